@@ -1,0 +1,33 @@
+/* Allocation that never answers NULL. Every input has a limit, so running out of memory is no
+ * error to handle: the process exits, and restarts from its last checkpoint. Release with free. */
+#pragma once
+
+#include <stddef.h>
+#include <stdlib.h>
+
+#define RK_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Zeroed. */
+void *rk_alloc(size_t bytes) __attribute__((returns_nonnull));
+void *rk_resize(void *block, size_t bytes) __attribute__((returns_nonnull));
+char *rk_copy_text(const char *text) __attribute__((returns_nonnull));
+
+/* Answers `items`, moved if need be so that it holds `count` of them. */
+void *rk_grow(void *items, size_t *capacity, size_t count, size_t item_bytes)
+    __attribute__((returns_nonnull));
+
+/* A growing array. Zeroed, it is empty; release it with free(array.items). */
+#define RK_ARRAY(type)                                                                             \
+  struct {                                                                                         \
+    type *items;                                                                                   \
+    size_t count, capacity;                                                                        \
+  }
+
+#define RK_PUSH(array, ...)                                                                        \
+  do {                                                                                             \
+    if ((array).count == (array).capacity)                                                         \
+      (array).items =                                                                              \
+          rk_grow((array).items, &(array).capacity, (array).count + 1, sizeof *(array).items);     \
+    (array).items[(array).count] = (__VA_ARGS__);                                                  \
+    (array).count++;                                                                               \
+  } while (0)

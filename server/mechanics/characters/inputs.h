@@ -1,0 +1,29 @@
+/* What a player is holding and pressing, kept on her character where systems read it. */
+#pragma once
+
+#include "world/world.h"
+
+typedef struct rk_input {
+  const char *name;
+  bool press; /* True for the one tick of each press; otherwise held. */
+} rk_input;
+
+/* The game's own inputs, in the byte order of their names; NULL past the last. */
+const rk_input *rk_input_at(const rk_game *game, size_t index);
+
+/* The index of the input with that name, or fails naming the nearest. */
+bool rk_input_find(const rk_game *game, const char *name, size_t *index, rk_error *error);
+
+/* Both must be finite. A longer move than 1 is shortened to it. */
+void rk_input_move(rk_world *world, rk_entity *character, double x, double y);
+
+/* A held input is false, true or a finite number, and stays until it is changed. */
+void rk_input_hold(rk_world *world, rk_entity *character, size_t index, rk_value value);
+
+/* It shows in the tick that is running, or between ticks in the next. */
+void rk_input_press(rk_world *world, rk_entity *character, size_t index);
+
+/* Lets go of everything. */
+void rk_input_clear(rk_world *world, rk_entity *character);
+
+extern const rk_mechanic rk_inputs_mechanic;

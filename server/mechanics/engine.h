@@ -1,0 +1,32 @@
+/* The engine as a room sees it: every mechanic together, and a world's way into and out of a save.
+ * Saves are values. Turning them into bytes is the room's job. */
+#pragma once
+
+#include "world/world.h"
+
+/* rk_game_create with every mechanic. */
+rk_game *rk_engine_load(rk_value document, rk_value mods, rk_problems *problems);
+
+/* What a page may know of game.json: no entry, archetype, hook or unstreamed default. It loads as
+ * a game with the same traits, in the same order. */
+rk_value rk_engine_public_document(const rk_game *game);
+
+/* Fills a new world from `save`, or for nil from the game alone, then delivers the spawn events
+ * and `room.opened`. It runs no tick. On failure the save is damaged, or holds what development
+ * refuses: destroy the world, and leave the save as it is. */
+bool rk_engine_open(rk_world *world, rk_value save, double seconds_away, rk_error *error);
+
+/* The room's record, between ticks; nil for a game that saves no world. A hand-over's is made for
+ * every game, and also keeps each connected player's place and stack for her. The ledger is
+ * audited first. */
+rk_value rk_engine_save(rk_world *world, bool hand_over);
+
+/* Audits a save without its game. `totals`, where given, gets `{goods: {kind: count}, coins}`,
+ * with what is kept aside included. */
+bool rk_engine_verify_save(rk_value save, rk_value *totals, rk_error *error);
+
+/* The coins in a record from rk_character_save. */
+double rk_engine_player_coins(rk_value record);
+
+/* Every entity with every field, hidden ones too: for replays and the inspector. */
+rk_value rk_engine_dump(rk_world *world);

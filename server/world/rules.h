@@ -1,0 +1,37 @@
+/* A game's code: what its scripts registered, and the order of every system. Rules hold no state,
+ * so all rooms of a game share them, and a world may be given others between ticks. */
+#pragma once
+
+#include "world/game.h"
+
+typedef struct rk_rules rk_rules;
+
+typedef struct rk_system_def {
+  const char *name;
+  rk_callback callback;
+  rk_value before, after; /* Lists of systems' names, or nil. */
+  double every_seconds;   /* 0 runs it in every tick. */
+  bool predicted;
+  const rk_trait *each; /* Where set, it runs once for each entity with the trait, given that. */
+} rk_system_def;
+
+/* The game, and every callback's context, must outlive the rules. */
+rk_rules *rk_rules_create(const rk_game *game);
+void rk_rules_destroy(rk_rules *rules);
+
+/* `key` is nil for a point that takes none. */
+bool rk_rules_add(rk_rules *rules, const rk_rule_point *point, rk_value key, rk_callback callback,
+                  rk_error *error);
+bool rk_rules_add_system(rk_rules *rules, const rk_system_def *def, rk_error *error);
+
+/* Orders the systems; call it once, after the last is added. A page has only the predicted ones,
+ * so with `partial` a name that is missing is passed over. On failure `culprit` is the name of the
+ * system whose `before` or `after` cannot be met. */
+bool rk_rules_seal(rk_rules *rules, bool partial, const char **culprit, rk_error *error);
+
+/* The callbacks at a key, as registered; NULL past the last. */
+const rk_callback *rk_rules_find(const rk_rules *rules, const rk_rule_point *point, rk_value key,
+                                 size_t index);
+
+/* The keys registered at a point, as a map's. */
+rk_value rk_rules_keys(const rk_rules *rules, const rk_rule_point *point);

@@ -1,0 +1,60 @@
+/* A trait is a table of fields. That one descriptor drives scripts' access, the undo journal,
+ * deltas, saves and the dump, so a new trait is one declaration. */
+#pragma once
+
+#include "schema/shape.h"
+
+typedef struct rk_world rk_world;
+typedef struct rk_entity rk_entity;
+
+typedef enum rk_audience { RK_STREAM_ALL, RK_STREAM_OWNER, RK_STREAM_NONE } rk_audience;
+
+typedef struct rk_trait {
+  const char *name;
+  const char *doc;
+  const rk_shape *fields;
+  size_t field_count;
+  rk_audience stream;
+  bool saved;     /* Its written fields go into the room's record, or a character's player's. */
+  bool of_room;   /* On a character it stays with the room, out of her player's record. */
+  bool predicted; /* On a player's own character, her page guesses it. */
+  bool hidden;    /* The engine's own. Scripts and entries cannot name it. */
+  bool bare;      /* It reads as its first field alone, not as a map of fields. */
+
+  /* Where set, `set` and `remove` refuse the trait, and name these verbs. */
+  const char *verbs;
+
+  /* What an entry's component of this name looks like, where that is not the visible fields. */
+  const rk_shape *entry;
+
+  /* Where set, it takes a checked component or `set` in place of rk_write_fields. */
+  bool (*apply)(rk_world *world, rk_entity *entity, rk_value fields, rk_error *error);
+
+  /* Where set, it runs in place of rk_detach when a script removes the trait. */
+  void (*remove)(rk_world *world, rk_entity *entity);
+
+  /* Hears of every change to the trait on an entity, undoing included, so that a mechanic can
+   * mark its caches stale. It must not read or write the world's state. */
+  void (*watch)(rk_world *world, rk_entity *entity);
+
+  const void *context; /* The declaring mechanic's own. */
+} rk_trait;
+
+#define RK_FIELDS(array) .fields = (array), .field_count = RK_COUNT(array) - 1
+
+/* A trait on an entity. Read `fields` freely; write through rk_write and rk_splice alone. */
+typedef struct rk_component {
+  const rk_trait *trait;
+  rk_entity *entity;
+  uint32_t trait_index; /* Its place in rk_game_trait's order. */
+  bool authored;        /* Its entry gave it, so a restore gives it again. */
+  uint64_t written;     /* A bit for each field that play has written. Only those are saved. */
+  uint64_t changed;     /* A bit for each field written since rk_world_take_changes. */
+  rk_value fields[];
+} rk_component;
+
+/* The field's place in the trait, or -1. */
+int rk_trait_field(const rk_trait *trait, const char *name);
+
+/* What a script reads: a map of the visible fields that are not nil, or a bare trait's value. */
+rk_value rk_component_view(const rk_component *component);

@@ -1,0 +1,105 @@
+/* One room's simulation: a pure function of its game, its rules, its seed and what is done to it.
+ * It has no clock and does no I/O, so the room, a headless test, a replay and a page's prediction
+ * all run this same code. */
+#pragma once
+
+#include "world/rules.h"
+
+typedef struct rk_event {
+  rk_value topic, payload;
+  bool notice; /* From `notify`: for pages alone, and no handler hears it. */
+  rk_id to;    /* The one character whose page gets a notice, or 0 for all. */
+} rk_event;
+
+typedef enum rk_log_level {
+  RK_LOG_WARNING, /* Worth an operator's eye, such as state that was kept aside. */
+  RK_LOG_SCRIPT,  /* A script's error, or a mistake over which a deployed room carried on. */
+} rk_log_level;
+
+/* Any function may be NULL. None may write to the world. */
+typedef struct rk_observer {
+  void *context;
+  /* Each event as it is delivered, before its handlers. Gone entities can still be recalled. */
+  void (*event)(void *context, rk_world *world, const rk_event *event);
+  void (*log)(void *context, rk_log_level level, const char *message);
+  /* Before each system, and with NULL after the last: for whoever has a clock to time them. */
+  void (*system)(void *context, const char *name);
+} rk_observer;
+
+typedef struct rk_world_def {
+  const rk_game *game;
+  const rk_rules *rules; /* Sealed. */
+  uint64_t seed;
+  bool deployed;
+  bool predicting; /* A page's: only predicted systems and verbs run, and events are dropped. */
+  rk_observer observer;
+} rk_world_def;
+
+/* An empty world, at tick 0. rk_engine_open fills it. */
+rk_world *rk_world_create(const rk_world_def *def);
+void rk_world_destroy(rk_world *world);
+
+const rk_game *rk_world_game(const rk_world *world);
+const rk_rules *rk_world_rules(const rk_world *world);
+bool rk_world_deployed(const rk_world *world);
+bool rk_world_predicting(const rk_world *world);
+void *rk_world_cache(const rk_world *world, const rk_mechanic *mechanic);
+
+/* Between ticks. The rules must be of the same game. */
+void rk_world_set_rules(rk_world *world, const rk_rules *rules);
+
+/* The tick that is running or, between ticks, the last that ran. */
+uint64_t rk_world_tick(const rk_world *world);
+double rk_world_delta_seconds(const rk_world *world);
+uint64_t rk_world_ticks(const rk_world *world, double seconds);
+
+/* For a page that goes back to the room's tick, to replay from there. */
+void rk_world_set_tick(rk_world *world, uint64_t tick);
+
+/* A tick: begin it, apply its joins, commands and inputs, then finish it, which runs the systems
+ * and delivers the events. */
+void rk_world_begin_tick(rk_world *world);
+void rk_world_finish_tick(rk_world *world);
+
+/* Delivers the waiting events now, outside any tick or transaction. */
+void rk_world_deliver_events(rk_world *world);
+
+/* Both take the payload. */
+void rk_emit(rk_world *world, rk_value topic, rk_value taken_payload);
+void rk_notify(rk_world *world, rk_value topic, rk_value taken_payload, rk_id to);
+
+/* From 0 up to 1. */
+double rk_random(rk_world *world);
+
+/* Transactions nest, and end in the reverse of the order in which they began. */
+typedef struct rk_mark {
+  size_t journal, events;
+  uint64_t next_id, random, revision;
+} rk_mark;
+
+rk_mark rk_begin(rk_world *world);
+void rk_commit(rk_world *world, rk_mark mark);
+void rk_rollback(rk_world *world, rk_mark mark);
+
+void rk_log(rk_world *world, rk_log_level level, const char *format, ...) RK_PRINTF(3, 4);
+
+/* For a creator's mistake that is already in `error`. In development it answers false, so that the
+ * verb throws. A deployed room logs it once, and answers true. */
+bool rk_forgive(rk_world *world, const rk_error *error);
+
+/* It rises with every write to something saved, in the room's record or a player's. While it
+ * stands still, a checkpoint has nothing new to say but the tick. */
+uint64_t rk_world_revision(const rk_world *world);
+
+/* Of all state: equal in any two worlds, on any host, that were given the same inputs. */
+uint64_t rk_world_hash(const rk_world *world);
+
+/* Runs every mechanic's audit. */
+bool rk_world_audit(rk_world *world, rk_error *error);
+
+/* Visits each entity that was made, written or destroyed since the last call, the world itself
+ * included, then clears its components' `changed` bits. `entity` is NULL for one that is gone. An
+ * undone write still counts, so compare with what was last sent. */
+void rk_world_take_changes(rk_world *world,
+                           void (*visit)(void *context, rk_id id, rk_entity *entity),
+                           void *context);
