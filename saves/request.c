@@ -1,0 +1,48 @@
+#include "saves/request.h"
+
+#include <string.h>
+
+void rk_store_request_free(rk_store_request *request) {
+  rk_buffer_free(&request->record);
+  for (size_t i = 0; i < request->players.count; i++)
+    rk_buffer_free(&request->players.items[i].record);
+  free(request->players.items);
+  free(request->leases.items);
+  *request = (rk_store_request){0};
+}
+
+void rk_store_result_free(rk_store_result *result) {
+  rk_buffer_free(&result->record);
+  free(result->fenced.items);
+  free(result->wanted.items);
+  free(result->rooms.items);
+  free(result->problem);
+  *result = (rk_store_result){0};
+}
+
+static rk_buffer copy_buffer(rk_buffer buffer) {
+  rk_buffer copy = {0};
+  if (buffer.size) rk_buffer_append(&copy, buffer.bytes, buffer.size);
+  return copy;
+}
+
+rk_store_request rk_store_request_copy(const rk_store_request *request) {
+  rk_store_request copy = *request;
+  copy.record = copy_buffer(request->record);
+  memset(&copy.players, 0, sizeof copy.players);
+  memset(&copy.leases, 0, sizeof copy.leases);
+  for (size_t i = 0; i < request->players.count; i++) {
+    rk_store_player player = request->players.items[i];
+    player.record = copy_buffer(player.record);
+    RK_PUSH(copy.players, player);
+  }
+  for (size_t i = 0; i < request->leases.count; i++) RK_PUSH(copy.leases, request->leases.items[i]);
+  return copy;
+}
+
+void rk_store_set_text(char *field, size_t field_bytes, const char *text) {
+  size_t size = text ? strlen(text) : 0;
+  if (size >= field_bytes) size = field_bytes - 1;
+  if (size) memcpy(field, text, size);
+  field[size] = '\0';
+}

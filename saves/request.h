@@ -1,0 +1,129 @@
+/* What a host asks of the store, and what it hears back. Both are plain data that own their memory,
+ * so a state machine with no I/O can make a request, hand it to another thread, and be answered
+ * later. Records are opaque bytes.
+ *
+ * Epochs decide safety. Each claim draws one that no room of the store has had, and a room writes
+ * only while its epoch stands. Leases decide availability: they say when a room may be taken from
+ * a silent host. A lease that ran out and that nobody took can still be renewed and written under.
+ *
+ * Every request may be repeated after RK_STORE_AWAY. */
+#pragma once
+
+#include "schema/buffer.h"
+#include "schema/memory.h"
+
+enum {
+  RK_STORE_NAME_BYTES_MAX = 64,     /* A game's name or a room's id. */
+  RK_STORE_PLAYER_BYTES_MAX = 255,  /* A player's id: UTF-8, with no NUL. */
+  RK_STORE_ADDRESS_BYTES_MAX = 263, /* HOST:PORT. */
+  RK_STORE_LIST_ROOMS_MAX = 1000,
+};
+
+/* One run of one process. */
+typedef struct rk_store_host {
+  uint64_t id;                                  /* Random, and not 0. */
+  char address[RK_STORE_ADDRESS_BYTES_MAX + 1]; /* Where other hosts reach it. May be empty. */
+} rk_store_host;
+
+typedef enum rk_store_op {
+  /* Takes `game`/`room` if it is new, unowned, expired or already this host's, and frees the
+   * players that it held. Also reads `listed`.
+   *   DONE: `epoch`, `record` and `away_ms`.   HELD: `holder`. */
+  RK_STORE_CLAIM,
+
+  /* Gives `player` to `game`/`room` at `epoch`. If a room whose lease has expired holds her, that
+   * room is fenced. If a live one does, it finds her in `wanted` at its next renewals, for one
+   * lease from now: ask again until it has let her go.
+   *   DONE: her `record`, also when this room holds her already.   HELD: `holder`.   FENCED. */
+  RK_STORE_ADMIT,
+
+  /* Writes `record` and `players` for `game`/`room` at `epoch`, all or nothing, and renews the
+   * lease or, with `release`, gives up the room and every player it holds. `seq` starts at 1 for an
+   * epoch, and rises. A repeat of one that landed changes nothing, and is DONE even after a release
+   * or another's claim. Only once a later owner has committed is it FENCED. A room or a player that
+   * is released without ever having had a record is forgotten.
+   *   DONE.   FENCED: close the room. If an earlier try was AWAY, that one may have landed. */
+  RK_STORE_COMMIT,
+
+  /* Extends each of `leases`. With none, it only shows that the store answers.
+   *   DONE: `fenced` and `wanted`. */
+  RK_STORE_RENEW,
+
+  /* The listed rooms of `game` that have a live lease, on any host, fullest first and then by id.
+   * Also reads `players_below`.
+   *   DONE: `rooms`. */
+  RK_STORE_LIST,
+} rk_store_op;
+
+/* A player in a checkpoint. Leave out one whose record is unchanged and who stays. */
+typedef struct rk_store_player {
+  char id[RK_STORE_PLAYER_BYTES_MAX + 1];
+  rk_buffer record; /* Empty keeps what is stored. With bytes, the room must hold her. */
+  bool release;     /* With no record, it does nothing for a player whom the room does not hold. */
+} rk_store_player;
+
+typedef struct rk_store_lease {
+  uint64_t epoch;   /* It names the room, since no two share one. */
+  uint32_t players; /* Seats taken, for listings. */
+  bool listed;
+} rk_store_lease;
+
+typedef struct rk_store_request {
+  rk_store_op op;
+  uint64_t tag; /* The caller's own. The result repeats it. */
+  rk_store_host host;
+  uint32_t lease_ms;
+  char game[RK_STORE_NAME_BYTES_MAX + 1], room[RK_STORE_NAME_BYTES_MAX + 1];
+  char player[RK_STORE_PLAYER_BYTES_MAX + 1];
+  uint64_t epoch, seq;
+  rk_buffer record; /* The room's. Empty keeps what is stored, unless `clear` is set. */
+  bool clear; /* Drops the room's stored record: a spent hand-over, where no world is saved. */
+  bool release, listed;
+  uint32_t players_below; /* Lists only rooms with fewer players than this. 0 lists all. */
+  RK_ARRAY(rk_store_player) players;
+  RK_ARRAY(rk_store_lease) leases;
+} rk_store_request;
+
+typedef enum rk_store_status {
+  RK_STORE_AWAY, /* The store failed or did not answer. The request may or may not have landed. */
+  RK_STORE_DONE,
+  RK_STORE_FENCED, /* The epoch no longer stands. Nothing was written. */
+  RK_STORE_HELD,   /* Another has it. */
+} rk_store_status;
+
+typedef struct rk_store_room {
+  char id[RK_STORE_NAME_BYTES_MAX + 1];
+  rk_store_host host;
+  uint32_t players;
+} rk_store_room;
+
+typedef struct rk_store_want {
+  uint64_t epoch; /* Of the room that should release her, whether or not it knows of her. */
+  char player[RK_STORE_PLAYER_BYTES_MAX + 1];
+} rk_store_want;
+
+typedef struct rk_store_result {
+  rk_store_op op;
+  uint64_t tag;
+  rk_store_status status;
+  uint64_t epoch;
+  rk_buffer record; /* Empty where none was ever written. */
+  uint64_t away_ms; /* Since the room's last commit, by the store's clock. 0 for a new room. */
+  /* For HELD. Its host's id is 0 while the room or player is changing hands: ask again soon. */
+  rk_store_room holder;
+  RK_ARRAY(uint64_t) fenced; /* The epochs among `leases` that no longer stand. */
+  RK_ARRAY(rk_store_want) wanted;
+  RK_ARRAY(rk_store_room) rooms;
+  char *problem; /* For AWAY: what went wrong and what to do, for the log. May be NULL. */
+} rk_store_result;
+
+/* Each leaves the struct zeroed. */
+void rk_store_request_free(rk_store_request *request);
+void rk_store_result_free(rk_store_result *result);
+
+/* A deep copy, to keep for a retry. */
+rk_store_request rk_store_request_copy(const rk_store_request *request);
+
+/* Fills one of the arrays above with text, cut to fit. */
+#define RK_STORE_SET(field, text) rk_store_set_text(field, sizeof(field), text)
+void rk_store_set_text(char *field, size_t field_bytes, const char *text);

@@ -1,0 +1,22 @@
+/* A value as the store keeps it: a header with a format version and a checksum, then msgpack in
+ * which a run of equal list items is written once. docs/stores.md gives the layout. */
+#pragma once
+
+#include "schema/buffer.h"
+#include "schema/value.h"
+
+enum {
+  RK_RECORD_FORMAT = 1,
+  RK_RECORD_BYTES_MAX = 256 * 1024 * 1024,
+  RK_RECORD_DEPTH_MAX = 64,
+  RK_RECORD_VALUES_MAX = 64 * 1024 * 1024, /* With every run written out. */
+};
+
+/* Appends the record to `out`. Equal values give equal bytes, but for the sign of zero and the type
+ * of an empty container, which are kept. It refuses, leaving `out` as it was, whatever
+ * rk_record_decode would: a value past a limit, a function, a number that is not finite. */
+bool rk_record_encode(rk_value value, rk_buffer *out, rk_error *error);
+
+/* Takes any bytes. The message says whether the record is damaged or of a newer format, and reads
+ * on from its name: `room "yard/main" cannot be opened: ` + message. */
+bool rk_record_decode(const uint8_t *bytes, size_t size, rk_value *value, rk_error *error);
