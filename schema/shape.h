@@ -39,7 +39,7 @@ typedef struct rk_shape {
   bool required;     /* Otherwise nil is accepted, and means `fallback`. */
   rk_value fallback;
 
-  /* Where max > min: a number's range, or the size of a text, a list or a table. */
+  /* Unless both are 0: a number's range, or the size of a text, a list or a table. */
   double min, max;
   bool above_min; /* `min` itself is out of range. */
   bool whole;
@@ -78,14 +78,20 @@ bool rk_names_have(const rk_vocabulary *vocabulary, const char *category, rk_val
 bool rk_names_fail(const rk_vocabulary *vocabulary, const char *category, const char *name,
                    rk_error *error);
 
+static inline bool rk_shape_is_bounded(const rk_shape *shape) {
+  return shape->min != 0 || shape->max != 0;
+}
+
 /* Follows RK_SHAPE_LIKE to the shape that says what is accepted. */
 const rk_shape *rk_shape_body(const rk_shape *shape);
 
-/* A record's members one by one, its group's included; NULL past the last. */
+/* A record's members one by one, with its group's and without hidden ones; NULL past the last. */
 const rk_shape *rk_shape_member(const rk_shape *record, const rk_vocabulary *vocabulary,
                                 size_t index);
 
-/* Reports every way in which `value` misses the shape, and answers whether it fits. */
+/* Reports every way in which `value` misses the shape, and answers whether it fits. `problems` may
+ * be NULL. Where a shape leaves the data open, it is held to RK_VALUE_DEPTH_MAX and
+ * RK_VALUE_BYTES_MAX. */
 bool rk_shape_check(const rk_shape *shape, rk_value value, const rk_vocabulary *vocabulary,
                     const rk_path *path, rk_problems *problems);
 
