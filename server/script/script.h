@@ -1,0 +1,65 @@
+/* A game's Lua: one sandboxed VM, and the rules that its scripts registered while they loaded.
+ * The VM holds code and never state, so every room of the game shares it, and a new one may take
+ * its place between ticks. It does no I/O, and builds for the page as it does for the room. */
+#pragma once
+
+#include "schema/buffer.h"
+#include "world/world.h"
+
+enum {
+  RK_SCRIPT_SOURCE_BYTES_MAX = 1024 * 1024, /* One file. */
+  RK_SCRIPT_FILES_MAX = 256,                /* In one game. */
+  RK_SCRIPT_MEMORY_BYTES_MAX = 64 << 20,    /* The whole VM. */
+  RK_SCRIPT_INSTRUCTIONS_MAX = 10000000,    /* One call from the room, with all that it calls. */
+  RK_SCRIPT_PATH_BYTES_MAX = 200,
+};
+
+typedef struct rk_script rk_script;
+
+typedef enum rk_source_result {
+  RK_SOURCE_READ,
+  RK_SOURCE_MISSING,
+  RK_SOURCE_FAILED
+} rk_source_result;
+
+/* Appends the file's bytes to `source`, or for RK_SOURCE_FAILED says why not. `path` is such as
+ * "rules.lua" or "shop/prices.lua": its parts hold only A-Z a-z 0-9 _ -, so it cannot climb. */
+typedef rk_source_result rk_source_reader(void *context, const char *path, rk_buffer *source,
+                                          rk_error *error);
+
+typedef struct rk_script_def {
+  const rk_game *game; /* It must outlive the script. */
+
+  /* A file comes from `sources`, a map of paths to text, or else from `read`. Either may be left
+   * out, and neither is used once rk_script_create has answered. */
+  rk_value sources;
+  rk_source_reader *read;
+  void *read_context;
+
+  bool page; /* Loads predicted.lua alone, and passes over the systems that only the room has. */
+} rk_script_def;
+
+typedef struct rk_script_problem {
+  char path[RK_SCRIPT_PATH_BYTES_MAX + 1]; /* In the game's folder. */
+  unsigned line;                           /* From 1. Lua knows no columns. */
+  rk_error error;                          /* Without the place. */
+} rk_script_problem;
+
+/* Runs predicted.lua and then rules.lua, each where the game has it, and seals the rules.
+ * Answers NULL, with the first problem, where that fails. */
+rk_script *rk_script_create(const rk_script_def *def, rk_script_problem *problem);
+
+/* No world may still be using its rules. */
+void rk_script_destroy(rk_script *script);
+
+const rk_rules *rk_script_rules(const rk_script *script);
+
+/* Every file that was loaded, as a borrowed `sources` that makes the same script again. */
+rk_value rk_script_sources(const rk_script *script);
+
+/* Those that a page may be sent: predicted.lua and the modules that it requires, never rules.lua
+ * or a module that only rules.lua requires. Empty for a game with no predicted.lua. */
+rk_value rk_script_page_sources(const rk_script *script);
+
+/* What the VM has allocated, for metrics. */
+size_t rk_script_memory_bytes(const rk_script *script);
