@@ -1,0 +1,21 @@
+/* The program's commands, each in the file of its name. argv[0] is that name, and the answer is the
+ * exit code. */
+#pragma once
+
+#include "host/flags.h"
+
+int rk_cmd_serve(int argc, char **argv);
+int rk_cmd_token(int argc, char **argv);
+
+int rk_cmd_new(int argc, char **argv);
+int rk_cmd_check(int argc, char **argv);
+int rk_cmd_test(int argc, char **argv);
+int rk_cmd_types(int argc, char **argv);
+
+int rk_cmd_dump(int argc, char **argv);
+int rk_cmd_verify(int argc, char **argv);
+int rk_cmd_backup(int argc, char **argv);
+int rk_cmd_restore(int argc, char **argv);
+
+int rk_cmd_replay(int argc, char **argv);
+int rk_cmd_bench(int argc, char **argv);

@@ -1,0 +1,67 @@
+#include "host/commands/commands.h"
+#include "host/version.h"
+#include "schema/text.h"
+
+#include <stdio.h>
+#include <string.h>
+
+typedef struct command {
+  const char *name;
+  int (*run)(int argc, char **argv);
+  const char *job;
+} command;
+
+static const command commands[] = {
+    /* Hosting. */
+
+    /* Making a game. */
+
+    /* Looking after a store. */
+
+    {0},
+};
+
+static void print_help(FILE *to) {
+  fprintf(to, "Usage: roomkeep COMMAND [ARGUMENTS]\n\n"
+              "An authoritative room server for multiplayer games.\n\nCommands:\n");
+  for (const command *each = commands; each->name; each++)
+    fprintf(to, "  %-9s %s\n", each->name, each->job);
+  fprintf(to, "\n\"roomkeep COMMAND --help\" lists a command's flags.\n");
+}
+
+static int run(int argc, char **argv) {
+  rk_nearest nearest = {.wanted = argv[0]};
+  for (const command *each = commands; each->name; each++) {
+    if (!strcmp(each->name, argv[0])) return each->run(argc, argv);
+    rk_nearest_offer(&nearest, each->name);
+  }
+  fprintf(stderr, "roomkeep: there is no command \"%s\".%s See \"roomkeep --help\".\n", argv[0],
+          rk_nearest_hint(&nearest));
+  return RK_EXIT_USAGE;
+}
+
+static int dispatch(int argc, char **argv) {
+  if (argc < 2) {
+    print_help(stderr);
+    return RK_EXIT_USAGE;
+  }
+  if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "version")) {
+    printf("roomkeep " RK_VERSION "\n");
+    return RK_EXIT_DONE;
+  }
+  if (strcmp(argv[1], "help") != 0 && strcmp(argv[1], "--help") != 0 && strcmp(argv[1], "-h") != 0)
+    return run(argc - 1, argv + 1);
+  if (argc > 2) return run(2, (char *[]){argv[2], (char[]){"--help"}, NULL});
+  print_help(stdout);
+  return RK_EXIT_DONE;
+}
+
+int main(int argc, char **argv) {
+  int exit_code = dispatch(argc, argv);
+  /* A dump that a full disk cut short must not look like a whole one. */
+  if ((fflush(stdout) != 0 || ferror(stdout)) && exit_code == RK_EXIT_DONE) {
+    fprintf(stderr, "roomkeep: cannot write to standard output.\n");
+    return RK_EXIT_FAILED;
+  }
+  return exit_code;
+}
