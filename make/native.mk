@@ -1,0 +1,81 @@
+# The C library, the program and the unit tests, once for each variant: build/ is the release, and
+# build/sanitize/ is the same code under ASan and UBSan.
+
+CCACHE ?= $(shell command -v ccache)
+CFLAGS ?= -O2 -g
+WERROR ?= -Werror
+
+PACKAGES := lua5.4 libuv libwebsockets msgpack sqlite3 libpq libcjson libcrypto zlib libsystemd
+# Asked once, on first use, so that a target which installs the packages can run without them.
+PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := \
+  $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES))))$(PACKAGE_CFLAGS)
+PACKAGE_LIBS = $(eval PACKAGE_LIBS := $(shell pkg-config --libs $(PACKAGES)))$(PACKAGE_LIBS)
+
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+  -Wno-missing-field-initializers -Wno-format-nonliteral $(WERROR)
+GCC_WARNINGS := $(if $(findstring clang,$(shell $(CC) --version 2>&1)),,-Wno-format-truncation)
+# Without fused multiply-adds, the page's wasm and the room compute the same bits.
+BASE_CFLAGS := -std=c11 -I. -Iserver -ffp-contract=off -ffile-prefix-map='$(CURDIR)'=. $(WARNINGS)
+LIBS = -Wl,--as-needed $(PACKAGE_LIBS) -lm -pthread
+
+# These layers also build as wasm, so they get standard C and nothing more.
+PURE_FOLDERS := schema server/world server/mechanics server/script server/predict
+features_for = $(if $(filter $(PURE_FOLDERS:=/%),$1),,-D_GNU_SOURCE)
+
+MAIN := server/host/main.c
+LIBRARY_SOURCES := $(filter-out $(MAIN),$(call files_under,schema protocol saves server,*.c))
+SUPPORT_SOURCES := $(call files_under,tests/support,*.c)
+UNIT_TESTS := $(patsubst tests/unit/%.c,%,$(wildcard tests/unit/*_test.c))
+
+EMBEDDED_FILES := $(CLIENT_FILES) $(wildcard schema/*.json) $(call files_under,templates assets,*)
+
+SANITIZE_FLAGS := -O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all \
+  -fno-omit-frame-pointer
+
+# $(call list_file,FILE,WORDS): FILE changes only when WORDS do, so what depends on it is rebuilt
+# when a source is removed.
+define list_file
+$1: FORCE
+	@mkdir -p $$(@D)
+	@echo '$2' | cmp -s - $$@ || echo '$2' >$$@
+endef
+.PHONY: FORCE
+$(eval $(call list_file,build/sources.list,$(LIBRARY_SOURCES) $(SUPPORT_SOURCES)))
+$(eval $(call list_file,build/embedded.list,$(EMBEDDED_FILES)))
+
+build/embedded.c: scripts/embed build/embedded.list $(EMBEDDED_FILES)
+	$(Q)scripts/embed $(EMBEDDED_FILES) >$@
+
+# Never through ccache, which cannot see what .incbin reads.
+build/embedded.o: build/embedded.c server/host/embedded.h
+	$(call say,EMBED,$@)
+	$(Q)$(CC) $(BASE_CFLAGS) $(CFLAGS) -c $< -o $@
+
+# $(call variant,FOLDER,COMPILER,FLAGS)
+define variant
+$1/obj/%.o: %.c
+	$$(call say,CC,$$@)
+	@mkdir -p $$(@D)
+	$$(Q)$$(CCACHE) $2 $$(BASE_CFLAGS) $$(call features_for,$$<) $$(PACKAGE_CFLAGS) $$(CPPFLAGS) \
+	  $$(CFLAGS) $3 -MMD -MP -c $$< -o $$@
+
+$1/libroomkeep.a: $(LIBRARY_SOURCES:%.c=$1/obj/%.o) build/sources.list
+$1/libsupport.a: $(SUPPORT_SOURCES:%.c=$1/obj/%.o) build/sources.list
+$1/libroomkeep.a $1/libsupport.a:
+	@mkdir -p $$(@D) && rm -f $$@
+	$$(Q)$$(AR) qcsT $$@ $$(filter %.o,$$^)
+
+$1/roomkeep: $1/obj/$(MAIN:.c=.o) build/embedded.o $1/libroomkeep.a
+	$$(call say,LINK,$$@)
+	$$(Q)$2 $$(CFLAGS) $3 $$(LDFLAGS) $$^ $$(LIBS) -o $$@
+
+$1/tests/%: $1/obj/tests/unit/%.o $1/libsupport.a $1/libroomkeep.a
+	$$(call say,LINK,$$@)
+	@mkdir -p $$(@D)
+	$$(Q)$2 $$(CFLAGS) $3 $$(LDFLAGS) $$^ -lcmocka $$(LIBS) -o $$@
+
+-include $(call files_under,$1/obj,*.d)
+endef
+
+$(eval $(call variant,build,$(CC),$(GCC_WARNINGS)))
+$(eval $(call variant,build/sanitize,$(CC),$(GCC_WARNINGS) $(SANITIZE_FLAGS)))
