@@ -1,0 +1,214 @@
+/** The library's public types. docs/client.md is their manual. */
+
+/** What traits, payloads and replies hold: JSON's types, and entities. */
+export type Value =
+  | null
+  | boolean
+  | number
+  | string
+  | Entity
+  | readonly Value[]
+  | { readonly [key: string]: Value | undefined };
+
+export interface Good {
+  readonly cargo: string;
+  readonly data?: { readonly [key: string]: Value };
+}
+
+export interface Resource {
+  readonly current: number;
+  readonly maximum: number;
+  readonly reserved: number;
+}
+
+/** A place to draw something. */
+export interface Pose {
+  readonly x: number;
+  readonly y: number;
+  readonly z: number;
+  readonly yaw: number;
+}
+
+/** A store as pages see it: `count` is all that it holds, and `items` the oldest 32. */
+export interface Stock {
+  readonly count: number;
+  readonly items: readonly Good[];
+}
+
+/** What `get` answers, by trait. `roomkeep types` adds a game's own to it. */
+export interface Traits {
+  transform: Pose;
+  velocity: { readonly x: number; readonly y: number; readonly z: number };
+  player: { readonly id: string; readonly connected: boolean; readonly name?: string };
+  health: { readonly current: number; readonly maximum: number };
+  wallet: { readonly coins: number };
+  carrier: {
+    readonly capacity: number;
+    readonly mix: "any" | "one-kind";
+    readonly placement?: { readonly [key: string]: Value };
+    readonly items: readonly Good[];
+  };
+  cargoStore: Stock & { readonly capacity: number };
+  recovery: Stock;
+  scene: { readonly name?: string };
+  model: { readonly name: string };
+  owner: { readonly entity?: Entity };
+  casting: {
+    readonly ability: string;
+    readonly target?: Entity;
+    readonly startTick: number;
+    readonly endTick: number;
+  };
+  dead: { readonly respawnTick: number };
+}
+
+/** What `on` hands its listener, by topic. `roomkeep types` adds a game's own to it. */
+export interface Topics {
+  /** The new value of `room.status`. */
+  status: Status;
+  /** After each frame from the room, and each predicted step. */
+  update: undefined;
+  /** The room stands still, because it cannot save; or it goes on. */
+  paused: boolean;
+  /** In development: a broken edit or a script's error, or null once it is mended. */
+  problem: string | null;
+  /** In development: the page's files changed. With no listener, a page reloads itself. */
+  reload: undefined;
+  "room.move": { readonly room: string };
+  /** `from` and `to` are null for recovery. */
+  "cargo.moved": { readonly from: Entity | null; readonly to: Entity | null; readonly item: Good };
+  "cargo.refused": {
+    readonly carrier: Entity;
+    readonly station: Entity;
+    readonly reason: string;
+    readonly detail?: string;
+  };
+}
+
+export interface TraitHolder {
+  /**
+   * The trait's fields, or undefined where it has none that this player may see. The answer is
+   * frozen, and is the same object until a field changes, so `===` tells whether one did.
+   */
+  get<Name extends keyof Traits>(trait: Name): Traits[Name] | undefined;
+  get(trait: string): unknown;
+}
+
+/** One object stands for an entity for as long as this player sees it. */
+export interface Entity extends TraitHolder {
+  /** Such as "e12". */
+  readonly id: string;
+  readonly kind: string;
+  readonly tags: readonly string[];
+  /** False once it is gone or out of sight. It then keeps its last traits. */
+  readonly alive: boolean;
+  /** Where to draw it now: interpolated, or for her own character predicted and smoothed. */
+  pose(): Pose;
+}
+
+export type Status = "connected" | "reconnecting" | "closed";
+
+/** Why a room is closed. The last two are the library's own. */
+export type CloseCode =
+  | "bad-message"
+  | "too-large"
+  | "bad-token"
+  | "room-full"
+  | "replaced"
+  | "no-such-game"
+  | "too-fast"
+  | "kicked"
+  | "left"
+  | "unreachable";
+
+export interface Stats {
+  /** The smoothed round trip. */
+  readonly rttMs: number;
+  /** How often the room's word has differed from the page's guess. */
+  readonly corrections: number;
+  /** In the room's messages, without WebSocket's framing. */
+  readonly bytesIn: number;
+}
+
+/** A point on the ground: `[x, z]`, `[x, y, z]`, or anything with `x` and `z`. */
+export type Place = readonly number[] | { readonly x: number; readonly z: number };
+
+export interface Room {
+  /** The room's id. It changes when the game sends her to another. */
+  readonly id: string;
+  readonly playerId: string;
+  /** Keep it, and pass it to `connect`, to be the same player next time. */
+  readonly token: string;
+  readonly character: Entity;
+  readonly entities: ReadonlyMap<string, Entity>;
+  readonly world: TraitHolder;
+  /** The public part of game.json. */
+  readonly game: { readonly name: string; readonly [key: string]: unknown };
+  /** The tick of the room's latest frame. */
+  readonly tick: number;
+  readonly tickRate: number;
+  readonly development: boolean;
+  readonly status: Status;
+  readonly closeCode: CloseCode | undefined;
+  readonly paused: boolean;
+  readonly problem: string | null;
+  /** Whether the page runs the room's code yet. Until then it plays on the room's word. */
+  readonly predicting: boolean;
+  readonly stats: Stats;
+
+  /** By an entity's id, or an entry's. */
+  find(id: string): Entity | undefined;
+
+  /** Answers a function that ends the subscription. */
+  on<Topic extends keyof Topics>(topic: Topic, listener: (event: Topics[Topic]) => void): () => void;
+  on(topic: string, listener: (event: never) => void): () => void;
+
+  /** `move` walks along +x and -z. A held value stays until it is changed. */
+  hold(input: "move", value: { readonly x: number; readonly y: number }): void;
+  hold(input: string, value: boolean | number): void;
+  press(input: string): void;
+  interact(entity: Entity | string): void;
+  cast(ability: string, target?: Entity | string | null): void;
+  cancelCast(): void;
+
+  /** Runs a command once, even over a reconnection. It always settles. */
+  send(command: string, payload?: Value): Promise<unknown>;
+
+  /** The corners `[x, z]` of the cheapest way after `from`; null with no way, or until `predicting`. */
+  findPath(from: Place, to: Place, withinMetres?: number): [number, number][] | null;
+
+  /** Gives up her seat. */
+  leave(): Promise<void>;
+}
+
+/** The part of the standard WebSocket that the library uses, which the `ws` package has too. */
+export interface SocketLike {
+  binaryType: string;
+  send(data: Uint8Array): void;
+  close(code?: number, reason?: string): void;
+  addEventListener(type: string, listener: (event: never) => void): void;
+}
+
+/** Time, for tests that simulate it. */
+export interface Clock {
+  /** Milliseconds that never go back. */
+  now(): number;
+  /** Answers a function that cancels the call. */
+  after(delayMs: number, run: () => void): () => void;
+}
+
+export interface ConnectOptions {
+  /** Without one, she is a new guest. A function is asked again before each connection. */
+  token?: string | null | undefined | (() => string | Promise<string>);
+  /** Her display name. */
+  name?: string | undefined;
+  /** For Node before 22, which has none of its own. */
+  WebSocket?: new (url: string, protocol: string) => SocketLike;
+  /** How long the first connection may take, retries included. 30 seconds by default. */
+  connectTimeoutMs?: number;
+  /** How long `send` waits for its answer. 30 seconds by default. */
+  sendTimeoutMs?: number;
+  /** False plays on the room's word. A function loads the module in the daemon's stead. */
+  predict?: boolean | ((url: string) => Promise<BufferSource>);
+  clock?: Clock;
+}
