@@ -20,6 +20,7 @@ const char *rk_close_name(rk_close code) {
     case RK_CLOSE_NO_SUCH_GAME: return "no-such-game";
     case RK_CLOSE_TOO_FAST: return "too-fast";
     case RK_CLOSE_KICKED: return "kicked";
+    case RK_CLOSE_DAMAGED: return "damaged";
   }
   return NULL;
 }
@@ -106,6 +107,7 @@ static bool take_greeting(rk_value greeting, rk_message *message, rk_error *erro
   if (!rk_is_nil(session) && !to_whole(rk_number_or(session, -1), RK_WHOLE_MAX, &message->session))
     return rk_fail(error, "the session must be a whole number");
   message->token = rk_retain(token);
+  message->resume = rk_bool_or(rk_map_get(greeting, "resume"), false);
   if (name.size > RK_NAME_BYTES_MAX)
     message->name = rk_text_sized(name.text, rk_utf8_trim(name.text, RK_NAME_BYTES_MAX));
   else if (name.size > 0)
@@ -183,6 +185,7 @@ bool rk_message_decode(rk_unpacker *unpacker, const uint8_t *bytes, size_t size,
 static void write_greeting(rk_buffer *out, const rk_message *message) {
   rk_value greeting = rk_map();
   if (!rk_is_nil(message->name)) rk_map_set(&greeting, "name", rk_retain(message->name));
+  if (message->resume) rk_map_set(&greeting, "resume", rk_bool(true));
   if (message->session) rk_map_set(&greeting, "session", rk_number((double)message->session));
   if (!rk_is_nil(message->token)) rk_map_set(&greeting, "token", rk_retain(message->token));
   rk_pack_value(out, greeting);

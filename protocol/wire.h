@@ -27,6 +27,7 @@ typedef enum rk_close {
   RK_CLOSE_NO_SUCH_GAME = 4004,
   RK_CLOSE_TOO_FAST = 4005,
   RK_CLOSE_KICKED = 4006,
+  RK_CLOSE_DAMAGED = 4007, /* The record of the room or the player cannot be read. */
 } rk_close;
 
 /* "bad-message", or NULL for a code that is not ours. A close frame's reason is this name, and
@@ -60,6 +61,7 @@ typedef struct rk_message {
    * of commands and presses belong to the session. */
   rk_value token; /* Text, or nil for a new guest. */
   uint64_t session;
+  bool resume; /* This session has been welcomed before, so it must not replace a newer one. */
 
   /* Hello: her display name, cut to RK_NAME_BYTES_MAX, or nil. Cast: the ability. Command: it. */
   rk_value name;

@@ -118,6 +118,7 @@ export type CloseCode =
   | "no-such-game"
   | "too-fast"
   | "kicked"
+  | "damaged"
   | "left"
   | "unreachable";
 
