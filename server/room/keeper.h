@@ -9,6 +9,7 @@
  * No callback may call back into the keeper, except for the functions that take a const pointer. */
 #pragma once
 
+#include "protocol/wire.h"
 #include "room/action.h"
 #include "saves/request.h"
 
@@ -20,8 +21,9 @@ typedef struct rk_link rk_link; /* A connection that has said hello. */
 typedef struct rk_edition {
   const rk_game *game;
   const rk_rules *rules;
-  rk_value sources;      /* Every script by its path, for recordings. May be nil. */
-  rk_value page_sources; /* Those that pages run. May be nil. */
+  rk_value page_sources; /* rk_script_page_sources, or nil. */
+  rk_value bundle;       /* For recordings alone: rk_loader_bundle, and the game's hash. */
+  uint64_t hash;
   bool deployed;
   void *context; /* The caller's own. */
 } rk_edition;
@@ -73,9 +75,8 @@ rk_keeper *rk_keeper_create(const rk_keeper_def *def, uint64_t now_us);
  * `record`'s last. */
 void rk_keeper_destroy(rk_keeper *keeper);
 
-/* Serves a game, or replaces the one of that name. With the same `game` and page sources, open
- * rooms take the new rules at once. Otherwise they hand over, and their players resume in rooms of
- * the new edition. */
+/* Serves a game, or replaces the one of that name. With the same `game`, open rooms take the new
+ * rules at once. Otherwise they hand over, and their players resume in rooms of the new edition. */
 void rk_keeper_serve(rk_keeper *keeper, const rk_edition *edition);
 
 /* Time and the store. */
@@ -87,7 +88,7 @@ void rk_keeper_advance(rk_keeper *keeper, uint64_t now_us);
 uint64_t rk_keeper_wake_us(const rk_keeper *keeper);
 
 /* The oldest request not yet taken, which the caller then owns. Each needs exactly one answer, in
- * any order, and must not run before one that was answered earlier. */
+ * any order. */
 bool rk_keeper_take_request(rk_keeper *keeper, rk_store_request *request);
 
 /* Takes the result, and leaves it zeroed. */
@@ -97,13 +98,12 @@ void rk_keeper_answer(rk_keeper *keeper, rk_store_result *result, uint64_t now_u
 
 /* After `close` or `relay` the link is gone, and no more calls come. */
 typedef struct rk_link_ops {
-  /* One binary message. NULL for a player with no page, who gets no stream. */
-  void (*send)(void *context, const uint8_t *bytes, size_t size);
-  /* The bytes given to `send` that the kernel has not taken. May be NULL. */
-  size_t (*unsent)(void *context);
+  /* One binary message, as rk_stream_sink gives it: writable, with RK_STREAM_HEADROOM_BYTES free
+   * before it. NULL for a player with no page, who gets no stream. */
+  void (*send)(void *context, uint8_t *bytes, size_t size);
   /* `reason` is the close's name, then perhaps ": " and some words: 123 bytes at most. What was
    * sent before should still arrive. */
-  void (*close)(void *context, unsigned code, const char *reason);
+  void (*close)(void *context, rk_close code, const char *reason);
   /* The room lives at another host's `address`. Nothing has been sent. With NULL here, as for a
    * connection that was itself relayed, the link is closed with `try-again`. */
   void (*relay)(void *context, const char *address);
@@ -117,12 +117,9 @@ typedef struct rk_join {
   const char *player; /* Her verified id: UTF-8, of 1 to RK_STORE_PLAYER_BYTES_MAX bytes. */
   const char *token;  /* For the welcome. May be NULL. */
   rk_value name;      /* Her display name, or nil. */
-  /* From the hello: it names one run of a client, across its resumes. With nil, no command of this
-   * connection is taken for a repeat of an earlier connection's. */
-  rk_value session;
-  bool resuming;   /* From the hello: that session has been welcomed before. */
-  bool guest;      /* A store that is short of space takes no new room or player from a guest. */
-  uint64_t origin; /* A hash of her address, to limit new rooms by. 0 is spared the limit. */
+  uint64_t session;   /* From the hello. */
+  bool guest;         /* A store that is short of space takes no new room or player from a guest. */
+  uint64_t origin;    /* A hash of her address, to limit new rooms by. 0 is spared the limit. */
   const rk_link_ops *ops;
   void *context;
 } rk_join;
@@ -137,10 +134,14 @@ void rk_link_receive(rk_link *link, const uint8_t *bytes, size_t size, uint64_t 
 /* Her connection is lost. It frees the link, and calls none of its functions. */
 void rk_link_drop(rk_link *link);
 
+/* The same, where a host that was relaying her has stopped for a deploy. That is no disconnect, so
+ * she has some seconds to resume before it counts as one. */
+void rk_link_suspend(rk_link *link);
+
 /* What messages do, for a player with no page. Each takes effect in the room's next tick.
  * rk_link_act takes RK_ACTION_MOVE and those after it, and fills in the character. A command's `id`
- * rises within a session, and `settled` is the lowest that still waits for its answer. A leave
- * closes the link once it is committed. */
+ * rises from 1 within a session, and the answers up to `settled` are forgotten. A leave closes the
+ * link once it is committed. */
 void rk_link_act(rk_link *link, const rk_action *action);
 void rk_link_command(rk_link *link, uint64_t id, uint64_t settled, rk_value name, rk_value payload);
 void rk_link_leave(rk_link *link);
@@ -203,8 +204,10 @@ rk_value rk_room_inspect(rk_room *room);
 bool rk_keeper_list(rk_keeper *keeper, const char *game, uint64_t tag, uint64_t now_us);
 bool rk_keeper_quick_join(rk_keeper *keeper, const char *game, uint64_t tag, uint64_t now_us);
 
-/* A notice to every page of a game, from outside its worlds: a broken edit, in development. */
-void rk_keeper_notify(rk_keeper *keeper, const char *game, rk_value topic, rk_value payload);
+/* For development. What a game's pages should show of a broken edit, or NULL to clear it; and a
+ * request that they load themselves again. */
+void rk_keeper_set_problem(rk_keeper *keeper, const char *game, const char *message);
+void rk_keeper_reload_pages(rk_keeper *keeper, const char *game);
 
 /* Takes no more joins, and hands every room over: each commits, then closes its connections with
  * `restarting`. The keeper is drained when rk_keeper_room_at has no room to give. */
