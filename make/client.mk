@@ -5,7 +5,8 @@ NODE_BIN := node_modules/.bin
 CLIENT_SOURCES := $(call files_under,client/src,*)
 VIEW_SOURCES := $(filter client/src/view/%,$(CLIENT_SOURCES))
 CLIENT_FILES := $(if $(wildcard client/src/index.ts),client/dist/index.js) \
-  $(if $(wildcard client/src/view/index.ts),client/dist/view.js)
+  $(if $(wildcard client/src/view/index.ts),client/dist/view.js) \
+  $(if $(wildcard server/predict/*.c),client/dist/predict.wasm)
 
 $(NODE_MODULES): package-lock.json
 	$(call say,NPM,node_modules)
