@@ -19,13 +19,17 @@ say = $(if $(V),,@printf '  %-7s %s\n' '$1' '$2')
 # $(call files_under,FOLDERS,PATTERN)
 files_under = $(sort $(if $(wildcard $1),$(shell find $(wildcard $1) -type f -name '$2')))
 
-include make/client.mk make/native.mk make/wasm.mk make/lint.mk
+include $(patsubst %,make/%.mk,setup client native wasm test lint)
 
-.PHONY: all clean help
+.PHONY: all run clean help
 all: build/roomkeep $(CLIENT_FILES) ## Build the program and the client
+
+GAME ?= games/juice-yard
+run: all ## Serve the juice yard, or GAME=FOLDER, with the flags in ARGS='...'
+	@build/roomkeep serve '$(GAME)' $(ARGS)
 
 clean: ## Remove everything built
 	rm -rf build client/dist
 
 help: ## List these targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile make/*.mk | expand -t 12
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile make/*.mk | expand -t 16

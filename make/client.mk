@@ -8,7 +8,7 @@ CLIENT_FILES := $(if $(wildcard client/src/index.ts),client/dist/index.js) \
   $(if $(wildcard client/src/view/index.ts),client/dist/view.js) \
   $(if $(wildcard server/predict/*.c),client/dist/predict.wasm)
 
-$(NODE_MODULES): package-lock.json
+$(NODE_MODULES): package-lock.json | $(call setup_for,build)
 	$(call say,NPM,node_modules)
 	$(Q)npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 	@touch $@

@@ -12,7 +12,7 @@ lint_with = $(if $2,$(Q)$1 $2)
 
 LINTERS := $(addprefix lint-,format includes tidy lua js types shell)
 .PHONY: lint format run-linters $(LINTERS)
-lint: ## Run every linter, on FILES='...' if given
+lint: | $(call setup_for,lint) ## Run every linter, on FILES='...' if given
 	@$(MAKE) -k run-linters
 run-linters: $(LINTERS)
 

@@ -47,13 +47,13 @@ build/embedded.c: scripts/embed build/embedded.list $(EMBEDDED_FILES)
 	$(Q)scripts/embed $(EMBEDDED_FILES) >$@
 
 # Never through ccache, which cannot see what .incbin reads.
-build/embedded.o: build/embedded.c server/host/embedded.h
+build/embedded.o: build/embedded.c server/host/embedded.h | $(call setup_for,build)
 	$(call say,EMBED,$@)
 	$(Q)$(CC) $(BASE_CFLAGS) $(CFLAGS) -c $< -o $@
 
 # $(call variant,FOLDER,COMPILER,FLAGS)
 define variant
-$1/obj/%.o: %.c
+$1/obj/%.o: %.c | $(call setup_for,build)
 	$$(call say,CC,$$@)
 	@mkdir -p $$(@D)
 	$$(Q)$$(CCACHE) $2 $$(BASE_CFLAGS) $$(call features_for,$$<) $$(PACKAGE_CFLAGS) $$(CPPFLAGS) \

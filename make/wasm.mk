@@ -16,7 +16,7 @@ LUA_CFLAGS := -DLUA_COMPAT_5_3 -D_WASI_EMULATED_SIGNAL -D_WASI_EMULATED_PROCESS_
 
 WASM_OBJECTS := $(patsubst %.c,build/wasm/obj/%.o,$(call files_under,$(PURE_FOLDERS),*.c))
 
-$(LUA_FOLDER)/lua.h:
+$(LUA_FOLDER)/lua.h: | $(call setup_for,build)
 	$(call say,FETCH,$(@D))
 	$(Q)scripts/fetch-lua $(@D)
 
