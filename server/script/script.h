@@ -63,3 +63,6 @@ rk_value rk_script_page_sources(const rk_script *script);
 
 /* What the VM has allocated, for metrics. */
 size_t rk_script_memory_bytes(const rk_script *script);
+
+/* How many times a room has called into it. */
+uint64_t rk_script_calls(const rk_script *script);

@@ -1,0 +1,271 @@
+#include "script/convert.h"
+
+#include "schema/buffer.h"
+#include "schema/limits.h"
+#include "schema/text.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+  SHORT_TEXT_BYTES = 40, /* Lua keeps one copy of each string up to this long. */
+  SMALL_MAP_PAIRS = 8,
+  ITEM_INSTRUCTIONS = 2,
+  /* A verb's argument wraps a game's value in a few tables of its own. */
+  ARGUMENT_DEPTH_MAX = RK_VALUE_DEPTH_MAX + 8,
+};
+
+static void push_number(lua_State *lua, double number) {
+  if (fabs(number) <= RK_WHOLE_MAX && (double)(lua_Integer)number == number)
+    lua_pushinteger(lua, (lua_Integer)number);
+  else
+    lua_pushnumber(lua, number);
+}
+
+static void push_table(lua_State *lua, rk_lua_world *home, rk_value value) {
+  rk_vm_charge(lua, (double)value.size * ITEM_INSTRUCTIONS);
+  luaL_checkstack(lua, 8, "the value is nested too deeply");
+  bool list = value.type == RK_LIST;
+  lua_createtable(lua, list ? (int)value.size : 0, list ? 0 : (int)value.size);
+  for (size_t i = 0; i < value.size; i++) {
+    if (list) {
+      rk_lua_push(lua, home, rk_list_at(value, i));
+      lua_rawseti(lua, -2, (lua_Integer)i + 1);
+    } else {
+      rk_lua_push(lua, home, rk_map_key_at(value, i));
+      rk_lua_push(lua, home, rk_map_at(value, i));
+      lua_rawset(lua, -3);
+    }
+  }
+}
+
+void rk_lua_push(lua_State *lua, rk_lua_world *home, rk_value value) {
+  switch ((rk_type)value.type) {
+    case RK_BOOL: lua_pushboolean(lua, value.boolean); break;
+    case RK_NUMBER: push_number(lua, value.number); break;
+    case RK_TEXT: lua_pushlstring(lua, value.text, value.size); break;
+    case RK_ENTITY: rk_lua_push_entity(lua, home, value.entity); break;
+    case RK_LIST:
+    case RK_MAP: push_table(lua, home, value); break;
+    case RK_NIL:
+    case RK_FUNCTION: lua_pushnil(lua); break;
+  }
+}
+
+void rk_lua_push_component(lua_State *lua, rk_lua_world *home, const rk_component *component) {
+  const rk_trait *trait = component->trait;
+  if (trait->bare) {
+    rk_lua_push(lua, home, component->fields[0]);
+    return;
+  }
+  lua_createtable(lua, 0, (int)trait->field_count);
+  for (size_t i = 0; i < trait->field_count; i++) {
+    if (trait->fields[i].flags & RK_FIELD_HIDDEN || rk_is_nil(component->fields[i])) continue;
+    rk_lua_push(lua, home, component->fields[i]);
+    lua_setfield(lua, -2, trait->fields[i].name);
+  }
+}
+
+void rk_lua_finish_call(lua_State *lua, const rk_lua_call *call, int pushed) {
+  for (size_t i = 0; i < call->count; i++) rk_lua_push(lua, call->home, call->args[i]);
+  lua_call(lua, pushed + (int)call->count, call->result ? 1 : 0);
+  if (call->result) *call->result = rk_retain(rk_lua_check(lua, -1, call->home, "the answer"));
+}
+
+static int call_argument(lua_State *lua) {
+  rk_lua_finish_call(lua, lua_touserdata(lua, 1), 0);
+  return 0;
+}
+
+static bool run_argument(void *context, rk_world *world, const rk_value *args, size_t count,
+                         rk_value *result, rk_error *error) {
+  (void)world;
+  const rk_lua_function *function = context;
+  rk_lua_call call = {function->home, args, count, result};
+  if (result) *result = rk_nil();
+  if (rk_vm_run_with(rk_vm_of(function->lua), call_argument, &call, function->index, error))
+    return true;
+  if (result) rk_replace(result, rk_nil());
+  return false;
+}
+
+/* Reading uses only those parts of Lua's API that neither allocate nor throw. */
+typedef struct reader {
+  lua_State *lua;
+  rk_lua_world *home;
+  rk_lua_functions *functions;
+  const char *name;
+  rk_error *error;
+  size_t items, text_bytes;
+} reader;
+
+/* A step into `table`, for messages and to find cycles. */
+typedef struct step {
+  const struct step *parent;
+  const void *table;
+  const char *key;
+  size_t index;
+  int depth;
+} step;
+
+static void write_path(rk_buffer *path, const step *at) {
+  if (!at) return;
+  write_path(path, at->parent);
+  if (at->key)
+    rk_buffer_printf(path, ".%.40s", at->key);
+  else
+    rk_buffer_printf(path, "[%zu]", at->index);
+}
+
+static bool refuse(const reader *in, const step *at, const char *why) {
+  rk_buffer path = {0};
+  write_path(&path, at);
+  rk_fail(in->error, "%s%.300s %s", in->name, rk_buffer_text(&path), why);
+  rk_mend_text(in->error->message);
+  rk_buffer_free(&path);
+  return false;
+}
+
+/* Keys and names come again and again, so a short one is checked and copied once. */
+static bool read_text(reader *in, int index, const step *at, rk_value *value) {
+  size_t size = 0;
+  const char *bytes = lua_tolstring(in->lua, index, &size);
+  rk_value *known = &rk_vm_of(in->lua)->texts[(uintptr_t)bytes / 16 % RK_VM_TEXTS];
+  if (known->type == RK_TEXT && known->size == size && memcmp(known->text, bytes, size) == 0) {
+    *value = rk_retain(*known);
+    return true;
+  }
+  in->text_bytes += size;
+  if (in->text_bytes > RK_LUA_TEXT_BYTES_MAX) return refuse(in, NULL, "holds over 16 MiB of text");
+  if (!rk_is_utf8(bytes, size)) return refuse(in, at, "holds bytes that are not UTF-8 text");
+  *value = rk_text_sized(bytes, size);
+  if (size <= SHORT_TEXT_BYTES) rk_replace(known, rk_retain(*value));
+  return true;
+}
+
+static bool read_handle(const reader *in, int index, const step *at, rk_value *value) {
+  const rk_lua_entity *entity = rk_lua_to_entity(in->lua, index);
+  rk_world *world = in->home ? in->home->world : NULL;
+  if (!world) return refuse(in, at, "is an entity or the world, which cannot go there");
+  *value = rk_ref(entity ? entity->handle.id : 0);
+  /* Ids outlive a restart, so a test may name an entity by its handle from an earlier room. */
+  if (!entity || entity->home != in->home) return true;
+  if (entity->world != world)
+    return refuse(in, at, "is an entity of another room. Keep state in traits, not in variables.");
+  const rk_entity *now = rk_entity_recall(world, entity->handle.id);
+  if (now && now->generation != entity->handle.generation)
+    return refuse(in, at, "is an entity that is gone: its spawn was undone");
+  return true;
+}
+
+static bool read_function(const reader *in, int index, const step *at, rk_value *value) {
+  rk_lua_functions *functions = in->functions;
+  if (!functions || functions->count == RK_LUA_FUNCTIONS_MAX)
+    return refuse(in, at, "is a function, and must be data");
+  rk_lua_function *function = &functions->items[functions->count];
+  *function = (rk_lua_function){
+      {run_argument, function}, in->lua, in->home, functions->first_index + functions->count++};
+  lua_copy(in->lua, index, function->index);
+  *value = (rk_value){.type = RK_FUNCTION, .function = &function->callback};
+  return true;
+}
+
+static bool read_value(reader *in, int index, const step *at, rk_value *value);
+
+static bool read_list(reader *in, int index, step *at, size_t count, rk_value *list) {
+  for (at->index = 1; at->index <= count; at->index++) {
+    rk_value item = rk_nil();
+    lua_rawgeti(in->lua, index, (lua_Integer)at->index);
+    bool read = read_value(in, lua_gettop(in->lua), at, &item);
+    lua_pop(in->lua, 1);
+    if (!read) return false;
+    rk_list_push(list, item);
+  }
+  return true;
+}
+
+static bool read_map(reader *in, int index, step *at, size_t count, rk_value *map) {
+  lua_State *lua = in->lua;
+  rk_value small[2 * SMALL_MAP_PAIRS];
+  rk_value *pairs = count <= SMALL_MAP_PAIRS ? small : rk_alloc(2 * count * sizeof *pairs);
+  int top = lua_gettop(lua);
+  size_t filled = 0;
+  for (lua_pushnil(lua); filled < 2 * count && lua_next(lua, index); lua_pop(lua, 1)) {
+    if (!read_text(in, top + 1, at->parent, &pairs[filled])) break;
+    at->key = pairs[filled++].text;
+    if (!read_value(in, top + 2, at, &pairs[filled])) break;
+    filled++;
+  }
+  lua_settop(lua, top);
+  bool whole = filled == 2 * count;
+  if (whole) *map = rk_map_from_pairs(pairs, count);
+  for (size_t i = 0; !whole && i < filled; i++) rk_release(pairs[i]);
+  if (pairs != small) free(pairs);
+  return whole;
+}
+
+static bool read_table(reader *in, int index, const step *at, rk_value *value) {
+  lua_State *lua = in->lua;
+  step inside = {at, lua_topointer(lua, index), .depth = at ? at->depth + 1 : 1};
+  for (const step *outer = at; outer; outer = outer->parent)
+    if (outer->table == inside.table) return refuse(in, at, "is a cycle: a table inside itself");
+  if (inside.depth > (in->functions ? ARGUMENT_DEPTH_MAX : RK_VALUE_DEPTH_MAX) ||
+      !lua_checkstack(lua, 4))
+    return refuse(in, NULL, "is nested too deeply");
+
+  size_t names = 0, places = 0, others = 0;
+  lua_Integer last = 0;
+  for (lua_pushnil(lua); lua_next(lua, index);) {
+    lua_pop(lua, 1);
+    lua_Integer place = 0;
+    if (lua_type(lua, -1) == LUA_TSTRING)
+      names++;
+    else if (lua_isinteger(lua, -1) && (place = lua_tointeger(lua, -1)) > 0)
+      places++;
+    else
+      others++;
+    if (place > last) last = place;
+  }
+  in->items += names + places + others;
+  if (in->items > RK_LUA_ITEMS_MAX) return refuse(in, NULL, "holds over 1,000,000 items");
+  if (others) return refuse(in, at, "has a key that is neither text nor a list's index from 1");
+  if (names && places) return refuse(in, at, "is a mixed table: use a list, or named keys alone");
+  if ((lua_Integer)places != last) return refuse(in, at, "is a sparse list: an item is nil");
+
+  *value = rk_map();
+  if (names) return read_map(in, index, &inside, names, value);
+  if (read_list(in, index, &inside, places, value)) return true;
+  rk_replace(value, rk_nil());
+  return false;
+}
+
+static bool read_value(reader *in, int index, const step *at, rk_value *value) {
+  *value = rk_nil();
+  switch (lua_type(in->lua, index)) {
+    case LUA_TBOOLEAN: *value = rk_bool(lua_toboolean(in->lua, index)); return true;
+    case LUA_TNUMBER:
+      *value = rk_number(lua_tonumber(in->lua, index));
+      return in->functions || isfinite(value->number) || refuse(in, at, "is NaN or infinite");
+    case LUA_TSTRING: return read_text(in, index, at, value);
+    case LUA_TTABLE: return read_table(in, index, at, value);
+    case LUA_TUSERDATA: return read_handle(in, index, at, value);
+    case LUA_TFUNCTION: return read_function(in, index, at, value);
+    default: return true;
+  }
+}
+
+bool rk_lua_read(lua_State *lua, int index, rk_lua_world *home, rk_lua_functions *functions,
+                 const char *name, rk_value *value, rk_error *error) {
+  reader in = {lua, home, functions, name, .error = error};
+  bool read = read_value(&in, lua_absindex(lua, index), NULL, value);
+  /* The next charge, or the hook, finds any overdraft. */
+  rk_vm_of(lua)->fuel -= (int64_t)(in.items * ITEM_INSTRUCTIONS + in.text_bytes / 16);
+  return read;
+}
+
+rk_value rk_lua_check(lua_State *lua, int index, rk_lua_world *home, const char *name) {
+  rk_value value = rk_nil();
+  rk_error error;
+  if (!rk_lua_read(lua, index, home, NULL, name, &value, &error)) rk_vm_throw(lua, error.message);
+  return rk_vm_hold(rk_vm_of(lua), value);
+}

@@ -1,0 +1,357 @@
+#include "script/handles.h"
+
+#include "schema/text.h"
+#include "script/convert.h"
+#include "script/sandbox.h"
+
+#include <string.h>
+
+/* Scripts see no userdata but these two kinds, so a tag in the block tells them apart. */
+#define WORLD_TAG UINT64_C(0x726b2d776f726c64)
+#define ENTITY_TAG UINT64_C(0x726b2d656e746974)
+
+enum { RECENT_HANDLES_MAX = 4096, EACH_TRAITS_MAX = 8 };
+
+static void *tagged(lua_State *lua, int index, uint64_t tag) {
+  if (lua_type(lua, index) != LUA_TUSERDATA) return NULL;
+  uint64_t *block = lua_touserdata(lua, index);
+  return *block == tag ? block : NULL;
+}
+
+rk_lua_world *rk_lua_to_world(lua_State *lua, int index) { return tagged(lua, index, WORLD_TAG); }
+rk_lua_entity *rk_lua_to_entity(lua_State *lua, int index) {
+  return tagged(lua, index, ENTITY_TAG);
+}
+
+rk_lua_world *rk_lua_check_world(lua_State *lua, const char *method) {
+  rk_lua_world *home = rk_lua_to_world(lua, 1);
+  if (!home)
+    luaL_error(lua, "call it with a colon: world:%s(...)", method);
+  else if (!home->world)
+    luaL_error(lua, "world:%s was called on a room that has closed", method);
+  return home;
+}
+
+int rk_lua_throw_unknown(lua_State *lua, const char *owner, int name, int first) {
+  int last = lua_gettop(lua);
+  rk_nearest nearest = {.wanted = rk_sandbox_push_text(lua, name)};
+  for (int table = first; table <= last; table++) {
+    rk_push_ordered_keys(lua, table);
+    for (int i = 1; lua_rawgeti(lua, -1, i) == LUA_TSTRING; i++, lua_pop(lua, 1))
+      rk_nearest_offer(&nearest, lua_tostring(lua, -1));
+  }
+  return luaL_error(lua, "%s has no \"%s\".%s", owner, nearest.wanted, rk_nearest_hint(&nearest));
+}
+
+/* The table of handles is weak, so that it does not grow with every entity that ever lived. This
+ * keeps the latest from being collected and made again between one tick and the next. */
+static void keep_recent(lua_State *lua, rk_lua_world *home) {
+  if (home->recent_count == RECENT_HANDLES_MAX) home->recent_count = 0;
+  lua_rawgeti(lua, LUA_REGISTRYINDEX, home->recent_handles);
+  lua_pushvalue(lua, -2);
+  lua_rawseti(lua, -2, ++home->recent_count);
+  lua_pop(lua, 1);
+}
+
+static void describe(rk_lua_entity *handle, const rk_entity *entity) {
+  rk_replace(&handle->kind, rk_retain(entity->kind));
+  rk_replace(&handle->tags, rk_retain(entity->tags));
+}
+
+void rk_lua_push_entity(lua_State *lua, rk_lua_world *home, rk_id id) {
+  if (id == 0) {
+    rk_lua_push_world(lua, home);
+    return;
+  }
+  const rk_entity *entity = home->world ? rk_entity_recall(home->world, id) : NULL;
+  rk_handle wanted = {id, entity ? entity->generation : 0};
+  uint64_t room = (uint64_t)(uintptr_t)home->world * UINT64_C(0x9e3779b97f4a7c15);
+  lua_Integer key = (lua_Integer)(room + (entity ? id : -id));
+
+  lua_rawgeti(lua, LUA_REGISTRYINDEX, home->handles);
+  lua_rawgeti(lua, -1, key);
+  rk_lua_entity *handle = lua_touserdata(lua, -1);
+  if (!handle || handle->world != home->world || handle->handle.id != id ||
+      handle->handle.generation != wanted.generation) {
+    lua_pop(lua, 1);
+    handle = lua_newuserdatauv(lua, sizeof *handle, 0);
+    *handle = (rk_lua_entity){ENTITY_TAG, home, home->world, .handle = wanted};
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, home->handle_metatable);
+    lua_setmetatable(lua, -2);
+    lua_pushvalue(lua, -1);
+    lua_rawseti(lua, -3, key);
+    keep_recent(lua, home);
+  }
+  /* A new room may stand where a closed one stood, and number its entities alike. */
+  if (entity &&
+      (handle->kind.text != entity->kind.text || handle->tags.items != entity->tags.items))
+    describe(handle, entity);
+  lua_remove(lua, -2);
+}
+
+static const rk_entity *entity_of(const rk_lua_entity *handle) {
+  rk_world *world = handle->home->world;
+  return world && world == handle->world ? rk_entity_of_handle(world, handle->handle) : NULL;
+}
+
+/* The trait that the string at `index` names, or NULL: it may yet name plain data. */
+static const rk_trait *find_trait(lua_State *lua, const rk_lua_world *home, int index) {
+  if (lua_type(lua, index) != LUA_TSTRING)
+    luaL_error(lua, "a trait's name must be text, not %s", luaL_typename(lua, index));
+  lua_rawgeti(lua, LUA_REGISTRYINDEX, home->traits);
+  lua_pushvalue(lua, index);
+  lua_rawget(lua, -2);
+  const rk_trait *trait = lua_touserdata(lua, -1);
+  lua_pop(lua, 2);
+  return trait;
+}
+
+/* Borrowed, and nil where the entity has none. It throws for a name that nothing declares. */
+static rk_value plain_data(lua_State *lua, rk_world *world, const rk_entity *entity, int index) {
+  const rk_component *component = NULL;
+  rk_value plain = rk_nil();
+  rk_error error;
+  if (rk_entity_lookup(world, entity, lua_tostring(lua, index), &component, &plain, &error))
+    return plain;
+  rk_mend_text(error.message);
+  rk_vm_throw(lua, error.message);
+  return rk_nil();
+}
+
+/* `get` and `has`, with the name as the second argument. */
+static int read_trait(lua_State *lua, rk_lua_world *home, const rk_entity *entity, bool copy) {
+  const rk_trait *trait = find_trait(lua, home, 2);
+  const rk_component *component = entity && trait ? rk_get(entity, trait) : NULL;
+  rk_value plain = entity && !trait ? plain_data(lua, home->world, entity, 2) : rk_nil();
+  if (!copy)
+    lua_pushboolean(lua, component || !rk_is_nil(plain));
+  else if (component)
+    rk_lua_push_component(lua, home, component);
+  else
+    rk_lua_push(lua, home, plain);
+  return 1;
+}
+
+static int read_entity_trait(lua_State *lua, bool copy) {
+  const rk_lua_entity *handle = rk_lua_to_entity(lua, 1);
+  if (!handle)
+    return luaL_error(lua, "call it with a colon: entity:%s(trait)", copy ? "get" : "has");
+  return read_trait(lua, handle->home, entity_of(handle), copy);
+}
+
+static int entity_get(lua_State *lua) { return read_entity_trait(lua, true); }
+static int entity_has(lua_State *lua) { return read_entity_trait(lua, false); }
+
+static int world_get(lua_State *lua) {
+  rk_lua_world *home = rk_lua_check_world(lua, "get");
+  if (lua_gettop(lua) > 2 || lua_isuserdata(lua, 2))
+    return luaL_error(lua, "world:get(trait) reads the world's own trait. Use entity:get(trait).");
+  return read_trait(lua, home, rk_world_entity(home->world), true);
+}
+
+static int world_has(lua_State *lua) {
+  rk_lua_world *home = rk_lua_check_world(lua, "has");
+  return read_trait(lua, home, rk_world_entity(home->world), false);
+}
+
+static int entity_text(lua_State *lua) {
+  const rk_lua_entity *handle = lua_touserdata(lua, 1);
+  lua_pushfstring(lua, "e%I", (lua_Integer)handle->handle.id);
+  return 1;
+}
+
+typedef enum entity_field { FIELD_ID, FIELD_KIND, FIELD_TAGS, FIELD_ALIVE } entity_field;
+
+/* Upvalue: each member's function, or its entity_field. */
+static int entity_index(lua_State *lua) {
+  const rk_lua_entity *handle = lua_touserdata(lua, 1);
+  lua_pushvalue(lua, 2);
+  int type = lua_rawget(lua, lua_upvalueindex(1));
+  if (type == LUA_TFUNCTION) return 1;
+  if (type == LUA_TNIL) {
+    lua_pushvalue(lua, lua_upvalueindex(1));
+    if (lua_type(lua, 2) == LUA_TSTRING && find_trait(lua, handle->home, 2))
+      return luaL_error(lua, "read a trait with entity:get(\"%s\")", lua_tostring(lua, 2));
+    return rk_lua_throw_unknown(lua, "an entity", 2, lua_gettop(lua));
+  }
+  const rk_entity *entity = NULL;
+  switch ((entity_field)lua_tointeger(lua, -1)) {
+    case FIELD_ID: return entity_text(lua);
+    case FIELD_KIND: rk_lua_push(lua, handle->home, handle->kind); break;
+    case FIELD_TAGS:
+      rk_lua_push(lua, handle->home, rk_is_nil(handle->tags) ? rk_list() : handle->tags);
+      break;
+    case FIELD_ALIVE:
+      entity = entity_of(handle);
+      lua_pushboolean(lua, entity && entity->alive);
+      break;
+  }
+  return 1;
+}
+
+/* Reached only for two objects: a handle made after its entity went equals one made before. */
+static int entity_equals(lua_State *lua) {
+  const rk_lua_entity *a = rk_lua_to_entity(lua, 1), *b = rk_lua_to_entity(lua, 2);
+  lua_pushboolean(lua, a && b && a->home == b->home && a->handle.id == b->handle.id &&
+                           (!a->handle.generation || !b->handle.generation));
+  return 1;
+}
+
+static int entity_collect(lua_State *lua) {
+  rk_lua_entity *handle = lua_touserdata(lua, 1);
+  rk_replace(&handle->kind, rk_nil());
+  rk_replace(&handle->tags, rk_nil());
+  return 0;
+}
+
+static int refuse_assignment(lua_State *lua) {
+  return luaL_error(lua, "cannot assign \"%s\" here. Write with world:set(entity, trait, fields).",
+                    rk_sandbox_push_text(lua, 2));
+}
+
+typedef struct walk {
+  rk_lua_world *home;
+  rk_cursor cursor;
+  int count;
+  const rk_trait *traits[EACH_TRAITS_MAX]; /* NULL for plain data. */
+} walk;
+
+/* Upvalues: the walk, then each trait's name. */
+static int next_entity(lua_State *lua) {
+  walk *state = lua_touserdata(lua, lua_upvalueindex(1));
+  rk_world *world = state->home->world;
+  for (const rk_entity *entity; world && (entity = rk_cursor_next(world, &state->cursor));) {
+    rk_vm_charge(lua, 1);
+    bool has_all = true;
+    for (int i = 0; has_all && i < state->count; i++)
+      has_all = state->traits[i]
+                    ? rk_get(entity, state->traits[i]) != NULL
+                    : !rk_is_nil(plain_data(lua, world, entity, lua_upvalueindex(2 + i)));
+    if (!has_all) continue;
+    rk_lua_push_entity(lua, state->home, entity->id);
+    return 1;
+  }
+  return 0;
+}
+
+static int world_each(lua_State *lua) {
+  rk_lua_world *home = rk_lua_check_world(lua, "each");
+  walk state = {.home = home, .count = lua_gettop(lua) - 1};
+  if (state.count > EACH_TRAITS_MAX)
+    return luaL_error(lua, "world:each takes at most %d traits", EACH_TRAITS_MAX);
+  const rk_trait *rarest = NULL;
+  for (int i = 0; i < state.count; i++) {
+    const rk_trait *trait = state.traits[i] = find_trait(lua, home, 2 + i);
+    if (!trait) {
+      plain_data(lua, home->world, rk_world_entity(home->world), 2 + i);
+      trait = &rk_plain_data_trait;
+    }
+    if (!rarest || rk_count_with(home->world, trait) < rk_count_with(home->world, rarest))
+      rarest = trait;
+  }
+  state.cursor = rk_cursor_start(home->world, rarest);
+  *(walk *)lua_newuserdatauv(lua, sizeof state, 0) = state;
+  lua_replace(lua, 1);
+  lua_pushcclosure(lua, next_entity, state.count + 1);
+  return 1;
+}
+
+/* For what is not in the table of methods. Upvalues: the world, and its properties. */
+static int world_index(lua_State *lua) {
+  lua_pushvalue(lua, 2);
+  if (lua_rawget(lua, lua_upvalueindex(2)) != LUA_TNIL)
+    return rk_lua_read_property(lua, lua_touserdata(lua, lua_upvalueindex(1)), -1);
+  lua_pushvalue(lua, 1);
+  lua_pushvalue(lua, lua_upvalueindex(2));
+  return rk_lua_throw_unknown(lua, "world", 2, lua_gettop(lua) - 1);
+}
+
+static int world_text(lua_State *lua) {
+  lua_pushliteral(lua, "world");
+  return 1;
+}
+
+/* Replaces the `__index` on top of the stack with a metatable that scripts cannot reach. */
+static void make_metatable(lua_State *lua, const char *name, const luaL_Reg *functions) {
+  lua_createtable(lua, 0, 8);
+  lua_insert(lua, -2);
+  lua_setfield(lua, -2, "__index");
+  lua_pushstring(lua, name);
+  lua_setfield(lua, -2, "__name");
+  lua_pushboolean(lua, false);
+  lua_setfield(lua, -2, "__metatable");
+  lua_pushcfunction(lua, refuse_assignment);
+  lua_setfield(lua, -2, "__newindex");
+  luaL_setfuncs(lua, functions, 0);
+}
+
+static void push_entity_metatable(lua_State *lua) {
+  static const char *const fields[] = {
+      [FIELD_ID] = "id", [FIELD_KIND] = "kind", [FIELD_TAGS] = "tags", [FIELD_ALIVE] = "alive"};
+  static const luaL_Reg methods[] = {{"get", entity_get}, {"has", entity_has}, {0}};
+  static const luaL_Reg events[] = {
+      {"__tostring", entity_text}, {"__eq", entity_equals}, {"__gc", entity_collect}, {0}};
+  lua_newtable(lua);
+  luaL_setfuncs(lua, methods, 0);
+  for (size_t i = 0; i < RK_COUNT(fields); i++) {
+    lua_pushinteger(lua, (lua_Integer)i);
+    lua_setfield(lua, -2, fields[i]);
+  }
+  lua_pushcclosure(lua, entity_index, 1);
+  make_metatable(lua, "entity", events);
+}
+
+/* A method is found by Lua alone, in a plain table. Only a miss there calls C. */
+static void push_world_metatable(lua_State *lua, rk_lua_world *home) {
+  static const luaL_Reg methods[] = {
+      {"each", world_each}, {"get", world_get}, {"has", world_has}, {0}};
+  static const luaL_Reg events[] = {{"__tostring", world_text}, {0}};
+  lua_createtable(lua, 0, 64);
+  luaL_setfuncs(lua, methods, 0);
+  lua_newtable(lua);
+  rk_lua_add_verbs(lua, home->game);
+  lua_pushlightuserdata(lua, home);
+  lua_insert(lua, -2);
+  lua_pushcclosure(lua, world_index, 2);
+  lua_createtable(lua, 0, 1);
+  lua_insert(lua, -2);
+  lua_setfield(lua, -2, "__index");
+  lua_setmetatable(lua, -2);
+  make_metatable(lua, "world", events);
+}
+
+static void push_traits(lua_State *lua, const rk_game *game) {
+  lua_createtable(lua, 0, 64);
+  const rk_trait *trait = NULL;
+  for (size_t i = 0; (trait = rk_game_trait(game, i)); i++) {
+    if (trait->hidden) continue;
+    lua_pushlightuserdata(lua, (void *)trait);
+    lua_setfield(lua, -2, trait->name);
+  }
+}
+
+static void push_weak_table(lua_State *lua) {
+  lua_newtable(lua);
+  lua_createtable(lua, 0, 1);
+  lua_pushliteral(lua, "v");
+  lua_setfield(lua, -2, "__mode");
+  lua_setmetatable(lua, -2);
+}
+
+rk_lua_world *rk_lua_world_create(lua_State *lua, const rk_game *game) {
+  luaL_checkstack(lua, 8, NULL);
+  rk_lua_world *home = lua_newuserdatauv(lua, sizeof *home, 0);
+  *home = (rk_lua_world){.tag = WORLD_TAG, .game = game};
+  push_world_metatable(lua, home);
+  lua_setmetatable(lua, -2);
+  home->self = luaL_ref(lua, LUA_REGISTRYINDEX);
+  push_entity_metatable(lua);
+  home->handle_metatable = luaL_ref(lua, LUA_REGISTRYINDEX);
+  push_weak_table(lua);
+  home->handles = luaL_ref(lua, LUA_REGISTRYINDEX);
+  lua_newtable(lua);
+  home->recent_handles = luaL_ref(lua, LUA_REGISTRYINDEX);
+  push_traits(lua, game);
+  home->traits = luaL_ref(lua, LUA_REGISTRYINDEX);
+  return home;
+}

@@ -1,0 +1,268 @@
+#include "script/script.h"
+
+#include "mechanics/characters/characters.h"
+#include "script/convert.h"
+#include "script/modules.h"
+#include "script/sandbox.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* A function that a script registered. */
+typedef struct rule {
+  rk_script *script;
+  int function;    /* A reference in the registry. */
+  rk_value place;  /* "file:line: ", where it was registered. */
+  rk_value system; /* Its name, if it is one. */
+} rule;
+
+struct rk_script {
+  const rk_game *game;
+  rk_vm *vm;
+  rk_lua_world *home;
+  rk_rules *rules;
+  RK_ARRAY(rule *) registered;
+  rk_modules modules;
+  rk_value page_sources;
+  const char *loading; /* "predicted.lua" or "rules.lua", while one runs. */
+  uint64_t calls;
+};
+
+static const char predicted_path[] = "predicted.lua", rules_path[] = "rules.lua";
+
+static const rk_shape system_names = {.type = RK_SHAPE_LIST, .item = &rk_name_shape};
+
+static const rk_shape system_members[] = {
+    {"name", RK_LIKE(rk_name_shape), .doc = "Its name, for other systems and in logs.",
+     .required = true},
+    {"run", RK_SHAPE_FUNCTION, .doc = "Runs as one transaction.", .required = true},
+    {"before", RK_LIKE(system_names), .doc = "The systems that must run after it."},
+    {"after", RK_LIKE(system_names), .doc = "The systems that must run before it."},
+    {"everySeconds", RK_LIKE(rk_seconds_shape), .doc = "Without it, it runs in every tick."},
+    {0}};
+
+static const rk_shape system_shape = {
+    .type = RK_SHAPE_RECORD, .required = true, .members = system_members};
+
+typedef struct rule_call {
+  const rule *rule;
+  rk_lua_call call;
+} rule_call;
+
+static int call_rule(lua_State *lua) {
+  const rule_call *entry = lua_touserdata(lua, 1);
+  lua_rawgeti(lua, LUA_REGISTRYINDEX, entry->rule->function);
+  rk_lua_push_world(lua, entry->call.home);
+  rk_lua_finish_call(lua, &entry->call, 1);
+  return 0;
+}
+
+static bool run_rule(void *context, rk_world *world, const rk_value *args, size_t count,
+                     rk_value *result, rk_error *error) {
+  const rule *called = context;
+  rk_script *script = called->script;
+  rule_call entry = {called, {script->home, args, count, result}};
+  rk_world *outer = script->vm->world;
+  script->calls++;
+  script->home->world = script->vm->world = world;
+  if (result) *result = rk_nil();
+  bool done = rk_vm_run(script->vm, call_rule, &entry, error);
+  script->home->world = script->vm->world = outer;
+  if (done) return true;
+  if (result) rk_replace(result, rk_nil());
+  /* A bad answer, and running out of memory, have no line of their own. */
+  if (!rk_place_length(error->message)) rk_fail(error, "%s%s", called->place.text, error->message);
+  return false;
+}
+
+static rk_script *check_loading(lua_State *lua, const char *function) {
+  rk_script *script = lua_touserdata(lua, lua_upvalueindex(1));
+  if (!script->loading)
+    luaL_error(lua, "game.%s registers code, so call it while the file loads", function);
+  return script;
+}
+
+static rule *keep_rule(lua_State *lua, rk_script *script, int index) {
+  const char *place = rk_vm_push_place(lua);
+  lua_pushvalue(lua, index);
+  int function = luaL_ref(lua, LUA_REGISTRYINDEX);
+  rule *kept = rk_alloc(sizeof *kept);
+  *kept = (rule){script, function, .place = rk_text(place)};
+  RK_PUSH(script->registered, kept);
+  return kept;
+}
+
+/* Upvalues: the script, and the rule point. */
+static int register_at_point(lua_State *lua) {
+  const rk_rule_point *point = lua_touserdata(lua, lua_upvalueindex(2));
+  rk_script *script = check_loading(lua, point->name);
+  int function = point->key ? 2 : 1;
+  if (!lua_isfunction(lua, function))
+    return luaL_error(lua, "game.%s takes %s", point->name,
+                      point->key ? "a name and then a function" : "a function");
+  rk_value key = point->key ? rk_lua_check(lua, 1, NULL, "the name") : rk_nil();
+  rk_callback callback = {run_rule, keep_rule(lua, script, function)};
+  rk_error error;
+  if (rk_rules_add(script->rules, point, key, callback, &error)) return 0;
+  return rk_vm_throw(lua, error.message);
+}
+
+static int register_any_system(lua_State *lua, const char *function, bool predicted) {
+  rk_script *script = check_loading(lua, function);
+  if (predicted && script->loading != predicted_path)
+    return luaL_error(lua, "game.predictedSystem belongs in predicted.lua, which pages run too");
+  lua_settop(lua, 1 + RK_LUA_FUNCTIONS_MAX);
+  rk_lua_functions functions = {.first_index = 2};
+  rk_value settings = rk_nil();
+  rk_error error;
+  if (!rk_lua_read(lua, 1, NULL, &functions, "system", &settings, &error) ||
+      !rk_shape_accepts(&system_shape, rk_vm_hold(script->vm, settings),
+                        rk_game_vocabulary(script->game), "system", &error))
+    return luaL_error(lua, "game.%s: %s", function, error.message);
+
+  rule *kept = keep_rule(lua, script, functions.first_index);
+  kept->system = rk_retain(rk_map_get(settings, "name"));
+  rk_system_def def = {
+      .name = kept->system.text,
+      .callback = {run_rule, kept},
+      .before = rk_map_get(settings, "before"),
+      .after = rk_map_get(settings, "after"),
+      .every_seconds = rk_number_or(rk_map_get(settings, "everySeconds"), 0),
+      .predicted = predicted,
+      .each = predicted ? &rk_player_trait : NULL,
+  };
+  return rk_rules_add_system(script->rules, &def, &error) ? 0 : rk_vm_throw(lua, error.message);
+}
+
+static int register_system(lua_State *lua) { return register_any_system(lua, "system", false); }
+
+static int register_predicted_system(lua_State *lua) {
+  return register_any_system(lua, "predictedSystem", true);
+}
+
+static int unknown_game_function(lua_State *lua) {
+  lua_pushvalue(lua, 1);
+  return rk_lua_throw_unknown(lua, "game", 2, lua_gettop(lua));
+}
+
+static void open_game(lua_State *lua, rk_script *script) {
+  static const luaL_Reg systems[] = {
+      {"system", register_system}, {"predictedSystem", register_predicted_system}, {0}};
+  lua_newtable(lua);
+  lua_pushlightuserdata(lua, script);
+  luaL_setfuncs(lua, systems, 1);
+  const rk_rule_point *point = NULL;
+  for (size_t i = 0; (point = rk_game_rule_point(script->game, i)); i++) {
+    lua_pushlightuserdata(lua, script);
+    lua_pushlightuserdata(lua, (void *)point);
+    lua_pushcclosure(lua, register_at_point, 2);
+    lua_setfield(lua, -2, point->name);
+  }
+  lua_createtable(lua, 0, 1);
+  lua_pushcfunction(lua, unknown_game_function);
+  lua_setfield(lua, -2, "__index");
+  lua_setmetatable(lua, -2);
+  rk_sandbox_guard(lua, "game.");
+  lua_setglobal(lua, "game");
+}
+
+static int open_globals(lua_State *lua) {
+  rk_script *script = lua_touserdata(lua, 1);
+  rk_sandbox_open(lua);
+  rk_modules_open(lua, &script->modules);
+  open_game(lua, script);
+  script->home = rk_lua_world_create(lua, script->game);
+  return 0;
+}
+
+static int run_file(lua_State *lua) {
+  rk_script *script = lua_touserdata(lua, 1);
+  if (rk_modules_load(lua, &script->modules, script->loading)) lua_call(lua, 0, 0);
+  return 0;
+}
+
+static bool load_file(rk_script *script, const char *path, rk_error *error) {
+  script->loading = path;
+  return rk_vm_run(script->vm, run_file, script, error);
+}
+
+static bool seal(rk_script *script, bool page, rk_error *error) {
+  const char *culprit = NULL;
+  if (rk_rules_seal(script->rules, page, &culprit, error)) return true;
+  for (size_t i = 0; culprit && i < script->registered.count; i++) {
+    const rule *kept = script->registered.items[i];
+    if (rk_text_is(kept->system, culprit))
+      return rk_fail(error, "%s%s", kept->place.text, error->message);
+  }
+  return false;
+}
+
+/* Lua shortens a long path to "..." and its end. */
+static void restore_path(const rk_script *script, char *path, size_t path_bytes) {
+  if (strncmp(path, "...", 3) != 0) return;
+  size_t tail = strlen(path + 3);
+  for (size_t i = 0; i < rk_map_count(script->modules.loaded); i++) {
+    rk_value known = rk_map_key_at(script->modules.loaded, i);
+    if (known.size < tail || strcmp(known.text + known.size - tail, path + 3) != 0) continue;
+    (void)snprintf(path, path_bytes, "%s", known.text);
+    return;
+  }
+}
+
+/* Moves the place out of the message. */
+static void locate(const rk_script *script, rk_script_problem *problem) {
+  const char *message = problem->error.message;
+  size_t length = rk_place_length(message), path_size = strcspn(message, ":");
+  problem->line = 1;
+  (void)snprintf(problem->path, sizeof problem->path, "%s", script->loading);
+  if (length == 0) return;
+  (void)snprintf(problem->path, sizeof problem->path, "%.*s", (int)path_size, message);
+  restore_path(script, problem->path, sizeof problem->path);
+  problem->line = (unsigned)strtoul(message + path_size + 1, NULL, 10);
+  rk_fail(&problem->error, "%s", message + length);
+}
+
+rk_script *rk_script_create(const rk_script_def *def, rk_script_problem *problem) {
+  rk_script *script = rk_alloc(sizeof *script);
+  script->game = def->game;
+  script->vm = rk_vm_create(true);
+  script->rules = rk_rules_create(def->game);
+  script->modules = (rk_modules){def->sources, def->read, def->read_context, rk_map()};
+  script->loading = predicted_path;
+
+  rk_error *error = &problem->error;
+  bool loaded = rk_vm_run(script->vm, open_globals, script, error) &&
+                load_file(script, predicted_path, error);
+  script->page_sources = rk_retain(script->modules.loaded);
+  if (!loaded || (!def->page && !load_file(script, rules_path, error)) ||
+      !seal(script, def->page, error)) {
+    locate(script, problem);
+    rk_script_destroy(script);
+    return NULL;
+  }
+  script->loading = NULL;
+  script->vm->frozen = true;
+  script->modules = (rk_modules){.loaded = script->modules.loaded};
+  return script;
+}
+
+void rk_script_destroy(rk_script *script) {
+  if (!script) return;
+  rk_rules_destroy(script->rules);
+  rk_vm_destroy(script->vm);
+  for (size_t i = 0; i < script->registered.count; i++) {
+    rk_release(script->registered.items[i]->place);
+    rk_release(script->registered.items[i]->system);
+    free(script->registered.items[i]);
+  }
+  free(script->registered.items);
+  rk_release(script->modules.loaded);
+  rk_release(script->page_sources);
+  free(script);
+}
+
+const rk_rules *rk_script_rules(const rk_script *script) { return script->rules; }
+rk_value rk_script_sources(const rk_script *script) { return script->modules.loaded; }
+rk_value rk_script_page_sources(const rk_script *script) { return script->page_sources; }
+size_t rk_script_memory_bytes(const rk_script *script) { return script->vm->bytes; }
+uint64_t rk_script_calls(const rk_script *script) { return script->calls; }

@@ -1,0 +1,191 @@
+#include "script/vm.h"
+
+#include "schema/text.h"
+#include "script/script.h"
+
+#include <string.h>
+
+enum {
+  HOOK_INSTRUCTIONS = 1000,
+  BYTES_PER_INSTRUCTION = 64, /* Joining two long strings is one instruction, and much work. */
+  ENTRY_SLOTS = 4,
+};
+
+/* Before each block stands its number. Lua needs no stricter alignment than this keeps. */
+typedef uint64_t block_header;
+
+static void count_instructions(lua_State *lua, lua_Debug *where) {
+  (void)where;
+  rk_vm_charge(lua, HOOK_INSTRUCTIONS);
+}
+
+/* From here on every instruction throws, those of a __close handler too. */
+static void exhaust(rk_vm *vm, rk_spent what) {
+  if (!vm->spent) vm->spent = what;
+  lua_sethook(vm->lua, count_instructions, LUA_MASKCOUNT, 1);
+}
+
+static void *allocate(void *context, void *block, size_t old_bytes, size_t new_bytes) {
+  rk_vm *vm = context;
+  block_header *header = block ? (block_header *)block - 1 : NULL;
+  if (!block) old_bytes = 0; /* Lua passes a type there. */
+  if (new_bytes == 0) {
+    vm->bytes -= old_bytes;
+    free(header);
+    return NULL;
+  }
+  if (new_bytes > old_bytes && vm->budgeted) {
+    size_t growth = new_bytes - old_bytes;
+    if (growth > RK_SCRIPT_MEMORY_BYTES_MAX - vm->bytes) return NULL;
+    vm->fuel -= (int64_t)(growth / BYTES_PER_INSTRUCTION);
+    if (vm->fuel < 0 && vm->depth > 0) exhaust(vm, RK_SPENT_INSTRUCTIONS);
+  }
+  size_t bytes = sizeof *header + new_bytes;
+  header = header ? realloc(header, bytes) : malloc(bytes);
+  if (!header) return NULL;
+  *header = ++vm->allocations;
+  vm->bytes += new_bytes - old_bytes;
+  return header + 1;
+}
+
+uint64_t rk_vm_birth(lua_State *lua, int index) {
+  return ((const block_header *)lua_topointer(lua, index))[-1];
+}
+
+rk_vm *rk_vm_create(bool budgeted) {
+  rk_vm *vm = rk_alloc(sizeof *vm);
+  vm->budgeted = budgeted;
+  vm->lua = lua_newstate(allocate, vm);
+  RK_ASSERT(vm->lua);
+  *(rk_vm **)lua_getextraspace(vm->lua) = vm;
+  return vm;
+}
+
+void rk_vm_destroy(rk_vm *vm) {
+  if (!vm) return;
+  lua_close(vm->lua);
+  rk_vm_drop(vm, 0);
+  free(vm->held.items);
+  for (size_t i = 0; i < RK_VM_TEXTS; i++) rk_release(vm->texts[i]);
+  free(vm);
+}
+
+size_t rk_place_length(const char *message) {
+  const char *colon = strchr(message, ':');
+  if (!colon || colon - message < 4 || memcmp(colon - 4, ".lua", 4) != 0) return 0;
+  size_t digits = strspn(colon + 1, "0123456789");
+  if (digits == 0 || strncmp(colon + 1 + digits, ": ", 2) != 0) return 0;
+  return (size_t)(colon - message) + digits + 3;
+}
+
+const char *rk_vm_push_place(lua_State *lua) {
+  lua_Debug frame;
+  for (int level = 0; lua_getstack(lua, level, &frame); level++) {
+    lua_getinfo(lua, "Sl", &frame);
+    if (frame.currentline > 0)
+      return lua_pushfstring(lua, "%s:%d: ", frame.source + 1, frame.currentline);
+  }
+  return lua_pushliteral(lua, "");
+}
+
+int rk_vm_throw(lua_State *lua, const char *message) {
+  lua_pushfstring(lua, "%s%s", rk_place_length(message) ? "" : rk_vm_push_place(lua), message);
+  return lua_error(lua);
+}
+
+static void describe_spent(const rk_vm *vm, rk_error *error) {
+  if (vm->spent == RK_SPENT_MEMORY)
+    rk_fail(error, "the scripts ran out of their memory budget of %d MiB",
+            RK_SCRIPT_MEMORY_BYTES_MAX >> 20);
+  else
+    rk_fail(error, "the script ran out of its budget of %d instructions. Does a loop never end?",
+            RK_SCRIPT_INSTRUCTIONS_MAX);
+}
+
+static void throw_spent(lua_State *lua) {
+  rk_vm *vm = rk_vm_of(lua);
+  rk_error error;
+  exhaust(vm, RK_SPENT_INSTRUCTIONS);
+  describe_spent(vm, &error);
+  rk_vm_throw(lua, error.message);
+}
+
+void rk_vm_charge(lua_State *lua, double instructions) {
+  rk_vm *vm = rk_vm_of(lua);
+  if (!vm->budgeted) return;
+  if (vm->spent || instructions > (double)vm->fuel) throw_spent(lua);
+  if (instructions > 0) vm->fuel -= (int64_t)instructions;
+}
+
+static int word_error(lua_State *lua) {
+  if (lua_isstring(lua, 1)) {
+    lua_tostring(lua, 1);
+  } else if (!luaL_callmeta(lua, 1, "__tostring") || lua_type(lua, -1) != LUA_TSTRING) {
+    lua_pushfstring(lua, "the script threw a %s value, not a message", luaL_typename(lua, 1));
+  }
+  return 1;
+}
+
+static int place_error(lua_State *lua) {
+  word_error(lua);
+  const char *message = lua_tostring(lua, -1);
+  if (!rk_place_length(message)) lua_pushfstring(lua, "%s%s", rk_vm_push_place(lua), message);
+  return 1;
+}
+
+void rk_mend_text(char *text) {
+  for (size_t left = strlen(text); left > 0;) {
+    size_t size = 1;
+    while (size <= 4 && size <= left && !rk_is_utf8(text, size)) size++;
+    if (size > 4 || size > left) {
+      *text = '?';
+      size = 1;
+    }
+    text += size;
+    left -= size;
+  }
+}
+
+static void read_failure(rk_vm *vm, int status, rk_error *error) {
+  if (status == LUA_ERRMEM && vm->budgeted) exhaust(vm, RK_SPENT_MEMORY);
+  if (vm->spent && status != LUA_ERRRUN) {
+    describe_spent(vm, error);
+    return;
+  }
+  bool worded = lua_type(vm->lua, -1) == LUA_TSTRING;
+  rk_fail(error, "%s", worded ? lua_tostring(vm->lua, -1) : "the script failed");
+  rk_mend_text(error->message);
+}
+
+static bool run(rk_vm *vm, lua_CFunction handler, lua_CFunction body, void *context, int index,
+                rk_error *error) {
+  lua_State *lua = vm->lua;
+  if (!lua_checkstack(lua, ENTRY_SLOTS)) return rk_fail(error, "calls are nested too deeply");
+  if (vm->depth++ == 0 && vm->budgeted) {
+    vm->fuel = RK_SCRIPT_INSTRUCTIONS_MAX;
+    vm->spent = RK_SPENT_NOTHING;
+    lua_sethook(lua, count_instructions, LUA_MASKCOUNT, HOOK_INSTRUCTIONS);
+  }
+  int top = lua_gettop(lua);
+  size_t mark = vm->held.count;
+  lua_pushcfunction(lua, handler);
+  lua_pushcfunction(lua, body);
+  lua_pushlightuserdata(lua, context);
+  if (index) lua_pushvalue(lua, index);
+  int status = lua_pcall(lua, index ? 2 : 1, 0, top + 1);
+  bool done = status == LUA_OK && !vm->spent;
+  if (!done) read_failure(vm, status, error);
+  lua_settop(lua, top);
+  rk_vm_drop(vm, mark);
+  /* What a runaway call left behind must not fail the next room's. */
+  if (--vm->depth == 0 && vm->spent) lua_gc(lua, LUA_GCCOLLECT);
+  return done;
+}
+
+bool rk_vm_run(rk_vm *vm, lua_CFunction body, void *context, rk_error *error) {
+  return run(vm, place_error, body, context, 0, error);
+}
+
+bool rk_vm_run_with(rk_vm *vm, lua_CFunction body, void *context, int index, rk_error *error) {
+  return run(vm, word_error, body, context, lua_absindex(vm->lua, index), error);
+}

@@ -1,0 +1,72 @@
+/* A Lua state under budgets, and the one door into it.
+ *
+ * Lua throws with longjmp. C enters only through rk_vm_run, so a throw never crosses the engine's
+ * frames, and a C function that Lua calls may throw only while it owns nothing but what it has
+ * given to rk_vm_hold. */
+#pragma once
+
+#include "world/world.h"
+
+#include <lauxlib.h>
+#include <lua.h>
+
+enum { RK_VM_TEXTS = 127 };
+
+typedef enum rk_spent { RK_SPENT_NOTHING, RK_SPENT_INSTRUCTIONS, RK_SPENT_MEMORY } rk_spent;
+
+typedef struct rk_vm {
+  lua_State *lua;
+  bool budgeted;
+  bool frozen;     /* Loading is over: globals and libraries no longer change. */
+  rk_world *world; /* The one whose rule is running, or NULL. */
+  unsigned depth;  /* Of rk_vm_run. Calls inside a call share its budget. */
+  int64_t fuel;    /* Instructions left. Work that C does for a script is charged here too. */
+  rk_spent spent;  /* Once set, nothing catches the error until the outermost call has ended. */
+  size_t bytes;
+  uint64_t allocations;
+  RK_ARRAY(rk_value) held;
+  rk_value texts[RK_VM_TEXTS]; /* Short strings lately read from Lua, to share and not copy. */
+} rk_vm;
+
+/* A bare state, with no library. */
+rk_vm *rk_vm_create(bool budgeted);
+void rk_vm_destroy(rk_vm *vm);
+
+static inline rk_vm *rk_vm_of(lua_State *lua) { return *(rk_vm **)lua_getextraspace(lua); }
+
+/* Runs `body` protected, with `context` as its first argument. A failure's message is UTF-8, and
+ * starts with "file:line: " wherever Lua code was running. */
+bool rk_vm_run(rk_vm *vm, lua_CFunction body, void *context, rk_error *error);
+
+/* The same, with the value at `index` as the second argument, and the message left as thrown. */
+bool rk_vm_run_with(rk_vm *vm, lua_CFunction body, void *context, int index, rk_error *error);
+
+/* Takes the value, and releases it at rk_vm_drop or when a throw unwinds past the caller. */
+static inline rk_value rk_vm_hold(rk_vm *vm, rk_value taken_value) {
+  if (taken_value.counted) RK_PUSH(vm->held, taken_value);
+  return taken_value;
+}
+
+/* `mark` is what `vm->held.count` was. */
+static inline void rk_vm_drop(rk_vm *vm, size_t mark) {
+  while (vm->held.count > mark) rk_release(vm->held.items[--vm->held.count]);
+}
+
+/* Charges for work, and throws if any budget is spent. */
+void rk_vm_charge(lua_State *lua, double instructions);
+
+/* Throws the message, after the place of the nearest Lua code unless it names one already. */
+int rk_vm_throw(lua_State *lua, const char *message);
+
+/* Pushes "file:line: " for the nearest Lua code, or the empty string. */
+const char *rk_vm_push_place(lua_State *lua);
+
+/* The length of the "file.lua:line: " with which the message starts, or 0. */
+size_t rk_place_length(const char *message);
+
+/* When a table, or a function written in Lua, was made. Unlike its address, it is in the same
+ * order on every run. */
+uint64_t rk_vm_birth(lua_State *lua, int index);
+
+/* Puts "?" for each byte that is not UTF-8: Lua's strings are bytes, and messages are text. */
+void rk_mend_text(char *text);
