@@ -1,0 +1,175 @@
+#include "room/stream/stream.h"
+
+#include "room/stream/entities.h"
+#include "room/stream/events.h"
+
+struct rk_stream {
+  rk_world *world;
+  const rk_room_settings *room;
+  const rk_catalog *catalog;
+  RK_ARRAY(rk_viewer *) viewers;
+  rk_entity_feed entities;
+  rk_event_feed events;
+
+  bool paused;
+  rk_value problem;
+  rk_steps news; /* What changed of those two since the last send. */
+
+  rk_steps frame;
+  rk_buffer message;
+};
+
+rk_stream *rk_stream_create(rk_world *world, const rk_catalog *catalog) {
+  rk_stream *stream = rk_alloc(sizeof *stream);
+  stream->world = world;
+  stream->room = rk_game_room(rk_world_game(world));
+  stream->catalog = catalog;
+  return stream;
+}
+
+void rk_stream_destroy(rk_stream *stream) {
+  if (!stream) return;
+  for (size_t i = 0; i < stream->viewers.count; i++) rk_viewer_destroy(stream->viewers.items[i]);
+  free(stream->viewers.items);
+  rk_entity_feed_free(&stream->entities);
+  rk_event_feed_free(&stream->events);
+  rk_release(stream->problem);
+  rk_buffer_free(&stream->news.buffer);
+  rk_buffer_free(&stream->frame.buffer);
+  rk_buffer_free(&stream->message);
+  free(stream);
+}
+
+void rk_stream_set_catalog(rk_stream *stream, const rk_catalog *catalog) {
+  stream->catalog = catalog;
+  for (size_t i = 0; i < stream->viewers.count; i++)
+    if (stream->viewers.items[i]->state != RK_VIEWER_LOST)
+      stream->viewers.items[i]->state = RK_VIEWER_NEW;
+}
+
+rk_viewer *rk_stream_add(rk_stream *stream, const rk_viewer_def *def) {
+  rk_viewer *viewer = rk_alloc(sizeof *viewer);
+  viewer->def = *def;
+  rk_retain(def->player_id);
+  rk_retain(def->token);
+  viewer->first_event = stream->events.events.count;
+  RK_PUSH(stream->viewers, viewer);
+  return viewer;
+}
+
+void rk_stream_remove(rk_stream *stream, rk_viewer *viewer) {
+  size_t at = 0;
+  while (at < stream->viewers.count && stream->viewers.items[at] != viewer) at++;
+  RK_ASSERT(at < stream->viewers.count);
+  stream->viewers.items[at] = stream->viewers.items[--stream->viewers.count];
+  rk_viewer_destroy(viewer);
+}
+
+void rk_stream_event(rk_stream *stream, const rk_event *event) {
+  if (stream->viewers.count)
+    rk_event_feed_add(&stream->events, stream->world, stream->catalog, event);
+}
+
+void rk_stream_hear(rk_stream *stream, rk_viewer *viewer, const rk_message *message) {
+  rk_viewer_hear(viewer, message, rk_world_tick(stream->world), stream->room);
+  /* A room that stands still has no clock to measure by. */
+  if (stream->paused) viewer->measured = viewer->probed = viewer->late = false;
+}
+
+void rk_stream_set_paused(rk_stream *stream, bool paused) {
+  if (paused != stream->paused) rk_steps_value(&stream->news, RK_STEP_PAUSED, rk_bool(paused));
+  stream->paused = paused;
+}
+
+void rk_stream_set_problem(rk_stream *stream, const char *message) {
+  rk_value problem = message ? rk_text(message) : rk_nil();
+  if (!rk_equal(problem, stream->problem)) rk_steps_value(&stream->news, RK_STEP_PROBLEM, problem);
+  rk_replace(&stream->problem, problem);
+}
+
+void rk_stream_reload_pages(rk_stream *stream) {
+  for (size_t i = 0; i < stream->viewers.count; i++)
+    rk_steps_value(&stream->viewers.items[i]->waiting, RK_STEP_RELOAD, rk_nil());
+}
+
+/* All but the last value of the map, which is the snapshot. */
+static void open_welcome(rk_stream *stream, const rk_viewer *viewer) {
+  const struct {
+    const char *key;
+    rk_value value;
+  } hers[] = {{"playerId", viewer->def.player_id},
+              {"token", viewer->def.token},
+              {"character", rk_number((double)viewer->def.character)},
+              {"development", rk_bool(!rk_world_deployed(stream->world))}};
+  rk_buffer *out = &stream->message;
+  rk_pack_array(out, 2);
+  rk_pack_int(out, RK_WIRE_WELCOME);
+  rk_pack_map(out, RK_COUNT(hers) + stream->catalog->welcome_pairs + 1);
+  for (size_t i = 0; i < RK_COUNT(hers); i++) {
+    rk_pack_text(out, hers[i].key);
+    rk_pack_value(out, hers[i].value);
+  }
+  rk_buffer_append(out, stream->catalog->welcome.bytes, stream->catalog->welcome.size);
+  rk_pack_text(out, "snapshot");
+}
+
+static void write_state(rk_stream *stream, rk_viewer *viewer, bool snapshot) {
+  rk_steps *frame = &stream->frame;
+  if (!snapshot) {
+    rk_entity_feed_delta(&stream->entities, stream->catalog, viewer, frame);
+    rk_steps_copy(frame, &stream->news, rk_steps_since(&stream->news, (rk_span){0}));
+    return;
+  }
+  rk_entity_feed_snapshot(&stream->entities, stream->world, stream->catalog, viewer, frame);
+  rk_steps_value(frame, RK_STEP_PAUSED, rk_bool(stream->paused));
+  rk_steps_value(frame, RK_STEP_PROBLEM, stream->problem);
+}
+
+static void send_frame(rk_stream *stream, rk_viewer *viewer, const rk_stream_sink *sink) {
+  bool welcome = viewer->state == RK_VIEWER_NEW, snapshot = viewer->state != RK_VIEWER_LIVE;
+  uint64_t tick = rk_world_tick(stream->world);
+  rk_steps *frame = &stream->frame;
+  rk_steps_clear(frame);
+  write_state(stream, viewer, snapshot);
+  rk_event_feed_write(&stream->events, viewer, false, frame);
+  if (!rk_viewer_finish_frame(viewer, frame, snapshot, tick, stream->room)) return;
+
+  rk_buffer *out = &stream->message;
+  out->size = 0;
+  rk_buffer_extend(out, RK_STREAM_HEADROOM_BYTES);
+  if (welcome) open_welcome(stream, viewer);
+  rk_pack_array(out, 2 + frame->count);
+  rk_pack_int(out, snapshot ? RK_WIRE_SNAPSHOT : RK_WIRE_DELTA);
+  rk_pack_int(out, (int64_t)(snapshot ? tick : tick - viewer->tick));
+  rk_buffer_append(out, frame->buffer.bytes, frame->buffer.size);
+  viewer->tick = tick;
+  sink->message(sink->context, viewer->def.context, out->bytes + RK_STREAM_HEADROOM_BYTES,
+                out->size - RK_STREAM_HEADROOM_BYTES);
+  if (!snapshot) return;
+  /* A snapshot is many deltas large, and no room should keep that much for ever. */
+  rk_buffer_free(out);
+  rk_buffer_free(&frame->buffer);
+  rk_buffer_free(&viewer->waiting.buffer);
+}
+
+static void keep_for_later(rk_stream *stream, rk_viewer *viewer, const rk_stream_sink *sink) {
+  rk_event_feed_write(&stream->events, viewer, true, &viewer->waiting);
+  if (viewer->waiting.buffer.size <= RK_STREAM_WAITING_BYTES_MAX) return;
+  viewer->state = RK_VIEWER_LOST;
+  sink->overflow(sink->context, viewer->def.context);
+}
+
+void rk_stream_send(rk_stream *stream, const rk_stream_sink *sink) {
+  rk_entity_feed_gather(&stream->entities, stream->world, stream->catalog);
+  for (size_t i = 0; i < stream->viewers.count; i++) {
+    rk_viewer *viewer = stream->viewers.items[i];
+    if (viewer->state == RK_VIEWER_STALLED && viewer->acknowledged < viewer->sent)
+      keep_for_later(stream, viewer, sink);
+    else if (viewer->state != RK_VIEWER_LOST)
+      send_frame(stream, viewer, sink);
+    viewer->first_event = 0;
+  }
+  rk_entity_feed_settle(&stream->entities);
+  rk_event_feed_clear(&stream->events);
+  rk_steps_clear(&stream->news);
+}
