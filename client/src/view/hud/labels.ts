@@ -1,0 +1,93 @@
+/** The elements that hang over things in the world. */
+import { Vector3 } from "three";
+import { asWords } from "../reads.js";
+import type { Body } from "../scene/bodies.js";
+import { trait } from "../traits.js";
+import type { View } from "../view.js";
+import { HudElement, part, setShown, setText } from "./element.js";
+import { ResourceBar } from "./meters.js";
+
+const CLEARANCE_METRES = 0.3;
+const OFF_SCREEN = 1.3;
+
+/** The point on the canvas, in CSS pixels, that is `height` above a body's model, or nothing far off it. */
+function pointOver(view: View, body: Body, height?: number): [number, number] | undefined {
+  const point = body.model.getWorldPosition(new Vector3());
+  point.y += height ?? (body.bounds?.max.y ?? 0) + CLEARANCE_METRES;
+  const { x, y, z } = point.project(view.camera);
+  if (Math.max(Math.abs(x), Math.abs(y)) > OFF_SCREEN || Math.abs(z) > 1 || !body.object.visible) return undefined;
+  return [((1 + x) / 2) * view.size.x, ((1 - y) / 2) * view.size.y];
+}
+
+function hangAt(element: HTMLElement, point: [number, number] | undefined): void {
+  setShown(element, Boolean(point));
+  if (point) element.style.transform = `translate(${point[0].toFixed(1)}px, ${point[1].toFixed(1)}px)`;
+}
+
+const hanging = `
+  position: absolute; left: 0; top: 0; translate: -50% -100%;
+  display: grid; justify-items: center; gap: 2px; white-space: nowrap;`;
+
+/** `<rk-label entity="boat" height="2">`: its children, kept over an entity. */
+export class Label extends HudElement {
+  readonly #label = part("div", "label", document.createElement("slot"));
+
+  constructor() {
+    super(`.label { ${hanging} }`);
+    this.#label.hidden = true;
+    this.root.append(this.#label);
+  }
+
+  protected override refresh(view: View): void {
+    const body = view.bodyOf(this.entityIn(view));
+    const height = this.getAttribute("height");
+    hangAt(this.#label, body && pointOver(view, body, height === null ? undefined : Number(height)));
+  }
+}
+
+function nameOf({ entity, standIn }: Body): string {
+  const player = trait(entity, "player");
+  if (player) return player.connected ? (player.name ?? "") : `${player.name ?? ""} (away)`;
+  return standIn && (trait(entity, "cargoStation") ?? trait(entity, "interact")) ? asWords(entity.kind) : "";
+}
+
+/** `<rk-nameplates>`: other players' names, the kinds of stand-in stations, and the health of the hurt. */
+export class Nameplates extends HudElement {
+  #plates = new Map<Body, { plate: HTMLElement; name: HTMLElement; bar: HTMLElement }>();
+
+  constructor() {
+    super(`
+      .plate { ${hanging} }
+      .name {
+        max-width: 11em; overflow: hidden; text-overflow: ellipsis; unicode-bidi: isolate;
+        padding: 1px 8px; font-size: 0.75em;
+      }`);
+  }
+
+  protected override refresh(view: View): void {
+    const stale = this.#plates;
+    this.#plates = new Map();
+    for (const body of view.bodies) {
+      const health = trait(body.entity, "health");
+      const hurt = health !== undefined && health.current < health.maximum;
+      const words = nameOf(body);
+      const point = body.entity !== view.room.character && (hurt || words) && pointOver(view, body);
+      if (!point) continue;
+      const parts = stale.get(body) ?? this.#makePlate(body);
+      stale.delete(body);
+      this.#plates.set(body, parts);
+      setText(parts.name, words);
+      setShown(parts.name, words !== "");
+      setShown(parts.bar, hurt);
+      hangAt(parts.plate, point);
+    }
+    for (const { plate } of stale.values()) plate.remove();
+  }
+
+  #makePlate({ entity }: Body): { plate: HTMLElement; name: HTMLElement; bar: HTMLElement } {
+    const [name, bar] = [part("span", "name panel"), new ResourceBar()];
+    bar.setAttribute("entity", entity.id);
+    bar.toggleAttribute("plain", true);
+    return { plate: this.root.appendChild(part("div", "plate", name, bar)), name, bar };
+  }
+}
