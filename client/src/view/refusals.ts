@@ -1,6 +1,7 @@
 /** What a player reads when the room says no. */
 import type { Entity, Room } from "../index.js";
 import { readResourceLook } from "./reads.js";
+import { trait } from "./traits.js";
 
 export interface Refusal {
   reason: string;
@@ -26,9 +27,13 @@ const words: Partial<Record<string, string>> = {
   "out-of-range": "Too far away",
 };
 
-/** The line for a `cargo.refused` or `cast.refused` event. */
-export function describeRefusal(room: Room, { reason, detail, resource }: Refusal): string {
+/** The line for a `cargo.refused` or `cast.refused` event, or "" for one that is no news. */
+export function describeRefusal(room: Room, { reason, detail, resource, station }: Refusal): string {
   if (detail) return detail;
+  const settings = trait(station, "cargoStation");
+  // Every trade at a station that she walks into ends by running out.
+  if (reason === "empty" && settings?.activation === "overlap") return "";
+  if (reason === "empty" && settings?.direction === "to-store") return "You have nothing to give";
   if (reason !== "no-resource" || !resource) return words[reason] ?? "Not now";
   const { label } = readResourceLook(room, resource);
   // A label in capitals, such as "MP", is a name of its own.

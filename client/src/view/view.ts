@@ -74,6 +74,7 @@ export class View {
   #ground: { key: string; object: Object3D } | undefined;
   #lastFrameMs = performance.now();
   #time = 0;
+  #heard = { tick: -1, atMs: 0 };
 
   constructor(
     readonly room: Room,
@@ -100,6 +101,7 @@ export class View {
     this.hud = parent.querySelector<Hud>("rk-hud") ?? parent.appendChild(new Hud());
     this.hud.furnish();
     this.#lifetime.signal.addEventListener("abort", room.on("cargo.moved", this.#cargo.hear.bind(this.#cargo)));
+    this.#lifetime.signal.addEventListener("abort", room.on("update", this.#hearTick));
     this.renderer.setAnimationLoop(() => {
       if (this.quality === "high" || performance.now() - this.#lastFrameMs >= LOW_FRAME_MS_LEAST) this.draw();
     });
@@ -111,6 +113,12 @@ export class View {
 
   set quality(quality: Quality) {
     this.#stage.quality = quality;
+  }
+
+  /** The room's tick, carried on between its frames, since a room where nothing moves sends none. */
+  get tick(): number {
+    this.#hearTick();
+    return this.#heard.tick + ((performance.now() - this.#heard.atMs) / 1000) * this.room.tickRate;
   }
 
   get bodies(): Iterable<Body> {
@@ -189,6 +197,11 @@ export class View {
     this.hud.stop();
     this.#stage.dispose();
   }
+
+  readonly #hearTick = (): void => {
+    const { tick, paused, status } = this.room;
+    if (tick !== this.#heard.tick || paused || status !== "connected") this.#heard = { tick, atMs: performance.now() };
+  };
 
   #layGround(): void {
     const bounds = settingsOf(this.room).scenes?.[this.room.world.get("scene")?.name ?? ""]?.bounds;

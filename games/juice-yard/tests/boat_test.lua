@@ -2,6 +2,8 @@ local yard = require("tests.yard")
 
 local function order(world) return world:find("boat"):get("order") end
 
+local function atSea(world) return world:find("boat"):has("voyage") end
+
 local function bring(bottles)
   local room, world, ann = yard.play()
   world:addCargo(ann.character, bottles)
@@ -30,10 +32,10 @@ end)
 test("a filled boat sails, and returns empty with a new order", function()
   local room, world = bring(yard.goods(4, "lime-juice"))
   room:step(2)
-  expect({ order(world).moored, world:find("boat"):get("cargoStation").enabled }, { false, false })
+  expect({ atSea(world), world:find("boat"):get("cargoStation").enabled }, { true, false })
   room:step(14)
   local fresh = order(world)
-  expect({ fresh.moored, fresh.lacks, world:countCargo("boat") }, { true, fresh.wants, 0 })
+  expect({ atSea(world), fresh.lacks, world:countCargo("boat") }, { false, fresh.wants, 0 })
   expect(fresh.wants >= 4 and fresh.wants <= 12, true)
 end)
 
@@ -48,7 +50,7 @@ test("a boat at sea still comes back after a restart", function()
   room:step(2)
   room:close()
   local reopened = open()
-  expect(order(reopened.world).moored, false)
+  expect(atSea(reopened.world), true)
   reopened:step(14)
-  expect(order(reopened.world).moored, true)
+  expect(atSea(reopened.world), false)
 end)

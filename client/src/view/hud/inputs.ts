@@ -144,15 +144,15 @@ export class Buttons extends HudElement {
     ];
   }
 
-  protected override refresh({ room }: View): void {
+  protected override refresh({ room, tick }: View): void {
     const casting = trait(room.character, "casting");
     for (const [{ name, type }, button] of this.#buttons) {
       if (type !== "ability") continue;
       const cooldownTicks = (settingsOf(room).abilities?.[name]?.cooldownSeconds ?? 0) * room.tickRate;
-      const sinceTicks = room.tick - (this.#releasedAtTick.get(name) ?? -Infinity);
+      const sinceTicks = tick - (this.#releasedAtTick.get(name) ?? -Infinity);
       const wait =
         casting?.ability === name
-          ? (room.tick - casting.startTick) / Math.max(1, casting.endTick - casting.startTick)
+          ? (tick - casting.startTick) / Math.max(1, casting.endTick - casting.startTick)
           : 1 - sinceTicks / Math.max(1, cooldownTicks);
       button.style.setProperty("--wait", `${String(wait > 0 && wait <= 1 ? 100 * wait : 0)}%`);
     }
