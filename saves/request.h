@@ -108,7 +108,7 @@ typedef struct rk_store_result {
   rk_store_status status;
   uint64_t epoch;
   rk_buffer record; /* Empty where none was ever written. */
-  uint64_t away_ms; /* Since the room's last commit, by the store's clock. 0 for a new room. */
+  uint64_t away_ms; /* Since the room's record was written, by the store's clock. */
   /* For HELD. Its host's id is 0 while the room or player is changing hands: ask again soon. */
   rk_store_room holder;
   RK_ARRAY(uint64_t) fenced; /* The epochs among `leases` that no longer stand. */

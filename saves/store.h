@@ -12,6 +12,7 @@ typedef enum rk_store_access {
   /* Creates the store or migrates it. A SQLite file is locked against other writers, and so every
    * room and player in it is free at once, with no wait for the last process's leases. */
   RK_STORE_SERVE,
+  RK_STORE_FILL, /* The same, for rk_store_copy. A new SQLite store stays one file. */
   RK_STORE_EDIT, /* The same, but the store must exist. */
   RK_STORE_READ, /* Changes nothing, and works beside a running host. It runs no requests. */
 } rk_store_access;
@@ -19,8 +20,7 @@ typedef enum rk_store_access {
 typedef struct rk_store_def {
   const char *location; /* A file's path, a postgres:// URL, or NULL for memory. */
   rk_store_access access;
-  /* The longest that PostgreSQL lets this host sit on a lock, or keeps it waiting for one. Keep it
-   * under the lease. 0 is 2,000. */
+  /* The longest that a batch waits for a lock in PostgreSQL. Keep it under the lease. 0 is 2,000. */
   uint32_t stall_ms;
   /* Stands in for the system's clock under SQLite. PostgreSQL always uses its own. */
   uint64_t (*now_ms)(void *context);

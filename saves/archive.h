@@ -1,0 +1,49 @@
+/* A store as an operator's commands see it: records to read, copy and erase. */
+#pragma once
+
+#include "saves/store.h"
+
+typedef enum rk_store_kind { RK_STORE_ROOM, RK_STORE_PLAYER } rk_store_kind;
+
+/* Lent for one call. */
+typedef struct rk_store_entry {
+  rk_store_kind kind;
+  const char *game, *id;
+  uint64_t saved_ms; /* Since 1970, by the store's clock. */
+  const uint8_t *bytes;
+  size_t size;
+} rk_store_entry;
+
+/* Zeroed, it passes everything. */
+typedef struct rk_store_filter {
+  const char *game;
+  const char *id; /* With `game` and `kind`, it names one record. */
+  rk_store_kind kind;
+} rk_store_filter;
+
+typedef bool (*rk_store_visit)(void *context, const rk_store_entry *entry, rk_error *error);
+
+/* Visits records as they stood at one moment: the rooms and then the players, each by game and id.
+ * A visit that fails ends the scan. */
+bool rk_store_scan(rk_store *store, rk_store_filter filter, rk_store_visit visit, void *context,
+                   rk_error *error);
+
+/* Checks the database's own structure, where it has a way to. */
+bool rk_store_check(rk_store *store, rk_error *error);
+
+/* Removes one record. It fails if there is none, or if a live room has it. */
+bool rk_store_erase(rk_store *store, rk_store_filter record, rk_error *error);
+
+typedef struct rk_store_copy_def {
+  rk_store *from, *to;
+  bool replace;           /* Without it, `to` must hold no record. */
+  rk_store_visit inspect; /* May be NULL. Sees each record first, and can fail the copy. */
+  void *context;
+} rk_store_copy_def;
+
+/* Makes `to` hold exactly the records and the guest key of `from`, or leaves it as it was. It fails
+ * while a host has a room open in `to`. */
+bool rk_store_copy(const rk_store_copy_def *def, rk_error *error);
+
+/* Whether a location is a PostgreSQL URL. */
+bool rk_store_is_url(const char *location);

@@ -1,0 +1,57 @@
+/* What SQLite and PostgreSQL each provide. Both keep the same four tables:
+ *
+ *   rooms, players   the records, written by commits alone
+ *   leases           who owns each open room, under which epoch, and its last commit
+ *   holds            the epoch of the room that has each player
+ *
+ * So opening a room or admitting a player writes no record, and a lease's renewal copies none. */
+#pragma once
+
+#include "saves/archive.h"
+
+enum {
+  /* A lease that ended stays this long, to answer a repeat of its last commit. */
+  RK_STORE_RECEIPT_MS = 10 * 60 * 1000,
+  RK_STORE_SWEEP_MS = 60 * 1000,
+};
+
+typedef enum rk_batch_outcome {
+  RK_BATCH_DONE,
+  RK_BATCH_AWAY,
+  RK_BATCH_SPOILT, /* Nothing landed, and the fault may lie with one request. */
+} rk_batch_outcome;
+
+typedef struct rk_backend {
+  /* The results start zeroed, and count only for RK_BATCH_DONE. */
+  rk_batch_outcome (*run)(rk_store *store, const rk_store_request *requests,
+                          rk_store_result *results, size_t count, rk_error *error);
+  bool (*scan)(rk_store *store, rk_store_filter filter, rk_store_visit visit, void *context,
+               rk_error *error);
+  bool (*check)(rk_store *store, rk_error *error); /* May be NULL. */
+  bool (*erase)(rk_store *store, rk_store_filter record, bool *found, rk_error *error);
+
+  /* One transaction that empties the store and sets its key, takes entries in a scan's order, and
+   * is kept or undone. Each begin is followed by an end, even one that failed. */
+  bool (*begin_fill)(rk_store *store, const uint8_t *guest_key, bool *had_records, rk_error *error);
+  bool (*fill)(rk_store *store, const rk_store_entry *entry, rk_error *error);
+  bool (*end_fill)(rk_store *store, bool keep, rk_error *error);
+
+  void (*close)(rk_store *store);
+} rk_backend;
+
+/* The first member of each backend's own struct. */
+struct rk_store {
+  const rk_backend *backend;
+  char name[512];
+  bool shared;
+  uint8_t guest_key[RK_STORE_KEY_BYTES]; /* Goes in as the key for a new store. */
+};
+
+/* Each takes `base` as its start. */
+rk_store *rk_sqlite_open(const rk_store *base, const rk_store_def *def, rk_error *error);
+rk_store *rk_postgres_open(const rk_store *base, const rk_store_def *def, rk_error *error);
+
+/* A commit with nothing to write needs no receipt. */
+bool rk_store_commit_writes(const rk_store_request *commit);
+
+uint64_t rk_store_monotonic_ms(void);

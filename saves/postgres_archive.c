@@ -1,0 +1,170 @@
+#include "saves/postgres.h"
+
+#include <string.h>
+
+static const char *kind_name(rk_store_kind kind) {
+  return kind == RK_STORE_ROOM ? "room" : "player";
+}
+
+static bool visit_row(const PGresult *row, rk_store_kind kind, rk_store_visit visit, void *context,
+                      rk_error *error) {
+  rk_store_entry entry = {.kind = kind,
+                          .game = PQgetvalue(row, 0, 0),
+                          .id = PQgetvalue(row, 0, 1),
+                          .saved_ms = (uint64_t)rk_postgres_number(row, 2),
+                          .bytes = (const uint8_t *)PQgetvalue(row, 0, 3),
+                          .size = (size_t)PQgetlength(row, 0, 3)};
+  return visit(context, &entry, error);
+}
+
+#define SCAN(table)                                                                                \
+  "SELECT game, id, saved_ms, record FROM roomkeep." table " WHERE ($1::text IS NULL OR game = $1)" \
+  " AND ($2::text IS NULL OR id = $2) ORDER BY game, id"
+
+/* A row at a time, so that memory holds one record. */
+static bool scan_table(rk_postgres *store, rk_store_kind kind, rk_store_filter filter,
+                       rk_store_visit visit, void *context, rk_error *error) {
+  if (filter.id && filter.kind != kind) return true;
+  const char *values[] = {filter.game, filter.id};
+  if (!PQsendQueryParams(store->connection, kind == RK_STORE_ROOM ? SCAN("rooms") : SCAN("players"),
+                         2, NULL, values, NULL, NULL, 1) ||
+      !PQsetSingleRowMode(store->connection))
+    return rk_postgres_fail(store, "read", NULL, error);
+  bool going = true;
+  for (PGresult *row; (row = PQgetResult(store->connection)); PQclear(row)) {
+    if (going && PQresultStatus(row) == PGRES_SINGLE_TUPLE)
+      going = visit_row(row, kind, visit, context, error);
+    else if (going && PQresultStatus(row) != PGRES_TUPLES_OK)
+      going = rk_postgres_fail(store, "read", row, error);
+  }
+  return going;
+}
+
+bool rk_postgres_scan(rk_store *base, rk_store_filter filter, rk_store_visit visit, void *context,
+                      rk_error *error) {
+  rk_postgres *store = (rk_postgres *)base;
+  if (!rk_postgres_connect(store, error)) return false;
+  /* The timeout ends a copy of a database into itself, which would wait for its own lock. */
+  bool done = rk_postgres_script(store, "read",
+                                 "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
+                                 "SET LOCAL lock_timeout = '10s'",
+                                 error) &&
+              scan_table(store, RK_STORE_ROOM, filter, visit, context, error) &&
+              scan_table(store, RK_STORE_PLAYER, filter, visit, context, error);
+  PQclear(PQexec(store->connection, "ROLLBACK"));
+  return done;
+}
+
+bool rk_postgres_erase(rk_store *base, rk_store_filter record, bool *found, rk_error *error) {
+  rk_postgres *store = (rk_postgres *)base;
+  rk_postgres_query query = {.doing = "write to",
+                             .sql = "SELECT roomkeep.erase($1, $2, $3)",
+                             .count = 3,
+                             .values = {kind_name(record.kind), record.game, record.id}};
+  PGresult *row = rk_postgres_connect(store, error) ? rk_postgres_ask(store, &query, error) : NULL;
+  if (!row) return false;
+  bool in_play = PQgetisnull(row, 0, 0);
+  *found = rk_postgres_number(row, 0);
+  PQclear(row);
+  return !in_play ||
+         rk_fail(error, "cannot erase the %s \"%s\": it is in play. %s on --admin, then try again.",
+                 kind_name(record.kind), record.id,
+                 record.kind == RK_STORE_ROOM ? "Close the room" : "Kick the player");
+}
+
+/* Deleting the leases fences any host that is frozen, and epochs are never drawn twice. */
+bool rk_postgres_begin_fill(rk_store *base, const uint8_t *guest_key, bool *had_records,
+                            rk_error *error) {
+  rk_postgres *store = (rk_postgres *)base;
+  if (!rk_postgres_connect(store, error) ||
+      !rk_postgres_script(store, "write to",
+                          "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '10s';"
+                          "LOCK roomkeep.leases IN EXCLUSIVE MODE",
+                          error))
+    return false;
+  rk_postgres_query query = {
+      .doing = "read",
+      .sql = "SELECT EXISTS (SELECT FROM roomkeep.rooms) OR EXISTS (SELECT FROM roomkeep.players),"
+             " (SELECT count(*) FROM roomkeep.leases"
+             "  WHERE host IS NOT NULL AND until_ms > roomkeep.now_ms())"};
+  PGresult *row = rk_postgres_ask(store, &query, error);
+  if (!row) return false;
+  *had_records = rk_postgres_number(row, 0);
+  int64_t open_rooms = rk_postgres_number(row, 1);
+  PQclear(row);
+  if (open_rooms)
+    return rk_fail(error, "cannot write to %s: a host has rooms open in it. Stop every host first.",
+                   base->name);
+  return rk_postgres_script(store, "write to",
+                            "DELETE FROM roomkeep.wants; DELETE FROM roomkeep.holds;"
+                            "DELETE FROM roomkeep.leases; DELETE FROM roomkeep.rooms;"
+                            "DELETE FROM roomkeep.players",
+                            error) &&
+         rk_postgres_set_guest_key(store, guest_key, error);
+}
+
+static void put_number(rk_buffer *out, uint64_t number, size_t bytes) {
+  uint8_t *at = rk_buffer_extend(out, bytes);
+  for (size_t i = 0; i < bytes; i++) at[i] = (uint8_t)(number >> 8 * (bytes - 1 - i));
+}
+
+static void put_field(rk_buffer *out, const void *bytes, size_t size) {
+  put_number(out, size, 4);
+  if (size) rk_buffer_append(out, bytes, size);
+}
+
+static bool send_bytes(rk_postgres *store, const void *bytes, size_t size, rk_error *error) {
+  return PQputCopyData(store->connection, bytes, (int)size) == 1 ||
+         rk_postgres_fail(store, "write to", NULL, error);
+}
+
+static bool end_copy(rk_postgres *store, rk_error *error) {
+  if (!store->copying) return true;
+  store->copying = false;
+  bool done = send_bytes(store, "\377\377", 2, error);
+  PQputCopyEnd(store->connection, NULL);
+  PGresult *result = PQgetResult(store->connection);
+  if (PQresultStatus(result) != PGRES_COMMAND_OK)
+    done = rk_postgres_fail(store, "write to", result, error);
+  PQclear(result);
+  PQclear(PQgetResult(store->connection));
+  return done;
+}
+
+#define COPY(table) "COPY roomkeep." table " (game, id, saved_ms, record) FROM STDIN (FORMAT binary)"
+
+static bool begin_copy(rk_postgres *store, rk_store_kind kind, rk_error *error) {
+  static const char header[19] = "PGCOPY\n\377\r\n";
+  PGresult *result =
+      PQexec(store->connection, kind == RK_STORE_ROOM ? COPY("rooms") : COPY("players"));
+  store->copying =
+      PQresultStatus(result) == PGRES_COPY_IN || rk_postgres_fail(store, "write to", result, error);
+  store->copying_kind = kind;
+  PQclear(result);
+  return store->copying && send_bytes(store, header, sizeof header, error);
+}
+
+bool rk_postgres_fill(rk_store *base, const rk_store_entry *entry, rk_error *error) {
+  rk_postgres *store = (rk_postgres *)base;
+  if ((!store->copying || store->copying_kind != entry->kind) &&
+      !(end_copy(store, error) && begin_copy(store, entry->kind, error)))
+    return false;
+  rk_buffer row = {0};
+  put_number(&row, 4, 2); /* Its fields. */
+  put_field(&row, entry->game, strlen(entry->game));
+  put_field(&row, entry->id, strlen(entry->id));
+  put_number(&row, sizeof entry->saved_ms, 4);
+  put_number(&row, entry->saved_ms, sizeof entry->saved_ms);
+  put_field(&row, entry->bytes, entry->size);
+  bool sent = send_bytes(store, row.bytes, row.size, error);
+  rk_buffer_free(&row);
+  return sent;
+}
+
+bool rk_postgres_end_fill(rk_store *base, bool keep, rk_error *error) {
+  rk_postgres *store = (rk_postgres *)base;
+  bool copied = end_copy(store, error);
+  if (copied && keep) return rk_postgres_script(store, "write to", "COMMIT", error);
+  PQclear(PQexec(store->connection, "ROLLBACK"));
+  return copied;
+}

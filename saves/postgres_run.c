@@ -1,0 +1,225 @@
+/* A batch is one round trip: the requests as JSON and their records as one string of bytes, to the
+ * procedure roomkeep.run, and the answers back in the same form. A flag is a key that is present.
+ * The connection keeps no state between batches. */
+#include "saves/postgres.h"
+
+#include <cjson/cJSON.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+
+enum {
+  SILENCE_STALLS = 4,         /* A server that is silent for this many stalls is given up on, */
+  SILENCE_BYTES_PER_MS = 1000 /* with more time for a large batch. */
+};
+
+typedef struct batch {
+  rk_buffer json, records;
+} batch;
+
+static void put_text(rk_buffer *json, const char *before, const char *text) {
+  rk_buffer_printf(json, "%s\"", before);
+  for (; *text; text++) {
+    if ((unsigned char)*text < ' ' || *text == '"' || *text == '\\')
+      rk_buffer_printf(json, "\\u%04x", (unsigned)*text);
+    else
+      rk_buffer_append(json, text, 1);
+  }
+  rk_buffer_append(json, "\"", 1);
+}
+
+static void put_flag(rk_buffer *json, const char *name, bool set) {
+  if (set) rk_buffer_printf(json, ",\"%s\":true", name);
+}
+
+static void put_record(batch *batch, rk_buffer record) {
+  rk_buffer_printf(&batch->json, ",\"at\":%zu,\"size\":%zu", batch->records.size, record.size);
+  rk_buffer_append(&batch->records, record.bytes, record.size);
+}
+
+static void put_commit(batch *batch, const rk_store_request *request) {
+  rk_buffer *json = &batch->json;
+  rk_buffer_printf(json, ",\"seq\":%" PRIu64, request->seq);
+  put_flag(json, "clear", request->clear);
+  put_flag(json, "release", request->release);
+  put_flag(json, "writes", rk_store_commit_writes(request));
+  if (request->record.size) put_record(batch, request->record);
+  size_t written = 0, released = 0;
+  for (size_t i = 0; i < request->players.count; i++) {
+    const rk_store_player *player = &request->players.items[i];
+    if (!player->record.size) continue;
+    put_text(json, written++ ? "},{\"id\":" : ",\"written\":[{\"id\":", player->id);
+    put_record(batch, player->record);
+  }
+  if (written) rk_buffer_printf(json, "}]");
+  for (size_t i = 0; i < request->players.count; i++)
+    if (request->players.items[i].release)
+      put_text(json, released++ ? "," : ",\"released\":[", request->players.items[i].id);
+  if (released) rk_buffer_printf(json, "]");
+}
+
+static void put_leases(rk_buffer *json, const rk_store_request *request) {
+  rk_buffer_printf(json, ",\"leases\":[");
+  for (size_t i = 0; i < request->leases.count; i++) {
+    const rk_store_lease *lease = &request->leases.items[i];
+    rk_buffer_printf(json, "%s[%" PRIu64 ",%" PRIu32 ",%d]", i ? "," : "", lease->epoch,
+                     lease->players, lease->listed);
+  }
+  rk_buffer_printf(json, "]");
+}
+
+static void put_request(batch *batch, const rk_store_request *request, bool patient) {
+  static const char *const ops[] = {[RK_STORE_CLAIM] = "claim",
+                                    [RK_STORE_ADMIT] = "admit",
+                                    [RK_STORE_COMMIT] = "commit",
+                                    [RK_STORE_RENEW] = "renew",
+                                    [RK_STORE_LIST] = "list"};
+  rk_buffer *json = &batch->json;
+  rk_buffer_printf(json, "{\"op\":\"%s\",\"lease_ms\":%" PRIu32 ",\"epoch\":%" PRIu64,
+                   ops[request->op], request->lease_ms, request->epoch);
+  put_text(json, ",\"game\":", request->game);
+  put_text(json, ",\"room\":", request->room);
+  put_flag(json, "patient", patient);
+  switch (request->op) {
+    case RK_STORE_CLAIM:
+      rk_buffer_printf(json, ",\"host\":\"%016" PRIx64 "\"", request->host.id);
+      put_text(json, ",\"address\":", request->host.address);
+      put_flag(json, "listed", request->listed);
+      break;
+    case RK_STORE_ADMIT: put_text(json, ",\"player\":", request->player); break;
+    case RK_STORE_COMMIT: put_commit(batch, request); break;
+    case RK_STORE_RENEW: put_leases(json, request); break;
+    case RK_STORE_LIST:
+      rk_buffer_printf(json, ",\"players_below\":%" PRIu32 ",\"limit\":%d", request->players_below,
+                       RK_STORE_LIST_ROOMS_MAX);
+      break;
+  }
+  rk_buffer_printf(json, "}");
+}
+
+/* A host that has just got through again cannot tell whether the others have. For one lease it is
+ * patient, and takes nothing from them. */
+static batch write_batch(rk_postgres *store, const rk_store_request *requests, size_t count) {
+  batch batch = {0};
+  uint64_t now_ms = rk_store_monotonic_ms();
+  uint64_t connected_ms = store->reconnected_ms ? now_ms - store->reconnected_ms : UINT64_MAX;
+  rk_buffer_printf(&batch.json, "{\"stall_ms\":%" PRIu32, store->stall_ms);
+  if (connected_ms > RK_STORE_SWEEP_MS &&
+      (!store->swept_ms || now_ms - store->swept_ms > RK_STORE_SWEEP_MS)) {
+    store->swept_ms = now_ms;
+    rk_buffer_printf(&batch.json, ",\"sweep_ms\":%d", RK_STORE_RECEIPT_MS);
+  }
+  for (size_t i = 0; i < count; i++) {
+    rk_buffer_printf(&batch.json, i ? "," : ",\"requests\":[");
+    put_request(&batch, &requests[i], connected_ms < requests[i].lease_ms);
+  }
+  rk_buffer_printf(&batch.json, "]}");
+  return batch;
+}
+
+static const cJSON *member(const cJSON *object, const char *key) {
+  return cJSON_GetObjectItemCaseSensitive(object, key);
+}
+
+static uint64_t whole(const cJSON *number) {
+  bool fits = cJSON_IsNumber(number) && number->valuedouble >= 0 && number->valuedouble < 0x1p63;
+  return fits ? (uint64_t)number->valuedouble : 0;
+}
+
+static const char *text_member(const cJSON *object, const char *key) {
+  const char *text = cJSON_GetStringValue(member(object, key));
+  return text ? text : "";
+}
+
+static rk_store_room read_room(const cJSON *json) {
+  rk_store_room room = {.host.id = strtoull(text_member(json, "host"), NULL, 16),
+                        .players = (uint32_t)whole(member(json, "players"))};
+  RK_STORE_SET(room.id, text_member(json, "id"));
+  RK_STORE_SET(room.host.address, text_member(json, "address"));
+  return room;
+}
+
+static void read_answer(const cJSON *answer, rk_store_result *result) {
+  const char *status = text_member(answer, "status");
+  if (strcmp(status, "done") == 0) result->status = RK_STORE_DONE;
+  if (strcmp(status, "held") == 0) result->status = RK_STORE_HELD;
+  if (strcmp(status, "fenced") == 0) result->status = RK_STORE_FENCED;
+  result->epoch = whole(member(answer, "epoch"));
+  result->away_ms = whole(member(answer, "away_ms"));
+  result->holder = read_room(member(answer, "holder"));
+  const cJSON *fenced = member(answer, "fenced"), *rooms = member(answer, "rooms");
+  const cJSON *wanted = member(answer, "wanted"), *item = NULL;
+  cJSON_ArrayForEach(item, fenced) RK_PUSH(result->fenced, whole(item));
+  cJSON_ArrayForEach(item, rooms) RK_PUSH(result->rooms, read_room(item));
+  cJSON_ArrayForEach(item, wanted) {
+    rk_store_want want = {.epoch = whole(member(item, "epoch"))};
+    RK_STORE_SET(want.player, text_member(item, "player"));
+    RK_PUSH(result->wanted, want);
+  }
+}
+
+static bool read_answers(const PGresult *row, rk_store_result *results, size_t count) {
+  if (PQntuples(row) != 1 || PQnfields(row) != 2) return false;
+  cJSON *answers = cJSON_Parse(PQgetvalue(row, 0, 0));
+  const char *bytes = PQgetvalue(row, 0, 1);
+  size_t left = (size_t)PQgetlength(row, 0, 1), done = 0;
+  for (const cJSON *answer = answers ? answers->child : NULL; answer && done < count;
+       answer = answer->next) {
+    size_t size = whole(member(answer, "size"));
+    if (size > left) break;
+    read_answer(answer, &results[done]);
+    /* An empty record must not pass for one that was never saved. */
+    if (member(answer, "size"))
+      rk_buffer_append(&results[done].record, size ? bytes : "", size ? size : 1);
+    bytes += size;
+    left -= size;
+    done++;
+  }
+  cJSON_Delete(answers);
+  return done == count;
+}
+
+/* Bad data, a limit, a deadlock or a damaged page. */
+static bool may_be_one_request(const char *state) {
+  static const char *const classes[] = {"21", "22", "23", "40", "54", "XX", "53200"};
+  for (size_t i = 0; i < RK_COUNT(classes); i++)
+    if (strncmp(state, classes[i], strlen(classes[i])) == 0) return true;
+  return false;
+}
+
+static rk_batch_outcome send_batch(rk_postgres *store, batch *batch, rk_store_result *results,
+                                   size_t count, rk_error *error) {
+  if (batch->records.size > INT_MAX / 2) {
+    rk_fail(error, "cannot write to %s: a checkpoint of %zu bytes is more than PostgreSQL takes.",
+            store->base.name, batch->records.size);
+    return RK_BATCH_SPOILT;
+  }
+  rk_postgres_query query = {
+      .doing = "write to",
+      .sql = "CALL roomkeep.run($1, $2)",
+      .count = 2,
+      .values = {rk_buffer_text(&batch->json), (const char *)batch->records.bytes},
+      .binary_sizes = {0, (int)batch->records.size},
+      .timeout_ms =
+          store->stall_ms * SILENCE_STALLS + (uint32_t)(batch->records.size / SILENCE_BYTES_PER_MS),
+  };
+  PGresult *row = rk_postgres_ask(store, &query, error);
+  if (!row) return may_be_one_request(store->state) ? RK_BATCH_SPOILT : RK_BATCH_AWAY;
+  bool understood = read_answers(row, results, count);
+  PQclear(row);
+  if (understood) return RK_BATCH_DONE;
+  rk_fail(error, "cannot write to %s: roomkeep.run gave an answer that this version cannot read.",
+          store->base.name);
+  return RK_BATCH_AWAY;
+}
+
+rk_batch_outcome rk_postgres_run(rk_store *base, const rk_store_request *requests,
+                                 rk_store_result *results, size_t count, rk_error *error) {
+  rk_postgres *store = (rk_postgres *)base;
+  if (!rk_postgres_connect(store, error)) return RK_BATCH_AWAY;
+  batch batch = write_batch(store, requests, count);
+  rk_batch_outcome outcome = send_batch(store, &batch, results, count, error);
+  rk_buffer_free(&batch.json);
+  rk_buffer_free(&batch.records);
+  return outcome;
+}
