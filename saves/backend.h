@@ -44,6 +44,7 @@ struct rk_store {
   const rk_backend *backend;
   char name[512];
   bool shared;
+  uint64_t bytes_max;
   uint8_t guest_key[RK_STORE_KEY_BYTES]; /* Goes in as the key for a new store. */
 };
 

@@ -146,6 +146,7 @@ static void read_answer(const cJSON *answer, rk_store_result *result) {
   if (strcmp(status, "fenced") == 0) result->status = RK_STORE_FENCED;
   result->epoch = whole(member(answer, "epoch"));
   result->away_ms = whole(member(answer, "away_ms"));
+  result->bytes = whole(member(answer, "bytes"));
   result->holder = read_room(member(answer, "holder"));
   const cJSON *fenced = member(answer, "fenced"), *rooms = member(answer, "rooms");
   const cJSON *wanted = member(answer, "wanted"), *item = NULL;

@@ -40,13 +40,13 @@ typedef enum rk_store_op {
   /* Writes `record` and `players` for `game`/`room` at `epoch`, all or nothing, and renews the
    * lease or, with `release`, gives up the room and every player it holds. `seq` starts at 1 for an
    * epoch, and rises. A repeat of one that landed changes nothing, and is DONE even after a release
-   * or another's claim. Only once a later owner has committed is it FENCED. A room or a player that
-   * is released without ever having had a record is forgotten.
+   * or another's claim. Only once a later owner has committed is it FENCED. One that releases the
+   * room and writes nothing is always DONE. A room or a player with no record leaves nothing behind.
    *   DONE.   FENCED: close the room. If an earlier try was AWAY, that one may have landed. */
   RK_STORE_COMMIT,
 
   /* Extends each of `leases`. With none, it only shows that the store answers.
-   *   DONE: `fenced` and `wanted`. */
+   *   DONE: `fenced`, `wanted`, `bytes` and `cramped`. */
   RK_STORE_RENEW,
 
   /* The listed rooms of `game` that have a live lease, on any host, fullest first and then by id.
@@ -114,6 +114,8 @@ typedef struct rk_store_result {
   RK_ARRAY(uint64_t) fenced; /* The epochs among `leases` that no longer stand. */
   RK_ARRAY(rk_store_want) wanted;
   RK_ARRAY(rk_store_room) rooms;
+  uint64_t bytes; /* What the store takes up. */
+  bool cramped;   /* It is over its `bytes_max`, or its file's disk is nearly full. */
   char *problem; /* For AWAY: what went wrong and what to do, for the log. May be NULL. */
 } rk_store_result;
 

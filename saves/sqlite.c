@@ -64,11 +64,6 @@ static bool connect(rk_sqlite *store, const rk_store_def *def, rk_error *error) 
   return rk_sqlite_end(store, "open", error);
 }
 
-static int64_t read_number(rk_sqlite *store, const char *sql) {
-  sqlite3_stmt *row = rk_sqlite_query(store, sql, "");
-  return row ? sqlite3_column_int64(row, 0) : 0;
-}
-
 static bool migrate(rk_sqlite *store, int version, rk_error *error) {
   rk_sqlite_script(store, "BEGIN IMMEDIATE");
   for (int next = version + 1; next <= RK_STORE_VERSION; next++)
@@ -85,9 +80,9 @@ static bool migrate(rk_sqlite *store, int version, rk_error *error) {
 
 /* Nothing is written until the file is known to be ours, or to hold nothing. */
 static bool adopt(rk_sqlite *store, const rk_store_def *def, rk_error *error) {
-  int64_t application = read_number(store, "PRAGMA application_id");
-  int64_t version = read_number(store, "PRAGMA user_version");
-  int64_t tables = read_number(store, "SELECT count(*) FROM sqlite_schema");
+  int64_t application = rk_sqlite_number(store, "PRAGMA application_id");
+  int64_t version = rk_sqlite_number(store, "PRAGMA user_version");
+  int64_t tables = rk_sqlite_number(store, "SELECT count(*) FROM sqlite_schema");
   if (!rk_sqlite_end(store, "open", error)) return false;
   if (application != APPLICATION_ID && (application || version || tables))
     return rk_fail(error,

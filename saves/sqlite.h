@@ -38,6 +38,9 @@ typedef struct rk_sqlite {
 sqlite3_stmt *rk_sqlite_query(rk_sqlite *store, const char *sql, const char *types, ...);
 sqlite3_stmt *rk_sqlite_next(rk_sqlite *store, sqlite3_stmt *row);
 
+/* The first column of a query with no arguments, or 0. */
+int64_t rk_sqlite_number(rk_sqlite *store, const char *sql);
+
 /* Any number of statements, with no arguments. */
 void rk_sqlite_script(rk_sqlite *store, const char *sql);
 

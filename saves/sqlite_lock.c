@@ -2,10 +2,6 @@
  * full disk gets round it, and it ends with the process. It belongs to the open file, which keeps
  * it clear of SQLite's locks, but the kernel then names no owner. So the owner's pid is the length
  * of the locked range, far beyond any byte that SQLite uses. */
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE /* NOLINT: the C library's switch for F_OFD_SETLK. */
-#endif
-
 #include "saves/sqlite.h"
 
 #include <errno.h>

@@ -54,6 +54,11 @@ sqlite3_stmt *rk_sqlite_next(rk_sqlite *store, sqlite3_stmt *row) {
   return code == SQLITE_ROW ? row : NULL;
 }
 
+int64_t rk_sqlite_number(rk_sqlite *store, const char *sql) {
+  sqlite3_stmt *row = rk_sqlite_query(store, sql, "");
+  return row ? sqlite3_column_int64(row, 0) : 0;
+}
+
 void rk_sqlite_script(rk_sqlite *store, const char *sql) {
   if (!store->failure) note(store, sqlite3_exec(store->db, sql, NULL, NULL, NULL));
 }

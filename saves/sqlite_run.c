@@ -3,9 +3,15 @@
  * transaction with the records, so a failed write undoes both. */
 #include "saves/sqlite.h"
 
+#include <sys/statvfs.h>
 #include <time.h>
 
-enum { CLOCK_STEP_MS_MAX = 1500 };
+enum {
+  CLOCK_STEP_MS_MAX = 1500,
+  /* A disk is nearly full with less than both of these free. */
+  SPARE_BYTES = 256 * 1024 * 1024,
+  SPARE_PERCENT = 5,
+};
 
 void rk_sqlite_start_leases(rk_sqlite *store) {
   rk_sqlite_script(
@@ -16,9 +22,8 @@ void rk_sqlite_start_leases(rk_sqlite *store) {
              "  PRIMARY KEY (game, player)) WITHOUT ROWID;"
              "CREATE INDEX temp.holds_by_epoch ON holds (epoch);"
              "CREATE INDEX temp.holds_wanted ON holds (wanted_ms) WHERE wanted_ms IS NOT NULL");
-  sqlite3_stmt *row = rk_sqlite_query(store, "SELECT max(epoch) FROM rooms", "");
   /* Only a damaged row comes near the top. */
-  store->last_epoch = row ? sqlite3_column_int64(row, 0) & (INT64_MAX >> 11) : 0;
+  store->last_epoch = rk_sqlite_number(store, "SELECT max(epoch) FROM rooms") & (INT64_MAX >> 11);
 }
 
 /* Leases age only while batches succeed. The file's one host could not have renewed them while its
@@ -193,6 +198,16 @@ static bool renews(const rk_store_request *request, uint64_t epoch) {
   return false;
 }
 
+static void measure(rk_sqlite *store, rk_store_result *result) {
+  result->bytes = (uint64_t)((rk_sqlite_number(store, "PRAGMA main.page_count") -
+                              rk_sqlite_number(store, "PRAGMA main.freelist_count")) *
+                             rk_sqlite_number(store, "PRAGMA main.page_size"));
+  struct statvfs disk;
+  result->cramped = store->lock_fd >= 0 && fstatvfs(store->lock_fd, &disk) == 0 &&
+                    disk.f_bavail * disk.f_frsize < SPARE_BYTES &&
+                    disk.f_bavail * 100 < disk.f_blocks * SPARE_PERCENT;
+}
+
 static rk_store_status renew(rk_sqlite *store, const rk_store_request *request,
                              rk_store_result *result) {
   for (size_t i = 0; i < request->leases.count; i++) {
@@ -211,6 +226,7 @@ static rk_store_status renew(rk_sqlite *store, const rk_store_request *request,
     RK_STORE_SET(want.player, rk_sqlite_text(row, 1));
     if (renews(request, want.epoch)) RK_PUSH(result->wanted, want);
   }
+  measure(store, result);
   return RK_STORE_DONE;
 }
 

@@ -10,7 +10,7 @@ bool rk_store_is_url(const char *location) {
 }
 
 rk_store *rk_store_open(const rk_store_def *def, rk_error *error) {
-  rk_store base = {0};
+  rk_store base = {.bytes_max = def->bytes_max};
   if (RAND_bytes(base.guest_key, sizeof base.guest_key) != 1) {
     rk_fail(error, "cannot open the store: the system gave no random bytes for its guest key.");
     return NULL;
@@ -38,6 +38,7 @@ static rk_batch_outcome run_batch(rk_store *store, const rk_store_request *reque
       rk_store_result_free(&results[i]);
       results[i].problem = rk_copy_text(error.message);
     }
+    if (store->bytes_max && results[i].bytes > store->bytes_max) results[i].cramped = true;
     results[i].op = requests[i].op;
     results[i].tag = requests[i].tag;
   }

@@ -247,7 +247,9 @@ BEGIN
       fenced := array_append(fenced, (lease->>0)::bigint);
     END IF;
   END LOOP;
-  RETURN jsonb_build_object('status', 'done', 'fenced', fenced, 'wanted', (
+  RETURN jsonb_build_object('status', 'done', 'fenced', fenced,
+    'bytes', pg_total_relation_size('roomkeep.rooms') + pg_total_relation_size('roomkeep.players'),
+    'wanted', (
     SELECT jsonb_agg(DISTINCT jsonb_build_object('epoch', epoch, 'player', player))
       FROM roomkeep.wants JOIN roomkeep.holds USING (epoch, player)
       WHERE until_ms > at_ms AND epoch = ANY (kept)));

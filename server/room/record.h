@@ -7,9 +7,10 @@
 
 enum {
   RK_RECORD_FORMAT = 1,
-  RK_RECORD_BYTES_MAX = 256 * 1024 * 1024,
+  RK_RECORD_HEADER_BYTES = 8,
   RK_RECORD_DEPTH_MAX = 64,
-  RK_RECORD_VALUES_MAX = 64 * 1024 * 1024, /* With every run written out. */
+  /* With every run written out, counting each text's bytes and 16 more for each key and value. */
+  RK_RECORD_BYTES_MAX = 256 * 1024 * 1024,
 };
 
 /* Appends the record to `out`. Equal values give equal bytes, but for the sign of zero and the type
@@ -20,3 +21,6 @@ bool rk_record_encode(rk_value value, rk_buffer *out, rk_error *error);
 /* Takes any bytes. The message says whether the record is damaged or of a newer format, and reads
  * on from its name: `room "yard/main" cannot be opened: ` + message. */
 bool rk_record_decode(const uint8_t *bytes, size_t size, rk_value *value, rk_error *error);
+
+/* Writes the header into the first RK_RECORD_HEADER_BYTES of a record whose body follows them. */
+void rk_record_seal(uint8_t *bytes, size_t size, uint8_t format);

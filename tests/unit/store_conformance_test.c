@@ -1,0 +1,633 @@
+/* One suite, run on a SQLite file and on PostgreSQL, then what only PostgreSQL can show. */
+#include "tests/support/stores.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+#include <libpq-fe.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct fixture {
+  test_postgres server; /* Zeroed for SQLite. */
+  test_folder folder;
+  char location[300];
+  uint64_t now_ms;
+  rk_store *store;
+} fixture;
+
+static uint64_t read_clock(void *context) { return ((fixture *)context)->now_ms; }
+
+static rk_store *open_another(fixture *f) {
+  return open_store(&(rk_store_def){
+      .location = f->location, .stall_ms = 60000, .now_ms = read_clock, .context = f});
+}
+
+static int start_sqlite(void **state) {
+  *state = rk_alloc(sizeof(fixture));
+  return 0;
+}
+
+static int start_server(void **state) {
+  fixture *f = *state = rk_alloc(sizeof *f);
+  start_postgres(&f->server);
+  return 0;
+}
+
+static int stop(void **state) {
+  fixture *f = *state;
+  if (f->server.pid) {
+    stop_postgres(&f->server, SIGQUIT);
+    remove_test_folder(&f->server.folder);
+  }
+  free(f);
+  return 0;
+}
+
+static int set_up(void **state) {
+  fixture *f = *state;
+  f->folder = make_test_folder();
+  f->now_ms = 1000000;
+  snprintf(f->location, sizeof f->location, "%s/rooms.db", f->folder.path);
+  if (f->server.pid) {
+    run_postgres_sql(&f->server, "DROP SCHEMA IF EXISTS roomkeep CASCADE");
+    RK_STORE_SET(f->location, f->server.url);
+  }
+  f->store = open_another(f);
+  return 0;
+}
+
+static int tear_down(void **state) {
+  fixture *f = *state;
+  rk_store_close(f->store);
+  remove_test_folder(&f->folder);
+  return 0;
+}
+
+/* PostgreSQL's clock cannot be moved, so its timestamps go back instead. */
+static void pass_time(fixture *f, unsigned ms) {
+  f->now_ms += ms;
+  char sql[300];
+  snprintf(sql, sizeof sql,
+           "UPDATE roomkeep.leases SET until_ms = until_ms - %u;"
+           "UPDATE roomkeep.wants SET until_ms = until_ms - %u;"
+           "UPDATE roomkeep.rooms SET saved_ms = saved_ms - %u",
+           ms, ms, ms);
+  if (f->server.pid) run_postgres_sql(&f->server, sql);
+}
+
+/* Nobody is robbed within one lease of the server's start, so a taker asks for a short one. */
+static rk_store_request eagerly(rk_store_request request) {
+  request.lease_ms = 1;
+  return request;
+}
+
+static rk_store_request releasing(rk_store_request commit) {
+  commit.release = true;
+  return commit;
+}
+
+static rk_store_request with_player(rk_store_request commit, const char *id, const char *record,
+                                    bool release) {
+  add_player(&commit, id, record, release);
+  return commit;
+}
+
+#define DONE(request) assert_int_equal(status_of(f->store, request), RK_STORE_DONE)
+#define HELD(request) assert_int_equal(status_of(f->store, request), RK_STORE_HELD)
+#define FENCED(request) assert_int_equal(status_of(f->store, request), RK_STORE_FENCED)
+
+/* Host 1's room "main", saved as "r1", which holds ann, saved as "a1". */
+static uint64_t open_main(fixture *f) {
+  uint64_t epoch = claim_room(f->store, 1, "main");
+  assert_reads(f->store, admit_request("main", epoch, "ann"), "");
+  DONE(with_player(commit_request("main", epoch, 1, "r1"), "ann", "a1", false));
+  return epoch;
+}
+
+static size_t count_wanted(fixture *f, uint64_t epoch) {
+  rk_store_result result = ask_store(f->store, renew_request(epoch, 1));
+  assert_int_equal(result.status, RK_STORE_DONE);
+  size_t count = result.wanted.count;
+  for (size_t i = 0; i < count; i++) {
+    assert_int_equal(result.wanted.items[i].epoch, epoch);
+    assert_string_equal(result.wanted.items[i].player, "ann");
+  }
+  rk_store_result_free(&result);
+  return count;
+}
+
+static void a_released_room_goes_to_the_next_host_with_its_record(void **state) {
+  fixture *f = *state;
+  uint64_t epoch = open_main(f);
+  DONE(releasing(commit_request("main", epoch, 2, "r2")));
+  pass_time(f, 90000);
+  rk_store_result result = ask_store(f->store, claim_request(2, "main"));
+  assert_true(result.epoch > epoch);
+  assert_string_equal(rk_buffer_text(&result.record), "r2");
+  assert_in_range(result.away_ms, 90000, 90000 + TEST_LEASE_MS);
+  assert_reads(f->store, admit_request("main", result.epoch, "ann"), "a1");
+  rk_store_result_free(&result);
+}
+
+static void a_live_room_is_held_and_says_where(void **state) {
+  fixture *f = *state;
+  uint64_t epoch = claim_room(f->store, UINT64_MAX - 8, "main");
+  rk_store_result result = ask_store(f->store, eagerly(claim_request(2, "main")));
+  assert_int_equal(result.status, RK_STORE_HELD);
+  assert_int_equal(result.holder.host.id, UINT64_MAX - 8);
+  assert_string_equal(result.holder.host.address, "host-4294967287:7420");
+  DONE(commit_request("main", epoch, 1, "r1"));
+}
+
+static void taking_an_expired_room_fences_its_host_and_frees_its_players(void **state) {
+  fixture *f = *state;
+  uint64_t old = open_main(f);
+  pass_time(f, TEST_LEASE_MS);
+  assert_reads(f->store, eagerly(claim_request(2, "main")), "r1");
+  FENCED(with_player(commit_request("main", old, 2, "late"), "ann", "late", false));
+  FENCED(admit_request("main", old, "bob"));
+  rk_store_result result = ask_store(f->store, renew_request(old, 1));
+  assert_int_equal(result.fenced.count, 1);
+  assert_int_equal(result.fenced.items[0], old);
+  rk_store_result_free(&result);
+  assert_reads(f->store, admit_request("side", claim_room(f->store, 3, "side"), "ann"), "a1");
+  assert_stored(f->store, "room main=r1; player ann=a1; ");
+}
+
+static void an_expired_lease_that_nobody_took_still_stands(void **state) {
+  fixture *f = *state;
+  uint64_t epoch = open_main(f);
+  pass_time(f, TEST_LEASE_MS);
+  DONE(commit_request("main", epoch, 2, "r2"));
+  HELD(eagerly(claim_request(2, "main")));
+  pass_time(f, TEST_LEASE_MS);
+  DONE(renew_request(epoch, 1));
+  HELD(eagerly(claim_request(2, "main")));
+}
+
+static void a_host_that_repeats_a_claim_gets_a_new_epoch(void **state) {
+  fixture *f = *state;
+  uint64_t first = claim_room(f->store, 1, "main"), second = claim_room(f->store, 1, "main");
+  FENCED(commit_request("main", first, 1, "first"));
+  DONE(commit_request("main", second, 1, "second"));
+}
+
+static void a_player_moves_only_once_her_room_has_committed_her(void **state) {
+  fixture *f = *state;
+  uint64_t home = open_main(f), side = claim_room(f->store, 2, "side");
+  assert_int_equal(count_wanted(f, home), 0);
+  rk_store_result result = ask_store(f->store, admit_request("side", side, "ann"));
+  assert_int_equal(result.status, RK_STORE_HELD);
+  assert_string_equal(result.holder.id, "main");
+  assert_int_equal(result.holder.host.id, 1);
+  assert_int_equal(count_wanted(f, side), 0);
+  assert_int_equal(count_wanted(f, home), 1);
+  DONE(with_player(commit_request("main", home, 2, "r2"), "ann", "a2", true));
+  assert_int_equal(count_wanted(f, home), 0);
+  assert_reads(f->store, admit_request("side", side, "ann"), "a2");
+  assert_reads(f->store, admit_request("side", side, "ann"), "a2");
+}
+
+static void a_wish_for_a_player_lapses_and_ends_when_she_comes_back(void **state) {
+  fixture *f = *state;
+  uint64_t home = open_main(f), side = claim_room(f->store, 2, "side");
+  HELD(admit_request("side", side, "ann"));
+  DONE(admit_request("main", home, "ann"));
+  assert_int_equal(count_wanted(f, home), 0);
+  HELD(admit_request("side", side, "ann"));
+  pass_time(f, TEST_LEASE_MS);
+  assert_int_equal(count_wanted(f, home), 0);
+}
+
+static void taking_a_player_from_an_expired_room_fences_that_room(void **state) {
+  fixture *f = *state;
+  uint64_t home = open_main(f);
+  pass_time(f, TEST_LEASE_MS);
+  uint64_t side = claim_room(f->store, 2, "side");
+  assert_reads(f->store, eagerly(admit_request("side", side, "ann")), "a1");
+  FENCED(commit_request("main", home, 2, "without her"));
+  assert_reads(f->store, claim_request(3, "main"), "r1");
+}
+
+static void one_player_who_is_not_held_rejects_the_whole_checkpoint(void **state) {
+  fixture *f = *state;
+  rk_store_request commit = commit_request("main", open_main(f), 2, "r2");
+  add_player(&commit, "ann", "a2", true);
+  add_player(&commit, "bob", "b1", false);
+  FENCED(commit);
+  assert_stored(f->store, "room main=r1; player ann=a1; ");
+  HELD(admit_request("side", claim_room(f->store, 2, "side"), "ann"));
+}
+
+static void a_room_cannot_release_another_rooms_player(void **state) {
+  fixture *f = *state;
+  open_main(f);
+  uint64_t side = claim_room(f->store, 2, "side");
+  DONE(with_player(commit_request("side", side, 1, NULL), "ann", NULL, true));
+  HELD(admit_request("side", side, "ann"));
+}
+
+static void a_repeated_commit_changes_nothing_after_releasing_a_player(void **state) {
+  fixture *f = *state;
+  uint64_t home = open_main(f), side = claim_room(f->store, 2, "side");
+  DONE(with_player(commit_request("main", home, 2, "r2"), "ann", "a2", true));
+  DONE(admit_request("side", side, "ann"));
+  DONE(with_player(commit_request("side", side, 1, NULL), "ann", "a3", false));
+  DONE(with_player(commit_request("main", home, 2, "r2"), "ann", "a2", true));
+  DONE(with_player(commit_request("main", home, 1, "r1"), "ann", "a1", false));
+  assert_stored(f->store, "room main=r2; player ann=a3; ");
+  HELD(admit_request("main", home, "ann"));
+}
+
+static void a_repeated_commit_changes_nothing_after_releasing_the_room(void **state) {
+  fixture *f = *state;
+  uint64_t old = open_main(f);
+  DONE(releasing(commit_request("main", old, 2, "r2")));
+  DONE(releasing(commit_request("main", old, 2, "r2")));
+  FENCED(commit_request("main", old, 3, "after its release"));
+  uint64_t next = claim_room(f->store, 2, "main");
+  DONE(releasing(commit_request("main", old, 2, "r2")));
+  DONE(commit_request("main", next, 1, "r3"));
+  FENCED(releasing(commit_request("main", old, 2, "r2")));
+  assert_stored(f->store, "room main=r3; ");
+}
+
+static void what_was_never_saved_leaves_nothing_behind(void **state) {
+  fixture *f = *state;
+  uint64_t epoch = claim_room(f->store, 1, "main");
+  DONE(admit_request("main", epoch, "ann"));
+  DONE(releasing(commit_request("main", epoch, 1, NULL)));
+  DONE(releasing(commit_request("main", epoch, 1, NULL)));
+  assert_stored(f->store, "");
+  assert_true(claim_room(f->store, 2, "main") > epoch);
+  FENCED(commit_request("main", epoch, 2, "from a forgotten epoch"));
+}
+
+static void an_empty_record_keeps_the_old_one_unless_cleared(void **state) {
+  fixture *f = *state;
+  uint64_t epoch = open_main(f);
+  DONE(with_player(commit_request("main", epoch, 2, NULL), "ann", NULL, true));
+  assert_stored(f->store, "room main=r1; player ann=a1; ");
+  rk_store_request commit = commit_request("main", epoch, 3, NULL);
+  commit.clear = true;
+  DONE(commit);
+  assert_stored(f->store, "player ann=a1; ");
+}
+
+static void games_share_no_room_and_no_player(void **state) {
+  fixture *f = *state;
+  open_main(f);
+  rk_store_request claim = claim_request(2, "main");
+  RK_STORE_SET(claim.game, "arena");
+  rk_store_result result = ask_store(f->store, claim);
+  assert_int_equal(result.record.size, 0);
+  rk_store_request admit = admit_request("main", result.epoch, "ann");
+  RK_STORE_SET(admit.game, "arena");
+  assert_reads(f->store, admit, "");
+  FENCED(commit_request("main", result.epoch, 1, "the other game's epoch"));
+}
+
+static void assert_listed(fixture *f, uint32_t players_below, const char *expected) {
+  rk_store_result result = ask_store(
+      f->store,
+      (rk_store_request){.op = RK_STORE_LIST, .game = "yard", .players_below = players_below});
+  rk_buffer found = {0};
+  for (size_t i = 0; i < result.rooms.count; i++)
+    rk_buffer_printf(&found, "%s/%u@%s ", result.rooms.items[i].id, result.rooms.items[i].players,
+                     result.rooms.items[i].host.address);
+  assert_string_equal(rk_buffer_text(&found), expected);
+  rk_buffer_free(&found);
+  rk_store_result_free(&result);
+}
+
+static void a_listing_has_every_hosts_live_public_rooms_fullest_first(void **state) {
+  fixture *f = *state;
+  claim_room(f->store, 1, "expired");
+  pass_time(f, TEST_LEASE_MS);
+  DONE(renew_request(claim_room(f->store, 1, "b"), 2));
+  DONE(renew_request(claim_room(f->store, 2, "c"), 4));
+  DONE(renew_request(claim_room(f->store, 2, "a"), 2));
+  DONE(releasing(commit_request("closed", claim_room(f->store, 1, "closed"), 1, "r1")));
+  rk_store_request private = renew_request(claim_room(f->store, 1, "private"), 1);
+  private.leases.items[0].listed = false;
+  DONE(private);
+  assert_listed(f, 0, "c/4@host-2:7420 a/2@host-2:7420 b/2@host-1:7420 ");
+  assert_listed(f, 4, "a/2@host-2:7420 b/2@host-1:7420 ");
+}
+
+static void a_batch_runs_in_order_and_one_refusal_spares_the_rest(void **state) {
+  fixture *f = *state;
+  uint64_t home = open_main(f), side = claim_room(f->store, 1, "side");
+  rk_store_request batch[] = {
+      commit_request("main", side + 1, 9, "fenced"),
+      with_player(releasing(commit_request("main", home, 2, "r2")), "ann", "a2", false),
+      admit_request("side", side, "ann"),
+      claim_request(2, "main"),
+  };
+  rk_store_result results[RK_COUNT(batch)];
+  for (size_t i = 0; i < RK_COUNT(batch); i++) batch[i].tag = 100 + i;
+  rk_store_run(f->store, batch, results, RK_COUNT(batch));
+  assert_string_equal(rk_buffer_text(&results[2].record), "a2");
+  assert_string_equal(rk_buffer_text(&results[3].record), "r2");
+  for (size_t i = 0; i < RK_COUNT(batch); i++) {
+    assert_int_equal(results[i].status, i == 0 ? RK_STORE_FENCED : RK_STORE_DONE);
+    assert_int_equal(results[i].tag, 100 + i);
+    rk_store_request_free(&batch[i]);
+    rk_store_result_free(&results[i]);
+  }
+}
+
+static void any_id_and_any_bytes_come_back_as_they_went(void **state) {
+  fixture *f = *state;
+  const char *id = "O'Neil \"\\u0000\" $1 ;--\n\t雪🍋";
+  uint64_t epoch = claim_room(f->store, 1, "main");
+  DONE(admit_request("main", epoch, id));
+  rk_store_request commit = with_player(commit_request("main", epoch, 1, NULL), id, "hers", true);
+  for (size_t i = 0; i < 3000000; i++) *rk_buffer_extend(&commit.record, 1) = (uint8_t)(i * i / 7);
+  DONE(rk_store_request_copy(&commit));
+  rk_store_result result = ask_store(f->store, claim_request(1, "main"));
+  assert_int_equal(result.record.size, commit.record.size);
+  assert_memory_equal(result.record.bytes, commit.record.bytes, commit.record.size);
+  assert_reads(f->store, admit_request("main", result.epoch, id), "hers");
+  rk_store_result_free(&result);
+  rk_store_request_free(&commit);
+}
+
+static void the_guest_key_and_the_records_outlive_the_process(void **state) {
+  fixture *f = *state;
+  uint8_t key[RK_STORE_KEY_BYTES];
+  memcpy(key, rk_store_guest_key(f->store), sizeof key);
+  uint64_t epoch = open_main(f);
+  rk_store_close(f->store);
+  f->store = open_another(f);
+  assert_memory_equal(rk_store_guest_key(f->store), key, sizeof key);
+  assert_stored(f->store, "room main=r1; player ann=a1; ");
+  assert_true(claim_room(f->store, 1, "side") > epoch);
+}
+
+static void a_store_over_its_limit_is_cramped_and_still_writes(void **state) {
+  fixture *f = *state;
+  rk_store_close(f->store);
+  f->store = open_store(&(rk_store_def){.location = f->location, .bytes_max = 1000});
+  rk_store_result result = ask_store(f->store, renew_request(open_main(f), 1));
+  assert_true(result.cramped && result.bytes > 1000);
+}
+
+static void a_copy_goes_there_and_back_and_replaces_only_when_told(void **state) {
+  fixture *f = *state;
+  rk_error error;
+  uint64_t epoch = open_main(f);
+  rk_store *backup = open_store(&(rk_store_def){.access = RK_STORE_FILL});
+  assert_memory_not_equal(rk_store_guest_key(backup), rk_store_guest_key(f->store), 32);
+  assert_true(rk_store_copy(&(rk_store_copy_def){.from = f->store, .to = backup}, &error));
+  assert_memory_equal(rk_store_guest_key(backup), rk_store_guest_key(f->store), 32);
+  DONE(admit_request("main", epoch, "bob"));
+  DONE(with_player(releasing(commit_request("main", epoch, 2, "r2")), "bob", "b1", false));
+  rk_store_copy_def back = {.from = backup, .to = f->store};
+  assert_false(rk_store_copy(&back, &error));
+  assert_says(error.message, "already holds saves");
+  assert_stored(f->store, "room main=r2; player ann=a1; player bob=b1; ");
+  back.replace = true;
+  assert_true(rk_store_copy(&back, &error));
+  assert_stored(f->store, "room main=r1; player ann=a1; ");
+  rk_store_close(backup);
+}
+
+static void erasing_removes_one_record_and_names_a_missing_one(void **state) {
+  fixture *f = *state;
+  rk_error error;
+  DONE(releasing(commit_request("main", open_main(f), 2, NULL)));
+  rk_store_filter ann = {.game = "yard", .id = "ann", .kind = RK_STORE_PLAYER};
+  assert_true(rk_store_erase(f->store, ann, &error));
+  assert_stored(f->store, "room main=r1; ");
+  assert_false(rk_store_erase(f->store, ann, &error));
+  assert_says(error.message, "no player \"ann\"");
+}
+
+static void nothing_in_play_is_erased_or_restored_over(void **state) {
+  fixture *f = *state;
+  rk_error error;
+  uint64_t epoch = open_main(f);
+  rk_store_filter ann = {.game = "yard", .id = "ann", .kind = RK_STORE_PLAYER};
+  assert_false(rk_store_erase(f->store, ann, &error));
+  assert_says(error.message, "in play");
+  assert_false(rk_store_erase(f->store, (rk_store_filter){"yard", "main"}, &error));
+  rk_store *empty = open_store(&(rk_store_def){0});
+  assert_false(rk_store_copy(&(rk_store_copy_def){empty, f->store, true}, &error));
+  assert_says(error.message, "Stop every host");
+  rk_store_close(empty);
+  pass_time(f, TEST_LEASE_MS);
+  assert_true(rk_store_erase(f->store, ann, &error));
+  FENCED(with_player(commit_request("main", epoch, 2, NULL), "ann", "back again", false));
+}
+
+static void after_a_database_restart_rooms_go_on_and_none_is_taken_at_once(void **state) {
+  fixture *f = *state;
+  uint64_t epoch = open_main(f);
+  stop_postgres(&f->server, SIGQUIT);
+  rk_store_result result = ask_store(f->store, commit_request("main", epoch, 2, "r2"));
+  assert_int_equal(result.status, RK_STORE_AWAY);
+  assert_says(result.problem, "Check that PostgreSQL is running");
+  rk_store_result_free(&result);
+  start_postgres(&f->server);
+  pass_time(f, TEST_LEASE_MS);
+  HELD(claim_request(2, "main"));
+  rk_store *newcomer = open_another(f);
+  assert_int_equal(status_of(newcomer, claim_request(3, "main")), RK_STORE_HELD);
+  rk_store_close(newcomer);
+  DONE(commit_request("main", epoch, 2, "r2"));
+  stop_postgres(&f->server, SIGINT);
+  start_postgres(&f->server);
+  DONE(commit_request("main", epoch, 3, "r3"));
+}
+
+static void a_locked_room_keeps_nobody_waiting_for_long(void **state) {
+  fixture *f = *state;
+  uint64_t epoch = open_main(f);
+  pass_time(f, TEST_LEASE_MS);
+  PGconn *other = PQconnectdb(f->location);
+  PQclear(PQexec(other, "BEGIN; SELECT FROM roomkeep.leases FOR UPDATE"));
+  rk_store_result result = ask_store(f->store, eagerly(claim_request(2, "main")));
+  assert_int_equal(result.status, RK_STORE_HELD);
+  assert_int_equal(result.holder.host.id, 0);
+  rk_store *hasty = open_store(&(rk_store_def){.location = f->location, .stall_ms = 50});
+  assert_int_equal(status_of(hasty, commit_request("main", epoch, 2, "r2")), RK_STORE_AWAY);
+  rk_store_close(hasty);
+  PQfinish(other);
+  DONE(commit_request("main", epoch, 2, "r2"));
+}
+
+static void a_host_that_never_reads_its_answer_holds_no_lock(void **state) {
+  fixture *f = *state;
+  rk_store_request commit = releasing(commit_request("main", open_main(f), 2, NULL));
+  memset(rk_buffer_extend(&commit.record, 8000000), 'x', 8000000); /* More than a socket holds. */
+  DONE(commit);
+  PGconn *frozen = PQconnectdb(f->location);
+  const char *batch = "{\"stall_ms\": 0, \"requests\": [{\"op\": \"claim\", \"game\": \"yard\","
+                      " \"room\": \"main\", \"host\": \"9\", \"address\": \"\", \"lease_ms\": 0}]}";
+  assert_true(PQsendQueryParams(frozen, "CALL roomkeep.run($1, NULL)", 1, NULL, &batch, NULL, NULL, 1));
+  run_postgres_sql(&f->server,
+                   "SET statement_timeout = '120s'; DO $$ BEGIN WHILE NOT EXISTS (SELECT FROM"
+                   " roomkeep.leases WHERE host = '9') LOOP PERFORM pg_sleep(0.01); END LOOP; END $$");
+  pass_time(f, TEST_LEASE_MS);
+  DONE(eagerly(claim_request(2, "main")));
+  PQfinish(frozen);
+}
+
+static void a_request_that_the_database_rejects_spoils_no_other(void **state) {
+  fixture *f = *state;
+  uint64_t epoch = open_main(f);
+  rk_store_request batch[] = {admit_request("main", epoch, "not UTF-8: \xff"),
+                              commit_request("main", epoch, 2, "r2")};
+  rk_store_result results[2];
+  rk_store_run(f->store, batch, results, 2);
+  assert_int_equal(results[0].status, RK_STORE_AWAY);
+  assert_int_equal(results[1].status, RK_STORE_DONE);
+  rk_store_result_free(&results[0]);
+  rk_store_request_free(&batch[1]);
+}
+
+enum { RACERS = 4, RACE_ROUNDS = 120, RACE_ROOMS = 3, RACE_PLAYERS = 3 };
+
+typedef struct racer {
+  rk_store *store;
+  uint64_t host;
+  long sales, failures;
+} racer;
+
+static long number_in(rk_store_result *result) {
+  return strtol(rk_buffer_text(&result->record), NULL, 10);
+}
+
+/* Leases of no length, so that rooms and players are forever stolen in mid-sale. */
+static void *sell_against_the_others(void *context) {
+  racer *racer = context;
+  unsigned seed = (unsigned)racer->host;
+  for (int round = 0; round < RACE_ROUNDS; round++) {
+    char room[2] = {(char)('a' + rand_r(&seed) % RACE_ROOMS)};
+    char player[2] = {(char)('p' + rand_r(&seed) % RACE_PLAYERS)}, till[24], purse[24];
+    rk_store_request request = claim_request(racer->host, room);
+    request.lease_ms = 0;
+    rk_store_result claim = ask_store(racer->store, request);
+    rk_store_result admit =
+        ask_store(racer->store, eagerly(admit_request(room, claim.epoch, player)));
+    snprintf(till, sizeof till, "%ld", number_in(&claim) - 1);
+    snprintf(purse, sizeof purse, "%ld", number_in(&admit) + 1);
+    rk_store_status sale = RK_STORE_FENCED;
+    if (admit.status == RK_STORE_DONE)
+      sale = status_of(racer->store, eagerly(with_player(commit_request(room, claim.epoch, 1, till),
+                                                         player, purse, round % 2)));
+    racer->sales += sale == RK_STORE_DONE;
+    racer->failures += claim.problem || admit.problem || sale == RK_STORE_AWAY;
+    rk_store_result_free(&claim);
+    rk_store_result_free(&admit);
+  }
+  return NULL;
+}
+
+static bool add_up(void *sums, const rk_store_entry *entry, rk_error *error) {
+  (void)error;
+  ((long *)sums)[entry->kind] += strtol((const char *)entry->bytes, NULL, 10);
+  return true;
+}
+
+static void hosts_that_race_for_rooms_and_players_lose_no_sale(void **state) {
+  fixture *f = *state;
+  run_postgres_sql(&f->server,
+                   "ALTER ROLE roomkeep SET default_transaction_isolation = 'repeatable read'");
+  racer racers[RACERS];
+  pthread_t threads[RACERS];
+  for (size_t i = 0; i < RACERS; i++) racers[i] = (racer){open_another(f), i + 1};
+  for (size_t i = 0; i < RACERS; i++)
+    pthread_create(&threads[i], NULL, sell_against_the_others, &racers[i]);
+  long sales = 0, failures = 0, sums[2] = {0};
+  for (size_t i = 0; i < RACERS; i++) {
+    pthread_join(threads[i], NULL);
+    rk_store_close(racers[i].store);
+    sales += racers[i].sales;
+    failures += racers[i].failures;
+  }
+  run_postgres_sql(&f->server, "ALTER ROLE roomkeep RESET ALL");
+  rk_error error;
+  assert_true(rk_store_scan(f->store, (rk_store_filter){0}, add_up, sums, &error));
+  assert_int_equal(failures, 0);
+  assert_true(sales > 0);
+  assert_int_equal(sums[RK_STORE_PLAYER], sales);
+  assert_int_equal(sums[RK_STORE_ROOM], -sales);
+}
+
+static void a_newer_or_foreign_schema_is_refused(void **state) {
+  fixture *f = *state;
+  rk_store_def def = {.location = f->location};
+  run_postgres_sql(&f->server, "UPDATE roomkeep.version SET version = 999");
+  assert_open_fails(&def, "a newer Roomkeep wrote it (store version 999");
+  run_postgres_sql(&f->server, "DROP SCHEMA roomkeep CASCADE; CREATE SCHEMA roomkeep;"
+                               "CREATE TABLE roomkeep.invoices ()");
+  assert_open_fails(&def, "another program's tables");
+  run_postgres_sql(&f->server, "DROP SCHEMA roomkeep CASCADE");
+  def.access = RK_STORE_READ;
+  assert_open_fails(&def, "holds no Roomkeep store");
+}
+
+static void no_message_repeats_a_password(void **state) {
+  fixture *f = *state;
+  const char *forms[] = {"postgres://ann:hunter2@/db?host=%s", "postgres:///db?password=hunter2&host=%s",
+                         "postgres://ann:hunter2%%zz@/db?host=%s", "postgres://ann:a@hunter2@/db?host=%s",
+                         "postgres://ann:1/hunter2@/db?host=%s", "mysql://ann:hunter2@%s"};
+  for (size_t i = 0; i < RK_COUNT(forms); i++) {
+    char url[400];
+    rk_error error;
+    snprintf(url, sizeof url, forms[i], f->folder.path);
+    assert_null(rk_store_open(&(rk_store_def){.location = url}, &error));
+    assert_null(strstr(error.message, "hunter2"));
+  }
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void) {
+  const struct CMUnitTest both[] = {
+TEST(a_released_room_goes_to_the_next_host_with_its_record),
+TEST(a_live_room_is_held_and_says_where),
+TEST(taking_an_expired_room_fences_its_host_and_frees_its_players),
+TEST(an_expired_lease_that_nobody_took_still_stands),
+TEST(a_host_that_repeats_a_claim_gets_a_new_epoch),
+TEST(a_player_moves_only_once_her_room_has_committed_her),
+TEST(a_wish_for_a_player_lapses_and_ends_when_she_comes_back),
+TEST(taking_a_player_from_an_expired_room_fences_that_room),
+TEST(one_player_who_is_not_held_rejects_the_whole_checkpoint),
+TEST(a_room_cannot_release_another_rooms_player),
+TEST(a_repeated_commit_changes_nothing_after_releasing_a_player),
+TEST(a_repeated_commit_changes_nothing_after_releasing_the_room),
+TEST(what_was_never_saved_leaves_nothing_behind),
+TEST(an_empty_record_keeps_the_old_one_unless_cleared),
+TEST(games_share_no_room_and_no_player),
+TEST(a_listing_has_every_hosts_live_public_rooms_fullest_first),
+TEST(a_batch_runs_in_order_and_one_refusal_spares_the_rest),
+TEST(any_id_and_any_bytes_come_back_as_they_went),
+TEST(the_guest_key_and_the_records_outlive_the_process),
+TEST(a_store_over_its_limit_is_cramped_and_still_writes),
+TEST(a_copy_goes_there_and_back_and_replaces_only_when_told),
+TEST(erasing_removes_one_record_and_names_a_missing_one),
+  };
+  const struct CMUnitTest postgres_alone[] = {
+TEST(nothing_in_play_is_erased_or_restored_over),
+TEST(after_a_database_restart_rooms_go_on_and_none_is_taken_at_once),
+TEST(a_locked_room_keeps_nobody_waiting_for_long),
+TEST(a_host_that_never_reads_its_answer_holds_no_lock),
+TEST(a_request_that_the_database_rejects_spoils_no_other),
+TEST(hosts_that_race_for_rooms_and_players_lose_no_sale),
+TEST(a_newer_or_foreign_schema_is_refused),
+TEST(no_message_repeats_a_password),
+  };
+  struct CMUnitTest postgres[RK_COUNT(both) + RK_COUNT(postgres_alone)];
+  memcpy(postgres, both, sizeof both);
+  memcpy(postgres + RK_COUNT(both), postgres_alone, sizeof postgres_alone);
+  return cmocka_run_group_tests_name("SQLite", both, start_sqlite, stop) +
+         cmocka_run_group_tests_name("PostgreSQL", postgres, start_server, stop);
+}
