@@ -86,7 +86,8 @@ static bool read_version(rk_postgres *store, long *version, rk_error *error) {
                    "cannot open %s: its schema \"roomkeep\" holds another program's tables. Pass "
                    "another database as --store.",
                    store->base.name);
-  PGresult *row = ask(store, "SELECT coalesce(max(version), -1)::int8 FROM roomkeep.version", error);
+  PGresult *row =
+      ask(store, "SELECT coalesce(max(version), -1)::int8 FROM roomkeep.version", error);
   if (!row) return false;
   *version = rk_postgres_number(row, 0);
   PQclear(row);

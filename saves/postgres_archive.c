@@ -18,7 +18,8 @@ static bool visit_row(const PGresult *row, rk_store_kind kind, rk_store_visit vi
 }
 
 #define SCAN(table)                                                                                \
-  "SELECT game, id, saved_ms, record FROM roomkeep." table " WHERE ($1::text IS NULL OR game = $1)" \
+  "SELECT game, id, saved_ms, record FROM roomkeep." table                                         \
+  " WHERE ($1::text IS NULL OR game = $1)"                                                         \
   " AND ($2::text IS NULL OR id = $2) ORDER BY game, id"
 
 /* A row at a time, so that memory holds one record. */
@@ -131,7 +132,8 @@ static bool end_copy(rk_postgres *store, rk_error *error) {
   return done;
 }
 
-#define COPY(table) "COPY roomkeep." table " (game, id, saved_ms, record) FROM STDIN (FORMAT binary)"
+#define COPY(table)                                                                                \
+  "COPY roomkeep." table " (game, id, saved_ms, record) FROM STDIN (FORMAT binary)"
 
 static bool begin_copy(rk_postgres *store, rk_store_kind kind, rk_error *error) {
   static const char header[19] = "PGCOPY\n\377\r\n";

@@ -13,9 +13,9 @@ enum {
   SILENCE_BYTES_PER_MS = 1000 /* with more time for a large batch. */
 };
 
-typedef struct batch {
+typedef struct wire_batch {
   rk_buffer json, records;
-} batch;
+} wire_batch;
 
 static void put_text(rk_buffer *json, const char *before, const char *text) {
   rk_buffer_printf(json, "%s\"", before);
@@ -32,12 +32,12 @@ static void put_flag(rk_buffer *json, const char *name, bool set) {
   if (set) rk_buffer_printf(json, ",\"%s\":true", name);
 }
 
-static void put_record(batch *batch, rk_buffer record) {
+static void put_record(wire_batch *batch, rk_buffer record) {
   rk_buffer_printf(&batch->json, ",\"at\":%zu,\"size\":%zu", batch->records.size, record.size);
   rk_buffer_append(&batch->records, record.bytes, record.size);
 }
 
-static void put_commit(batch *batch, const rk_store_request *request) {
+static void put_commit(wire_batch *batch, const rk_store_request *request) {
   rk_buffer *json = &batch->json;
   rk_buffer_printf(json, ",\"seq\":%" PRIu64, request->seq);
   put_flag(json, "clear", request->clear);
@@ -68,7 +68,7 @@ static void put_leases(rk_buffer *json, const rk_store_request *request) {
   rk_buffer_printf(json, "]");
 }
 
-static void put_request(batch *batch, const rk_store_request *request, bool patient) {
+static void put_request(wire_batch *batch, const rk_store_request *request, bool patient) {
   static const char *const ops[] = {[RK_STORE_CLAIM] = "claim",
                                     [RK_STORE_ADMIT] = "admit",
                                     [RK_STORE_COMMIT] = "commit",
@@ -99,8 +99,8 @@ static void put_request(batch *batch, const rk_store_request *request, bool pati
 
 /* A host that has just got through again cannot tell whether the others have. For one lease it is
  * patient, and takes nothing from them. */
-static batch write_batch(rk_postgres *store, const rk_store_request *requests, size_t count) {
-  batch batch = {0};
+static wire_batch write_batch(rk_postgres *store, const rk_store_request *requests, size_t count) {
+  wire_batch batch = {0};
   uint64_t now_ms = rk_store_monotonic_ms();
   uint64_t connected_ms = store->reconnected_ms ? now_ms - store->reconnected_ms : UINT64_MAX;
   rk_buffer_printf(&batch.json, "{\"stall_ms\":%" PRIu32, store->stall_ms);
@@ -188,7 +188,7 @@ static bool may_be_one_request(const char *state) {
   return false;
 }
 
-static rk_batch_outcome send_batch(rk_postgres *store, batch *batch, rk_store_result *results,
+static rk_batch_outcome send_batch(rk_postgres *store, wire_batch *batch, rk_store_result *results,
                                    size_t count, rk_error *error) {
   if (batch->records.size > INT_MAX / 2) {
     rk_fail(error, "cannot write to %s: a checkpoint of %zu bytes is more than PostgreSQL takes.",
@@ -218,7 +218,7 @@ rk_batch_outcome rk_postgres_run(rk_store *base, const rk_store_request *request
                                  rk_store_result *results, size_t count, rk_error *error) {
   rk_postgres *store = (rk_postgres *)base;
   if (!rk_postgres_connect(store, error)) return RK_BATCH_AWAY;
-  batch batch = write_batch(store, requests, count);
+  wire_batch batch = write_batch(store, requests, count);
   rk_batch_outcome outcome = send_batch(store, &batch, results, count, error);
   rk_buffer_free(&batch.json);
   rk_buffer_free(&batch.records);

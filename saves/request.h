@@ -41,8 +41,9 @@ typedef enum rk_store_op {
    * lease or, with `release`, gives up the room and every player it holds. `seq` starts at 1 for an
    * epoch, and rises. A repeat of one that landed changes nothing, and is DONE even after a release
    * or another's claim. Only once a later owner has committed is it FENCED. One that releases the
-   * room and writes nothing is always DONE. A room or a player with no record leaves nothing behind.
-   *   DONE.   FENCED: close the room. If an earlier try was AWAY, that one may have landed. */
+   * room and writes nothing is always DONE. A room or a player with no record leaves nothing
+   * behind. DONE.   FENCED: close the room. If an earlier try was AWAY, that one may have landed.
+   */
   RK_STORE_COMMIT,
 
   /* Extends each of `leases`. With none, it only shows that the store answers.
@@ -116,7 +117,7 @@ typedef struct rk_store_result {
   RK_ARRAY(rk_store_room) rooms;
   uint64_t bytes; /* What the store takes up. */
   bool cramped;   /* It is over its `bytes_max`, or its file's disk is nearly full. */
-  char *problem; /* For AWAY: what went wrong and what to do, for the log. May be NULL. */
+  char *problem;  /* For AWAY: what went wrong and what to do, for the log. May be NULL. */
 } rk_store_result;
 
 /* Each leaves the struct zeroed. */

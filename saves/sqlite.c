@@ -39,7 +39,8 @@ static bool creates(const rk_store_def *def) {
 static bool connect(rk_sqlite *store, const rk_store_def *def, rk_error *error) {
   bool reading = def->access == RK_STORE_READ;
   if (def->location && !*def->location)
-    return rk_fail(error, "the store's path is empty. Pass a file or a postgres:// URL as --store.");
+    return rk_fail(error,
+                   "the store's path is empty. Pass a file or a postgres:// URL as --store.");
   if (def->location && !reading) {
     store->lock_fd = rk_sqlite_lock(def->location, creates(def), error);
     if (store->lock_fd < 0) return false;

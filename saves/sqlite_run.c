@@ -114,10 +114,11 @@ static rk_store_status claim(rk_sqlite *store, const rk_store_request *request,
 static rk_store_status admit(rk_sqlite *store, const rk_store_request *request,
                              rk_store_result *result) {
   if (!stands(store, request)) return RK_STORE_FENCED;
-  sqlite3_stmt *other = rk_sqlite_query(store,
-                                        "SELECT " LEASE_COLUMNS " FROM holds JOIN leases USING "
-                                        "(epoch) WHERE holds.game = ? AND player = ? AND epoch <> ?",
-                                        "tti", request->game, request->player, request->epoch);
+  sqlite3_stmt *other =
+      rk_sqlite_query(store,
+                      "SELECT " LEASE_COLUMNS " FROM holds JOIN leases USING "
+                      "(epoch) WHERE holds.game = ? AND player = ? AND epoch <> ?",
+                      "tti", request->game, request->player, request->epoch);
   if (other && is_live(store, other)) {
     result->holder = read_room(other);
     rk_sqlite_query(store, "UPDATE holds SET wanted_ms = ? WHERE game = ? AND player = ?", "itt",
@@ -169,12 +170,12 @@ static void write_records(rk_sqlite *store, const rk_store_request *request) {
 }
 
 static rk_store_status commit(rk_sqlite *store, const rk_store_request *request) {
-  sqlite3_stmt *lease = rk_sqlite_query(store,
-                                        "SELECT done_epoch = ?3 AND done_seq >= ?4,"
-                                        " epoch = ?3 AND host <> 0, done_epoch = 0"
-                                        " FROM leases WHERE game = ?1 AND room = ?2",
-                                        "ttii", request->game, request->room, request->epoch,
-                                        request->seq);
+  sqlite3_stmt *lease =
+      rk_sqlite_query(store,
+                      "SELECT done_epoch = ?3 AND done_seq >= ?4,"
+                      " epoch = ?3 AND host <> 0, done_epoch = 0"
+                      " FROM leases WHERE game = ?1 AND room = ?2",
+                      "ttii", request->game, request->room, request->epoch, request->seq);
   bool repeated = lease && sqlite3_column_int(lease, 0);
   bool standing = lease && sqlite3_column_int(lease, 1);
   bool first = lease && sqlite3_column_int(lease, 2);

@@ -20,7 +20,8 @@ typedef enum rk_store_access {
 typedef struct rk_store_def {
   const char *location; /* A file's path, a postgres:// URL, or NULL for memory. */
   rk_store_access access;
-  /* The longest that a batch waits for a lock in PostgreSQL. Keep it under the lease. 0 is 2,000. */
+  /* The longest that a batch waits for a lock in PostgreSQL. Keep it under the lease. 0 is 2,000.
+   */
   uint32_t stall_ms;
   uint64_t bytes_max; /* Past it the store still writes, but says it is cramped. 0 for none. */
   /* Stands in for the system's clock under SQLite. PostgreSQL always uses its own. */

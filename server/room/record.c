@@ -43,33 +43,33 @@ void rk_record_seal(uint8_t *bytes, size_t size, uint8_t format) {
 }
 
 /* Writing and reading count alike, so that whatever is written can be read. */
-typedef struct codec {
+typedef struct codec_state {
   rk_buffer *out;
   uint64_t expanded_bytes;
   rk_error *error;
-} codec;
+} codec_state;
 
-static bool count_bytes(codec *codec, uint64_t bytes) {
+static bool count_bytes(codec_state *codec, uint64_t bytes) {
   codec->expanded_bytes += bytes;
   return codec->expanded_bytes <= RK_RECORD_BYTES_MAX ||
          rk_fail(codec->error, "it holds more than %d MiB", RK_RECORD_BYTES_MAX >> 20);
 }
 
-static bool write_value(codec *codec, rk_value value, int depth);
+static bool write_value(codec_state *codec, rk_value value, int depth);
 
 /* The item that a list last wrote, and how often it has come again since. */
-typedef struct run {
+typedef struct item_run {
   size_t at, size;
   uint64_t expanded_bytes;
   uint32_t repeats;
-} run;
+} item_run;
 
-static size_t slots_of(const run *run) {
+static size_t slots_of(const item_run *run) {
   return 1 + (run->repeats * run->size > RUN_BYTES ? 1 : run->repeats);
 }
 
 /* Puts a run's repeats after its item, and before the next item if that has been written. */
-static size_t end_run(rk_buffer *out, const run *run) {
+static size_t end_run(rk_buffer *out, const item_run *run) {
   if (run->repeats == 0) return 0;
   size_t end = run->at + run->size, after = out->size - end, size = run->repeats * run->size;
   size_t added = size > RUN_BYTES ? RUN_BYTES : size;
@@ -88,16 +88,16 @@ static size_t end_run(rk_buffer *out, const run *run) {
 
 static bool shares_items(rk_value a, rk_value b) {
   return a.counted && b.counted && a.type == b.type && a.size == b.size &&
- (a.type == RK_TEXT ? a.text == b.text : a.items == b.items);
+         (a.type == RK_TEXT ? a.text == b.text : a.items == b.items);
 }
 
 /* Items are compared as bytes, which is exact, and takes one pass however deep they are. */
-static bool write_list(codec *codec, rk_value list, int depth) {
+static bool write_list(codec_state *codec, rk_value list, int depth) {
   rk_buffer *out = codec->out;
   size_t header_at = out->size, slots = 0;
   rk_pack_array(out, list.size);
   size_t header_size = out->size - header_at;
-  run last = {0};
+  item_run last = {0};
   for (size_t i = 0; i < list.size; i++) {
     rk_value item = rk_list_at(list, i);
     if (i > 0 && shares_items(item, rk_list_at(list, i - 1))) {
@@ -105,7 +105,7 @@ static bool write_list(codec *codec, rk_value list, int depth) {
       last.repeats++;
       continue;
     }
-    run next = {.at = out->size, .expanded_bytes = codec->expanded_bytes};
+    item_run next = {.at = out->size, .expanded_bytes = codec->expanded_bytes};
     if (!write_value(codec, item, depth)) return false;
     next.size = out->size - next.at;
     next.expanded_bytes = codec->expanded_bytes - next.expanded_bytes;
@@ -127,7 +127,7 @@ static bool write_list(codec *codec, rk_value list, int depth) {
   return true;
 }
 
-static bool write_map(codec *codec, rk_value map, int depth) {
+static bool write_map(codec_state *codec, rk_value map, int depth) {
   rk_pack_map(codec->out, map.size);
   for (size_t i = 0; i < map.size; i++)
     if (!write_value(codec, rk_map_key_at(map, i), depth) ||
@@ -136,7 +136,7 @@ static bool write_map(codec *codec, rk_value map, int depth) {
   return true;
 }
 
-static bool write_value(codec *codec, rk_value value, int depth) {
+static bool write_value(codec_state *codec, rk_value value, int depth) {
   if (!count_bytes(codec, VALUE_BYTES + (value.type == RK_TEXT ? (uint64_t)value.size : 0)))
     return false;
   if (value.type == RK_LIST || value.type == RK_MAP) {
@@ -158,7 +158,7 @@ static bool write_value(codec *codec, rk_value value, int depth) {
 bool rk_record_encode(rk_value value, rk_buffer *out, rk_error *error) {
   size_t start = out->size;
   rk_buffer_extend(out, RK_RECORD_HEADER_BYTES);
-  if (!write_value(&(codec){.out = out, .error = error}, value, 0)) {
+  if (!write_value(&(codec_state){.out = out, .error = error}, value, 0)) {
     out->size = start;
     return rk_fail(error, "its record cannot be written: %s.", error->message);
   }
@@ -167,9 +167,9 @@ bool rk_record_encode(rk_value value, rk_buffer *out, rk_error *error) {
 }
 
 /* Each of these leaves a value for the caller to release, even when it fails. */
-static bool read_value(codec *codec, const msgpack_object *object, rk_value *value);
+static bool read_value(codec_state *codec, const msgpack_object *object, rk_value *value);
 
-static bool read_list(codec *codec, msgpack_object_array array, rk_value *list) {
+static bool read_list(codec_state *codec, msgpack_object_array array, rk_value *list) {
   *list = rk_list();
   uint64_t item_bytes = 0;
   for (const msgpack_object *slot = array.ptr; array.size > 0; array.size--, slot++) {
@@ -192,13 +192,13 @@ static bool read_list(codec *codec, msgpack_object_array array, rk_value *list) 
   return true;
 }
 
-static bool read_map(codec *codec, msgpack_object_map pairs, rk_value *map) {
+static bool read_map(codec_state *codec, msgpack_object_map pairs, rk_value *map) {
   *map = rk_map();
   for (size_t i = 0; i < pairs.size; i++) {
     rk_value key = rk_nil(), item = rk_nil();
     bool read = read_value(codec, &pairs.ptr[i].key, &key);
-    if (read && (key.type != RK_TEXT ||
-                 (i > 0 && rk_text_compare(rk_map_key_at(*map, i - 1), key) >= 0)))
+    if (read &&
+        (key.type != RK_TEXT || (i > 0 && rk_text_compare(rk_map_key_at(*map, i - 1), key) >= 0)))
       read = rk_fail(codec->error, "its keys are not text in rising order");
     if (!read) {
       rk_release(key);
@@ -211,7 +211,7 @@ static bool read_map(codec *codec, msgpack_object_map pairs, rk_value *map) {
   return true;
 }
 
-static bool read_value(codec *codec, const msgpack_object *object, rk_value *value) {
+static bool read_value(codec_state *codec, const msgpack_object *object, rk_value *value) {
   uint64_t text_bytes = object->type == MSGPACK_OBJECT_STR ? object->via.str.size : 0;
   if (!count_bytes(codec, VALUE_BYTES + text_bytes)) return false;
   if (object->type == MSGPACK_OBJECT_ARRAY) return read_list(codec, object->via.array, value);
@@ -223,7 +223,7 @@ static bool read_body(const uint8_t *bytes, size_t size, rk_value *value, rk_err
   rk_unpacker unpacker = {0};
   msgpack_object object;
   bool read = rk_unpack(&unpacker, bytes, size, RK_RECORD_DEPTH_MAX, &object, error) &&
-              read_value(&(codec){.error = error}, &object, value);
+              read_value(&(codec_state){.error = error}, &object, value);
   rk_unpacker_free(&unpacker);
   if (!read) rk_replace(value, rk_nil());
   return read;

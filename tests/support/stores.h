@@ -1,4 +1,5 @@
-/* Short ways to ask a store one thing, and a PostgreSQL server to ask. Run from the project's root. */
+/* Short ways to ask a store one thing, and a PostgreSQL server to ask. Run from the project's root.
+ */
 #pragma once
 
 #include "saves/archive.h"

@@ -254,7 +254,7 @@ static void a_repeated_commit_changes_nothing_after_releasing_the_room(void **st
   DONE(releasing(commit_request("main", old, 2, "r2")));
   DONE(commit_request("main", next, 1, "r3"));
   FENCED(releasing(commit_request("main", old, 2, "r2")));
-  assert_stored(f->store, "room main=r3; ");
+  assert_stored(f->store, "room main=r3; player ann=a1; ");
 }
 
 static void what_was_never_saved_leaves_nothing_behind(void **state) {
@@ -470,10 +470,12 @@ static void a_host_that_never_reads_its_answer_holds_no_lock(void **state) {
   PGconn *frozen = PQconnectdb(f->location);
   const char *batch = "{\"stall_ms\": 0, \"requests\": [{\"op\": \"claim\", \"game\": \"yard\","
                       " \"room\": \"main\", \"host\": \"9\", \"address\": \"\", \"lease_ms\": 0}]}";
-  assert_true(PQsendQueryParams(frozen, "CALL roomkeep.run($1, NULL)", 1, NULL, &batch, NULL, NULL, 1));
-  run_postgres_sql(&f->server,
-                   "SET statement_timeout = '120s'; DO $$ BEGIN WHILE NOT EXISTS (SELECT FROM"
-                   " roomkeep.leases WHERE host = '9') LOOP PERFORM pg_sleep(0.01); END LOOP; END $$");
+  assert_true(
+      PQsendQueryParams(frozen, "CALL roomkeep.run($1, NULL)", 1, NULL, &batch, NULL, NULL, 1));
+  run_postgres_sql(
+      &f->server,
+      "SET statement_timeout = '120s'; DO $$ BEGIN WHILE NOT EXISTS (SELECT FROM"
+      " roomkeep.leases WHERE host = '9') LOOP PERFORM pg_sleep(0.01); END LOOP; END $$");
   pass_time(f, TEST_LEASE_MS);
   DONE(eagerly(claim_request(2, "main")));
   PQfinish(frozen);
@@ -494,11 +496,11 @@ static void a_request_that_the_database_rejects_spoils_no_other(void **state) {
 
 enum { RACERS = 4, RACE_ROUNDS = 120, RACE_ROOMS = 3, RACE_PLAYERS = 3 };
 
-typedef struct racer {
+typedef struct racing_host {
   rk_store *store;
   uint64_t host;
   long sales, failures;
-} racer;
+} racing_host;
 
 static long number_in(rk_store_result *result) {
   return strtol(rk_buffer_text(&result->record), NULL, 10);
@@ -506,7 +508,7 @@ static long number_in(rk_store_result *result) {
 
 /* Leases of no length, so that rooms and players are forever stolen in mid-sale. */
 static void *sell_against_the_others(void *context) {
-  racer *racer = context;
+  racing_host *racer = context;
   unsigned seed = (unsigned)racer->host;
   for (int round = 0; round < RACE_ROUNDS; round++) {
     char room[2] = {(char)('a' + rand_r(&seed) % RACE_ROOMS)};
@@ -540,9 +542,9 @@ static void hosts_that_race_for_rooms_and_players_lose_no_sale(void **state) {
   fixture *f = *state;
   run_postgres_sql(&f->server,
                    "ALTER ROLE roomkeep SET default_transaction_isolation = 'repeatable read'");
-  racer racers[RACERS];
+  racing_host racers[RACERS];
   pthread_t threads[RACERS];
-  for (size_t i = 0; i < RACERS; i++) racers[i] = (racer){open_another(f), i + 1};
+  for (size_t i = 0; i < RACERS; i++) racers[i] = (racing_host){open_another(f), i + 1};
   for (size_t i = 0; i < RACERS; i++)
     pthread_create(&threads[i], NULL, sell_against_the_others, &racers[i]);
   long sales = 0, failures = 0, sums[2] = {0};
@@ -576,9 +578,10 @@ static void a_newer_or_foreign_schema_is_refused(void **state) {
 
 static void no_message_repeats_a_password(void **state) {
   fixture *f = *state;
-  const char *forms[] = {"postgres://ann:hunter2@/db?host=%s", "postgres:///db?password=hunter2&host=%s",
-                         "postgres://ann:hunter2%%zz@/db?host=%s", "postgres://ann:a@hunter2@/db?host=%s",
-                         "postgres://ann:1/hunter2@/db?host=%s", "mysql://ann:hunter2@%s"};
+  const char *forms[] = {
+      "postgres://ann:hunter2@/db?host=%s",     "postgres:///db?password=hunter2&host=%s",
+      "postgres://ann:hunter2%%zz@/db?host=%s", "postgres://ann:a@hunter2@/db?host=%s",
+      "postgres://ann:1/hunter2@/db?host=%s",   "mysql://ann:hunter2@%s"};
   for (size_t i = 0; i < RK_COUNT(forms); i++) {
     char url[400];
     rk_error error;
@@ -592,38 +595,38 @@ static void no_message_repeats_a_password(void **state) {
 
 int main(void) {
   const struct CMUnitTest both[] = {
-TEST(a_released_room_goes_to_the_next_host_with_its_record),
-TEST(a_live_room_is_held_and_says_where),
-TEST(taking_an_expired_room_fences_its_host_and_frees_its_players),
-TEST(an_expired_lease_that_nobody_took_still_stands),
-TEST(a_host_that_repeats_a_claim_gets_a_new_epoch),
-TEST(a_player_moves_only_once_her_room_has_committed_her),
-TEST(a_wish_for_a_player_lapses_and_ends_when_she_comes_back),
-TEST(taking_a_player_from_an_expired_room_fences_that_room),
-TEST(one_player_who_is_not_held_rejects_the_whole_checkpoint),
-TEST(a_room_cannot_release_another_rooms_player),
-TEST(a_repeated_commit_changes_nothing_after_releasing_a_player),
-TEST(a_repeated_commit_changes_nothing_after_releasing_the_room),
-TEST(what_was_never_saved_leaves_nothing_behind),
-TEST(an_empty_record_keeps_the_old_one_unless_cleared),
-TEST(games_share_no_room_and_no_player),
-TEST(a_listing_has_every_hosts_live_public_rooms_fullest_first),
-TEST(a_batch_runs_in_order_and_one_refusal_spares_the_rest),
-TEST(any_id_and_any_bytes_come_back_as_they_went),
-TEST(the_guest_key_and_the_records_outlive_the_process),
-TEST(a_store_over_its_limit_is_cramped_and_still_writes),
-TEST(a_copy_goes_there_and_back_and_replaces_only_when_told),
-TEST(erasing_removes_one_record_and_names_a_missing_one),
+      TEST(a_released_room_goes_to_the_next_host_with_its_record),
+      TEST(a_live_room_is_held_and_says_where),
+      TEST(taking_an_expired_room_fences_its_host_and_frees_its_players),
+      TEST(an_expired_lease_that_nobody_took_still_stands),
+      TEST(a_host_that_repeats_a_claim_gets_a_new_epoch),
+      TEST(a_player_moves_only_once_her_room_has_committed_her),
+      TEST(a_wish_for_a_player_lapses_and_ends_when_she_comes_back),
+      TEST(taking_a_player_from_an_expired_room_fences_that_room),
+      TEST(one_player_who_is_not_held_rejects_the_whole_checkpoint),
+      TEST(a_room_cannot_release_another_rooms_player),
+      TEST(a_repeated_commit_changes_nothing_after_releasing_a_player),
+      TEST(a_repeated_commit_changes_nothing_after_releasing_the_room),
+      TEST(what_was_never_saved_leaves_nothing_behind),
+      TEST(an_empty_record_keeps_the_old_one_unless_cleared),
+      TEST(games_share_no_room_and_no_player),
+      TEST(a_listing_has_every_hosts_live_public_rooms_fullest_first),
+      TEST(a_batch_runs_in_order_and_one_refusal_spares_the_rest),
+      TEST(any_id_and_any_bytes_come_back_as_they_went),
+      TEST(the_guest_key_and_the_records_outlive_the_process),
+      TEST(a_store_over_its_limit_is_cramped_and_still_writes),
+      TEST(a_copy_goes_there_and_back_and_replaces_only_when_told),
+      TEST(erasing_removes_one_record_and_names_a_missing_one),
   };
   const struct CMUnitTest postgres_alone[] = {
-TEST(nothing_in_play_is_erased_or_restored_over),
-TEST(after_a_database_restart_rooms_go_on_and_none_is_taken_at_once),
-TEST(a_locked_room_keeps_nobody_waiting_for_long),
-TEST(a_host_that_never_reads_its_answer_holds_no_lock),
-TEST(a_request_that_the_database_rejects_spoils_no_other),
-TEST(hosts_that_race_for_rooms_and_players_lose_no_sale),
-TEST(a_newer_or_foreign_schema_is_refused),
-TEST(no_message_repeats_a_password),
+      TEST(nothing_in_play_is_erased_or_restored_over),
+      TEST(after_a_database_restart_rooms_go_on_and_none_is_taken_at_once),
+      TEST(a_locked_room_keeps_nobody_waiting_for_long),
+      TEST(a_host_that_never_reads_its_answer_holds_no_lock),
+      TEST(a_request_that_the_database_rejects_spoils_no_other),
+      TEST(hosts_that_race_for_rooms_and_players_lose_no_sale),
+      TEST(a_newer_or_foreign_schema_is_refused),
+      TEST(no_message_repeats_a_password),
   };
   struct CMUnitTest postgres[RK_COUNT(both) + RK_COUNT(postgres_alone)];
   memcpy(postgres, both, sizeof both);
