@@ -1,0 +1,26 @@
+# The measurements of docs/performance.md. ARGS='--help' lists each one's settings.
+
+PEER := tests/bench/colyseus
+
+build/bench/%: build/obj/tests/bench/%.o build/libroomkeep.a
+	$(call say,LINK,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+$(PEER)/$(NODE_MODULES): $(PEER)/package-lock.json | $(call setup_for,bench)
+	$(call say,NPM,$(PEER))
+	$(Q)npm ci --prefix $(PEER) --ignore-scripts --no-audit --no-fund --loglevel=error
+	@touch $@
+
+.PHONY: bench bench-growth bench-memory bench-pauses
+bench: all build/bench/floor build/bench/peer_bots $(PEER)/$(NODE_MODULES) | $(call setup_for,bench) ## Compare with Colyseus and the floor
+	@node tests/bench/compare.mjs $(ARGS)
+
+bench-growth: all | $(call setup_for,bench) ## Measure how cost grows with each size
+	@node tests/bench/growth.mjs $(ARGS)
+
+bench-memory: all | $(call setup_for,bench) ## Watch memory over an hour of joining and leaving
+	@node tests/bench/memory.mjs $(ARGS)
+
+bench-pauses: all | $(call setup_for,test) ## Measure what players feel of a deploy and a crash
+	@node tests/bench/pauses.mjs $(ARGS)

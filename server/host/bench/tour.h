@@ -1,0 +1,25 @@
+/* A bot's round: it walks to each stop in turn, and rests there. It steers by its own reckoning of
+ * where it is, as a predicting page does, so a late update does not make it overshoot. */
+#pragma once
+
+#include "schema/memory.h"
+
+#include <stdbool.h>
+
+typedef struct rk_stop {
+  double x, z;
+} rk_stop;
+
+typedef struct rk_tour {
+  RK_ARRAY(rk_stop) stops;
+  size_t next; /* Taken modulo the count of stops. */
+  double speed, rest_seconds;
+  double x, z;
+  double move_x, move_y; /* The input that it holds. */
+  double steered_at, rests_until;
+  bool resting;
+} rk_tour;
+
+/* Sets the input to hold from `now`, for about `step_seconds`. While it rests, the room's word on
+ * its place is current, and the caller may correct `x` and `z`. */
+void rk_tour_steer(rk_tour *tour, double now, double step_seconds);

@@ -1,0 +1,96 @@
+/* The bots of `roomkeep bench`, speaking to the benchmark's other two servers. Neither's state is
+ * decoded: the bots know tests/bench/game's stations, and walk by their own reckoning.
+ *
+ * For Colyseus, standard input holds the path of each bot's reserved seat, one a line. */
+#include "host/bench/report.h"
+#include "host/flags.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { JOIN_ROOM = 10, ROOM_DATA = 13, ROOM_STATE = 14, ROOM_PATCH = 15, ROOM_DATA_BYTES = 17 };
+enum { MESSAGE_INPUT, MESSAGE_MOVED };
+
+static void arrive(rk_bot *bot) {
+  for (int i = 0; i < 6; i++)
+    RK_PUSH(bot->tour.stops, (rk_stop){8 * cos(i * M_PI / 3), 8 * sin(i * M_PI / 3)});
+  bot->tour.speed = 5;
+  rk_bot_arrive(bot);
+}
+
+static void steer(rk_bot *bot) {
+  float move[2] = {(float)bot->tour.move_x, (float)bot->tour.move_y};
+  uint8_t message[2 + sizeof move] = {ROOM_DATA_BYTES, MESSAGE_INPUT};
+  memcpy(message + 2, move, sizeof move);
+  rk_link_send(bot->link, message, sizeof message);
+}
+
+static void colyseus_path(rk_bot *bot, rk_buffer *path) {
+  (void)bot;
+  char line[256] = "";
+  RK_ASSERT(fgets(line, sizeof line, stdin));
+  rk_buffer_append(path, line, strcspn(line, "\n"));
+}
+
+/* The length of a msgpack array of fewer than 65,536. */
+static size_t array_length(const uint8_t *bytes, size_t size) {
+  return bytes[0] == 0xdc && size >= 3 ? bytes[1] << 8 | bytes[2] : bytes[0] & 0x0f;
+}
+
+static bool colyseus_hear(rk_bot *bot, const uint8_t *bytes, size_t size) {
+  switch (size ? bytes[0] : 0) {
+    case JOIN_ROOM: rk_link_send(bot->link, bytes, 1); return true;
+    case ROOM_STATE: arrive(bot); return true;
+    case ROOM_PATCH: rk_bot_update(bot); return true;
+    case ROOM_DATA:
+      if (size < 3 || bytes[1] != MESSAGE_MOVED) return false;
+      bot->swarm->tally.moves += array_length(bytes + 2, size - 2);
+      return true;
+    default: return false;
+  }
+}
+
+static void floor_path(rk_bot *bot, rk_buffer *path) {
+  (void)bot;
+  rk_buffer_printf(path, "/");
+}
+
+static bool floor_hear(rk_bot *bot, const uint8_t *bytes, size_t size) {
+  (void)bytes;
+  rk_bot_update(bot);
+  return size > 0;
+}
+
+int main(int argc, char **argv) {
+  static const rk_dialect colyseus = {.path = colyseus_path, .hear = colyseus_hear, .steer = steer};
+  static const rk_dialect bare = {
+      .path = floor_path, .greet = arrive, .hear = floor_hear, .steer = steer};
+  rk_swarm_def def = {
+      .host = "127.0.0.1", .rest_seconds = 2, .progress = rk_swarm_print_progress_json};
+  uint64_t players = 0;
+  const char *server = "";
+  const rk_flag flags[] = {
+      {"server", "NAME", "Who listens.", .text = &server, .required = true,
+       .choices = (const char *const[]){"colyseus", "floor", NULL}},
+      {"port", "PORT", "Its port on 127.0.0.1.", .text = &def.port, .required = true},
+      {"players", "N", "How many bots.", .whole = &players, .required = true},
+      {"warmup", "S", "Seconds of play before measuring.", .number = &def.warmup_seconds},
+      {"seconds", "S", "Seconds to measure.", .number = &def.seconds},
+      {0}};
+  const rk_usage usage = {"peer_bots", "", "Loads the benchmark's other servers.", flags};
+  rk_arguments arguments;
+  if (!rk_flags_parse(&usage, argc, argv, &arguments)) return arguments.exit_code;
+  def.players = players;
+  def.dialect = strcmp(server, "floor") == 0 ? &bare : &colyseus;
+
+  rk_error error;
+  rk_swarm *swarm = rk_swarm_run(&def, &error);
+  if (!swarm) return rk_command_fail(&error);
+  rk_swarm_print_summary_json(swarm);
+  bool whole = swarm->lost == 0;
+  if (!whole)
+    fprintf(stderr, "%zu bots were lost. The first: %s\n", swarm->lost, swarm->first_loss);
+  free(swarm);
+  return whole ? RK_EXIT_DONE : RK_EXIT_FAILED;
+}
