@@ -19,6 +19,13 @@ client/dist/index.js client/dist/view.js: scripts/bundle.mjs $(NODE_MODULES)
 	$(call say,BUNDLE,$@)
 	$(Q)node scripts/bundle.mjs $(basename $(@F))
 
+# What `roomkeep types` hands to a game's editor. Checking them is left to `make client`.
+DECLARATIONS := $(patsubst client/src/%.ts,build/declarations/%.d.ts, \
+  $(filter-out %.d.ts,$(filter %.ts,$(CLIENT_SOURCES))))
+$(DECLARATIONS) &: $(CLIENT_SOURCES) client/tsconfig.json $(NODE_MODULES)
+	$(call say,TSC,build/declarations)
+	$(Q)$(NODE_BIN)/tsc -p client --noCheck --outDir build/declarations
+
 client/dist/index.d.ts: $(CLIENT_SOURCES) client/tsconfig.json $(NODE_MODULES)
 	$(call say,TSC,$@)
 	$(Q)$(NODE_BIN)/tsc -p client

@@ -2,7 +2,8 @@
 
 FILES ?= .
 LINTED = $(eval LINTED := $(patsubst ./%,%,$(shell find $(FILES) \
-  \( -name .git -o -name node_modules -o -path ./build -o -path '*client/dist' \) -prune \
+  \( -name .git -o -name node_modules -o -path ./build -o -path '*client/dist' \
+     -o -path '*games/*/types' \) -prune \
   -o -type f -print)))$(LINTED)
 LINTED_C = $(filter %.c %.h,$(LINTED))
 LINTED_SHELL = $(shell grep -lsE '^#!.*\b(ba)?sh$$' $(filter scripts/% .ci/% deploy/% %.sh,$(LINTED)) /dev/null)

@@ -27,7 +27,8 @@ LIBRARY_SOURCES := $(filter-out $(MAIN),$(call files_under,schema protocol saves
 SUPPORT_SOURCES := $(call files_under,tests/support,*.c)
 UNIT_TESTS := $(patsubst tests/unit/%.c,%,$(wildcard tests/unit/*_test.c))
 
-EMBEDDED_FILES := $(CLIENT_FILES) $(wildcard schema/*.json) $(call files_under,templates assets,*)
+EMBEDDED_FILES := $(CLIENT_FILES) $(DECLARATIONS) $(wildcard schema/*.json) \
+  $(call files_under,templates assets,*)
 
 SANITIZE_FLAGS := -O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all \
   -fno-omit-frame-pointer
