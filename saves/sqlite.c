@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -84,6 +85,10 @@ static bool adopt(rk_sqlite *store, const rk_store_def *def, rk_error *error) {
   int64_t application = rk_sqlite_number(store, "PRAGMA application_id");
   int64_t version = rk_sqlite_number(store, "PRAGMA user_version");
   int64_t tables = rk_sqlite_number(store, "SELECT count(*) FROM sqlite_schema");
+  /* SQLite reads a file of one byte as an empty database. */
+  struct stat file;
+  if (store->lock_fd >= 0 && fstat(store->lock_fd, &file) == 0 && file.st_size == 1)
+    store->failure = SQLITE_NOTADB;
   if (!rk_sqlite_end(store, "open", error)) return false;
   if (application != APPLICATION_ID && (application || version || tables))
     return rk_fail(error,

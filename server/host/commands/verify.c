@@ -1,0 +1,103 @@
+#include "host/commands/commands.h"
+#include "host/loader/json.h"
+#include "host/store_tools.h"
+
+#include <stdio.h>
+
+typedef struct audit {
+  rk_value games;    /* By name: `{rooms, players, coins, goods}`. */
+  rk_value problems; /* Messages. */
+  size_t records;
+} audit;
+
+static void add(rk_value *map, rk_value key, double amount) {
+  rk_map_put(map, rk_retain(key), rk_number(rk_number_or(rk_map_find(*map, key), 0) + amount));
+}
+
+static bool audit_entry(void *context, const rk_store_entry *entry, rk_error *error) {
+  audit *found = context;
+  rk_value totals = rk_nil();
+  found->records++;
+  if (!rk_store_audit(entry, &totals, error)) rk_list_push(&found->problems, rk_text(error->message));
+
+  rk_value game = rk_retain(rk_map_get(found->games, entry->game));
+  add(&game, rk_literal("rooms"), entry->kind == RK_STORE_ROOM);
+  add(&game, rk_literal("players"), entry->kind == RK_STORE_PLAYER);
+  add(&game, rk_literal("coins"), rk_number_or(rk_map_get(totals, "coins"), 0));
+  rk_value goods = rk_retain(rk_map_get(game, "goods")), held = rk_map_get(totals, "goods");
+  for (size_t i = 0; i < rk_map_count(held); i++)
+    add(&goods, rk_map_key_at(held, i), rk_number_or(rk_map_at(held, i), 0));
+  rk_map_set(&game, "goods", rk_is_nil(goods) ? rk_map() : goods);
+  rk_map_put(&found->games, rk_text(entry->game), game);
+  rk_release(totals);
+  return true;
+}
+
+static void write_count(rk_buffer *out, double count, const char *noun) {
+  rk_buffer_printf(out, "%.0f %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+static void write_game(rk_buffer *out, rk_value name, rk_value game) {
+  rk_buffer_printf(out, "%s: ", name.text);
+  write_count(out, rk_map_get(game, "rooms").number, "room");
+  rk_buffer_printf(out, ", ");
+  write_count(out, rk_map_get(game, "players").number, "player");
+  rk_buffer_printf(out, ", ");
+  write_count(out, rk_map_get(game, "coins").number, "coin");
+  rk_buffer_printf(out, ", goods ");
+  rk_json_write(out, rk_map_get(game, "goods"), RK_JSON_COMPACT);
+  rk_buffer_printf(out, "\n");
+}
+
+static void report(const audit *found, bool as_json) {
+  rk_buffer out = {0};
+  if (as_json) {
+    rk_value whole = rk_map();
+    rk_map_set(&whole, "games", rk_retain(found->games));
+    rk_map_set(&whole, "problems", rk_retain(found->problems));
+    rk_json_write(&out, whole, RK_JSON_INDENTED);
+    rk_release(whole);
+  } else {
+    for (size_t i = 0; i < rk_list_count(found->problems); i++)
+      rk_buffer_printf(&out, "%s\n", rk_list_at(found->problems, i).text);
+    for (size_t i = 0; i < rk_map_count(found->games); i++)
+      write_game(&out, rk_map_key_at(found->games, i), rk_map_at(found->games, i));
+    write_count(&out, (double)found->records, "record");
+    rk_buffer_printf(&out, " checked, ");
+    write_count(&out, (double)rk_list_count(found->problems), "problem");
+  }
+  puts(rk_buffer_text(&out));
+  rk_buffer_free(&out);
+}
+
+int rk_cmd_verify(int argc, char **argv) {
+  const char *location = NULL;
+  bool as_json = false;
+  const rk_flag flags[] = {
+      RK_STORE_FLAG(&location),
+      {.name = "json", .on = &as_json, .help = "Print {games, problems} as JSON."},
+      {0},
+  };
+  const rk_usage usage = {.command = "verify",
+                          .operands = "",
+                          .about = "Checks every record's checksum and every room's ledger, and "
+                                   "totals goods and coins.\nThe store may be live, or a backup.",
+                          .flags = flags};
+  rk_arguments arguments;
+  if (!rk_flags_parse(&usage, argc, argv, &arguments)) return arguments.exit_code;
+
+  rk_error error;
+  rk_store_def def = {.location = rk_store_location(location), .access = RK_STORE_READ};
+  rk_store *store = rk_store_open(&def, &error);
+  if (!store) return rk_command_fail(&error);
+  audit found = {.games = rk_map(), .problems = rk_list()};
+  if (!rk_store_scan(store, (rk_store_filter){0}, audit_entry, &found, &error) ||
+      !rk_store_check(store, &error))
+    rk_list_push(&found.problems, rk_text(error.message));
+  rk_store_close(store);
+  report(&found, as_json);
+  int exit_code = rk_list_count(found.problems) ? RK_EXIT_FAILED : RK_EXIT_DONE;
+  rk_release(found.games);
+  rk_release(found.problems);
+  return exit_code;
+}
