@@ -4,6 +4,7 @@
 #include "mechanics/engine.h"
 #include "room/player_record.h"
 #include "room/record.h"
+#include "schema/limits.h"
 #include "schema/text.h"
 
 #include <errno.h>

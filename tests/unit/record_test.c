@@ -173,15 +173,15 @@ static void nothing_is_written_that_could_not_be_read(void **state) {
 }
 
 int main(void) {
- const struct CMUnitTest tests[] = {
-cmocka_unit_test(the_bytes_of_format_one_never_change),
-cmocka_unit_test(numbers_ids_and_empty_containers_come_back_exactly),
-cmocka_unit_test(equal_goods_are_stored_once_whether_shared_or_not),
-cmocka_unit_test(random_values_with_runs_come_back_equal),
-cmocka_unit_test(every_flipped_bit_and_every_cut_reads_as_damage),
-cmocka_unit_test(a_newer_format_is_named_as_newer),
-cmocka_unit_test(a_true_checksum_does_not_pass_a_false_body),
-cmocka_unit_test(nothing_is_written_that_could_not_be_read),
-};
- return cmocka_run_group_tests(tests, NULL, NULL);
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(the_bytes_of_format_one_never_change),
+      cmocka_unit_test(numbers_ids_and_empty_containers_come_back_exactly),
+      cmocka_unit_test(equal_goods_are_stored_once_whether_shared_or_not),
+      cmocka_unit_test(random_values_with_runs_come_back_equal),
+      cmocka_unit_test(every_flipped_bit_and_every_cut_reads_as_damage),
+      cmocka_unit_test(a_newer_format_is_named_as_newer),
+      cmocka_unit_test(a_true_checksum_does_not_pass_a_false_body),
+      cmocka_unit_test(nothing_is_written_that_could_not_be_read),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -267,22 +267,22 @@ static void an_emptied_record_does_not_pass_for_a_new_room(void **state) {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
- const struct CMUnitTest tests[] = {
-TEST(after_a_kill_every_room_and_player_is_free_at_once),
-TEST(a_second_writer_is_told_the_first_ones_pid_by_any_path),
-TEST(a_reader_sees_a_live_stores_commits),
-TEST(only_its_owner_can_read_a_new_store),
-TEST(rooms_that_save_nothing_never_touch_the_disk),
-TEST(a_file_that_is_no_database_is_left_alone),
-TEST(another_programs_database_is_left_alone),
-TEST(a_newer_store_is_left_alone),
-TEST(a_store_that_was_cut_short_is_left_alone),
-TEST(a_log_without_its_file_is_left_alone),
-TEST(a_path_that_cannot_be_a_store_says_why),
-TEST(a_failed_write_undoes_its_whole_batch_and_can_be_retried),
-TEST(no_commit_is_answered_while_the_file_is_gone),
-TEST(a_damaged_page_fails_its_own_room_and_no_other),
-TEST(an_emptied_record_does_not_pass_for_a_new_room),
-};
- return cmocka_run_group_tests(tests, NULL, NULL);
+  const struct CMUnitTest tests[] = {
+      TEST(after_a_kill_every_room_and_player_is_free_at_once),
+      TEST(a_second_writer_is_told_the_first_ones_pid_by_any_path),
+      TEST(a_reader_sees_a_live_stores_commits),
+      TEST(only_its_owner_can_read_a_new_store),
+      TEST(rooms_that_save_nothing_never_touch_the_disk),
+      TEST(a_file_that_is_no_database_is_left_alone),
+      TEST(another_programs_database_is_left_alone),
+      TEST(a_newer_store_is_left_alone),
+      TEST(a_store_that_was_cut_short_is_left_alone),
+      TEST(a_log_without_its_file_is_left_alone),
+      TEST(a_path_that_cannot_be_a_store_says_why),
+      TEST(a_failed_write_undoes_its_whole_batch_and_can_be_retried),
+      TEST(no_commit_is_answered_while_the_file_is_gone),
+      TEST(a_damaged_page_fails_its_own_room_and_no_other),
+      TEST(an_emptied_record_does_not_pass_for_a_new_room),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
 }

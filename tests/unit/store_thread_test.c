@@ -113,10 +113,10 @@ static void destroying_it_drops_what_is_pending_unanswered(void **state) {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
- const struct CMUnitTest tests[] = {
-TEST(the_loop_runs_on_while_requests_gather_behind_a_stalled_batch),
-TEST(an_answer_may_submit_the_next_request),
-TEST(destroying_it_drops_what_is_pending_unanswered),
-};
- return cmocka_run_group_tests(tests, NULL, NULL);
+  const struct CMUnitTest tests[] = {
+      TEST(the_loop_runs_on_while_requests_gather_behind_a_stalled_batch),
+      TEST(an_answer_may_submit_the_next_request),
+      TEST(destroying_it_drops_what_is_pending_unanswered),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
 }

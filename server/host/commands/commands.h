@@ -16,6 +16,8 @@ int rk_cmd_dump(int argc, char **argv);
 int rk_cmd_verify(int argc, char **argv);
 int rk_cmd_backup(int argc, char **argv);
 int rk_cmd_restore(int argc, char **argv);
+int rk_cmd_copy(int argc, char **argv);
+int rk_cmd_erase(int argc, char **argv);
 
 int rk_cmd_replay(int argc, char **argv);
 int rk_cmd_bench(int argc, char **argv);

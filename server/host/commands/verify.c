@@ -18,7 +18,8 @@ static bool audit_entry(void *context, const rk_store_entry *entry, rk_error *er
   audit *found = context;
   rk_value totals = rk_nil();
   found->records++;
-  if (!rk_store_audit(entry, &totals, error)) rk_list_push(&found->problems, rk_text(error->message));
+  if (!rk_store_audit(entry, &totals, error))
+    rk_list_push(&found->problems, rk_text(error->message));
 
   rk_value game = rk_retain(rk_map_get(found->games, entry->game));
   add(&game, rk_literal("rooms"), entry->kind == RK_STORE_ROOM);
