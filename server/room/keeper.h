@@ -40,6 +40,8 @@ typedef struct rk_keeper_hooks {
   void *context;
   /* `room` is NULL for what concerns the whole host. */
   void (*log)(void *context, const rk_room *room, rk_note level, const char *message);
+  /* Just before each tick, for whoever has a clock to time it. */
+  void (*ticking)(void *context, const rk_room *room);
   /* As rk_observer's. */
   void (*event)(void *context, const rk_room *room, rk_world *world, const rk_event *event);
   /* The room is about to be freed, with its world. `problem` is NULL after an orderly close. */
@@ -117,9 +119,10 @@ typedef struct rk_join {
   const char *player; /* Her verified id: UTF-8, of 1 to RK_STORE_PLAYER_BYTES_MAX bytes. */
   const char *token;  /* For the welcome. May be NULL. */
   rk_value name;      /* Her display name, or nil. */
-  uint64_t session;   /* From the hello. */
-  bool guest;         /* A store that is short of space takes no new room or player from a guest. */
-  uint64_t origin;    /* A hash of her address, to limit new rooms by. 0 is spared the limit. */
+  uint64_t session;   /* From the hello, as is `resume`. */
+  bool resume;
+  bool guest;      /* A store that is short of space takes no new room or player from a guest. */
+  uint64_t origin; /* A hash of her address, to limit new rooms by. 0 is spared the limit. */
   const rk_link_ops *ops;
   void *context;
 } rk_join;
@@ -200,14 +203,9 @@ rk_value rk_room_inspect(rk_room *room);
 
 /* Both answer false for a game that is not served, and otherwise through `listed`, in a later call.
  * A listing is `{rooms: [{id, players, maxPlayers}]}` and spans every host. A quick join is
- * `{room}`: the fullest with a free seat, which is kept for a few seconds, or a new one. */
+ * `{room}`: the fullest with a free seat, which is kept for a few seconds, or one not yet open. */
 bool rk_keeper_list(rk_keeper *keeper, const char *game, uint64_t tag, uint64_t now_us);
 bool rk_keeper_quick_join(rk_keeper *keeper, const char *game, uint64_t tag, uint64_t now_us);
-
-/* For development. What a game's pages should show of a broken edit, or NULL to clear it; and a
- * request that they load themselves again. */
-void rk_keeper_set_problem(rk_keeper *keeper, const char *game, const char *message);
-void rk_keeper_reload_pages(rk_keeper *keeper, const char *game);
 
 /* Takes no more joins, and hands every room over: each commits, then closes its connections with
  * `restarting`. The keeper is drained when rk_keeper_room_at has no room to give. */

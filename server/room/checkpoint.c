@@ -1,0 +1,165 @@
+/* The one write path: a room's record and those of the players it holds, from one tick. */
+#include "mechanics/characters/characters.h"
+#include "mechanics/engine.h"
+#include "room/internal.h"
+#include "room/record.h"
+
+enum { RETRY_FIRST_MS = 50, RETRY_LAST_MS = 1000 };
+
+static rk_value player_record(const rk_seat *seat) {
+  rk_world *world = seat->room->world;
+  const rk_entity *character = rk_entity_find(world, seat->character);
+  rk_value saved = seat->state == RK_SEAT_PLAYING && character ? rk_character_save(world, character)
+                                                               : rk_retain(seat->last);
+  if (rk_is_nil(saved)) return saved;
+  rk_value record = rk_map(), commands = rk_sessions_save(&seat->sessions);
+  rk_map_set(&record, "character", saved);
+  if (!rk_is_nil(commands)) rk_map_set(&record, "commands", commands);
+  return record;
+}
+
+/* A player who stays, and whose record the store has already, is left out. */
+static bool add_player(rk_store_request *request, rk_seat *seat, rk_error *error) {
+  if (seat->state != RK_SEAT_PLAYING && seat->state != RK_SEAT_LEFT) return true;
+  rk_store_player player = {.release = seat->state == RK_SEAT_LEFT};
+  rk_value record = player_record(seat);
+  bool changed = !rk_is_nil(record) && !rk_equal(record, seat->stored);
+  if (changed) rk_replace(&seat->stored, rk_retain(record));
+  rk_release(record);
+  if (changed && !rk_record_encode(seat->stored, &player.record, error)) {
+    rk_buffer_free(&player.record);
+    return rk_fail(error, "player \"%s\": %s", seat->player.text, error->message);
+  }
+  if (!changed && !player.release) return true;
+  if (player.release) seat->state = RK_SEAT_RELEASING;
+  RK_STORE_SET(player.id, seat->player.text);
+  RK_PUSH(request->players, player);
+  return true;
+}
+
+static bool fill(rk_room *room, rk_store_request *request, rk_error *error) {
+  bool hand_over = request->release && room->ending == RK_END_HAND_OVER;
+  rk_value save = rk_engine_save(room->world, hand_over);
+  bool encoded = rk_is_nil(save) || rk_record_encode(save, &request->record, error);
+  request->clear = rk_is_nil(save) && room->checkpoint.stale_record;
+  rk_release(save);
+  for (size_t i = 0; encoded && i < room->seats.count; i++)
+    encoded = add_player(request, room->seats.items[i], error);
+  return encoded;
+}
+
+static bool has_news(const rk_room *room) {
+  for (size_t i = 0; i < room->seats.count; i++)
+    if (room->seats.items[i]->state == RK_SEAT_LEFT) return true;
+  return room->checkpoint.forced || room->checkpoint.revision != rk_world_revision(room->world);
+}
+
+static void pay_owed(rk_room *room, uint64_t seq) {
+  for (size_t i = 0; i < room->seats.count; i++) rk_commands_committed(room->seats.items[i], seq);
+}
+
+void rk_checkpoint_send(rk_room *room) {
+  room->retry_us = RK_NEVER;
+  room->tag = rk_request_send(room->keeper, room, rk_store_request_copy(&room->checkpoint.request));
+}
+
+/* Makes the checkpoint that is wanted, or a closing room's last, unless one is in flight. */
+void rk_checkpoint_start(rk_room *room) {
+  rk_checkpoint *checkpoint = &room->checkpoint;
+  bool last = room->state == RK_ROOM_CLOSING;
+  if (checkpoint->in_flight || !(last || checkpoint->wanted)) return;
+
+  rk_store_request request = rk_request_for(room, RK_STORE_COMMIT);
+  request.release = last;
+  if (last ? room->ending != RK_END_ABANDON : has_news(room)) {
+    rk_error error;
+    if (!fill(room, &request, &error)) {
+      rk_store_request_free(&request);
+      rk_room_fail(room, "cannot be saved, and returns to its last checkpoint", &error);
+      return;
+    }
+    checkpoint->revision = rk_world_revision(room->world);
+    checkpoint->tick = rk_world_tick(room->world);
+    checkpoint->stale_record = request.record.size > 0;
+  }
+  checkpoint->wanted = checkpoint->forced = false;
+  if (!last && !request.record.size && !request.clear && !request.players.count) {
+    /* The store already holds all that the waiting commands wrote. */
+    pay_owed(room, UINT64_MAX);
+    return;
+  }
+  request.seq = ++checkpoint->seq;
+  checkpoint->request = request;
+  checkpoint->in_flight = true;
+  checkpoint->made_us = room->keeper->now_us;
+  checkpoint->backoff_us = RETRY_FIRST_MS * RK_MS;
+  rk_recording_flush(&room->recording);
+  rk_checkpoint_send(room);
+}
+
+void rk_room_checkpoint(rk_room *room) {
+  if (room->state != RK_ROOM_OPEN) return;
+  room->checkpoint.wanted = room->checkpoint.forced = true;
+  if (room->keeper->def.by_hand)
+    room->checkpoint.due_ticks = rk_world_ticks(room->world, room->settings->checkpoint_seconds);
+  rk_checkpoint_start(room);
+}
+
+void rk_checkpoint_forget(rk_room *room) {
+  rk_checkpoint *checkpoint = &room->checkpoint;
+  if (checkpoint->failing) room->keeper->commits_failing--;
+  checkpoint->in_flight = checkpoint->failing = false;
+  rk_store_request_free(&checkpoint->request);
+}
+
+static void retry_later(rk_room *room) {
+  rk_checkpoint *checkpoint = &room->checkpoint;
+  if (!checkpoint->failing) room->keeper->commits_failing++;
+  checkpoint->failing = true;
+  room->retry_us = room->keeper->now_us + checkpoint->backoff_us;
+  checkpoint->backoff_us *= 2;
+  if (checkpoint->backoff_us > RETRY_LAST_MS * RK_MS)
+    checkpoint->backoff_us = RETRY_LAST_MS * RK_MS;
+}
+
+static void count_landing(rk_room *room) {
+  rk_checkpoint *checkpoint = &room->checkpoint;
+  rk_keeper_stats *stats = &room->keeper->stats;
+  checkpoint->landed_us = room->keeper->now_us;
+  stats->checkpoints++;
+  stats->checkpoint_bytes += checkpoint->request.record.size;
+  for (size_t i = 0; i < checkpoint->request.players.count; i++)
+    stats->checkpoint_bytes += checkpoint->request.players.items[i].record.size;
+  rk_histogram_add(&stats->checkpoint_latency, checkpoint->landed_us - checkpoint->made_us);
+  rk_recording_commit(&room->recording, checkpoint->tick);
+}
+
+void rk_checkpoint_answer(rk_room *room, const rk_store_result *result) {
+  bool last = room->checkpoint.request.release;
+  if (last && room->ending == RK_END_ABANDON) {
+    /* Giving the lease back is a courtesy. If it failed, the lease runs out. */
+    rk_room_finish(room);
+    return;
+  }
+  if (result->status == RK_STORE_AWAY) {
+    retry_later(room);
+    return;
+  }
+  if (result->status != RK_STORE_DONE) {
+    rk_room_fenced(room);
+    return;
+  }
+  count_landing(room);
+  rk_checkpoint_forget(room);
+  pay_owed(room, room->checkpoint.seq);
+  for (size_t i = room->seats.count; i-- > 0;) {
+    rk_seat *seat = room->seats.items[i];
+    if (seat->state == RK_SEAT_RELEASING) rk_seat_remove(seat, seat->farewell);
+  }
+  if (last) {
+    rk_room_finish(room);
+    return;
+  }
+  if (room->state == RK_ROOM_OPEN) rk_waiting_place(room);
+  rk_checkpoint_start(room);
+}

@@ -1,0 +1,139 @@
+/* The keeper's traffic with the store: requests out, results to whoever asked, the renewal of every
+ * lease in one request, and the judgement of whether the store is well. */
+#include "room/internal.h"
+
+/* A renewal also brings the players whom other hosts want, so this bounds a move between hosts. */
+enum { RENEWALS_PER_LEASE = 5, RENEW_AGAIN_MS = 200 };
+
+static uint64_t lease_us(const rk_keeper *keeper) { return keeper->def.lease_ms * RK_MS; }
+
+rk_store_request rk_request_for(const rk_room *room, rk_store_op op) {
+  rk_store_request request = {.op = op, .epoch = room->epoch, .listed = room->settings->listed};
+  RK_STORE_SET(request.game, room->game.text);
+  RK_STORE_SET(request.room, room->id.text);
+  return request;
+}
+
+/* Answers its tag. The result goes to `room`, where there is one and it is still here. */
+uint64_t rk_request_send(rk_keeper *keeper, rk_room *room, rk_store_request taken_request) {
+  taken_request.tag = keeper->next_tag++;
+  taken_request.host = keeper->def.host;
+  taken_request.lease_ms = keeper->def.lease_ms;
+  if (room) rk_id_map_put(&keeper->rooms_by_tag, taken_request.tag, room);
+  RK_PUSH(keeper->outbox, taken_request);
+  return taken_request.tag;
+}
+
+bool rk_keeper_take_request(rk_keeper *keeper, rk_store_request *request) {
+  if (keeper->outbox_taken == keeper->outbox.count) {
+    keeper->outbox_taken = keeper->outbox.count = 0;
+    return false;
+  }
+  *request = keeper->outbox.items[keeper->outbox_taken++];
+  return true;
+}
+
+static void go_away(rk_keeper *keeper, uint64_t since_us, const char *problem) {
+  if (keeper->away_since_us != RK_NEVER) return;
+  keeper->away_since_us = since_us;
+  rk_keeper_log(keeper, NULL, RK_NOTE_ERROR,
+                "the store is away, so no one is admitted, and rooms pause after %g s: %s",
+                keeper->def.pause_ms / 1000.0, problem ? problem : "it gave no reason");
+}
+
+static void judge_recovery(rk_keeper *keeper) {
+  if (keeper->away_since_us == RK_NEVER || keeper->store_failed || keeper->commits_failing) return;
+  rk_keeper_log(keeper, NULL, RK_NOTE_INFO, "the store is back, after %.1f s",
+                (double)(keeper->now_us - keeper->away_since_us) / RK_SECOND);
+  keeper->away_since_us = RK_NEVER;
+}
+
+static void renew(rk_keeper *keeper) {
+  rk_store_request request = {.op = RK_STORE_RENEW};
+  for (size_t i = 0; i < keeper->rooms.count; i++) {
+    const rk_room *room = keeper->rooms.items[i];
+    if (room->state == RK_ROOM_CLAIMING) continue;
+    RK_PUSH(request.leases,
+            (rk_store_lease){.epoch = room->epoch,
+                             .players = (uint32_t)rk_seats_taken(room),
+                             .listed = room->settings->listed && room->state == RK_ROOM_OPEN});
+  }
+  keeper->renewal_tag = rk_request_send(keeper, NULL, request);
+  keeper->renewal_us = keeper->now_us;
+}
+
+uint64_t rk_leases_wake_us(const rk_keeper *keeper) {
+  if (!keeper->renewal_tag) return keeper->renewal_us;
+  return keeper->store_failed ? RK_NEVER : keeper->renewal_us + lease_us(keeper);
+}
+
+void rk_leases_run(rk_keeper *keeper) {
+  if (keeper->now_us < rk_leases_wake_us(keeper)) return;
+  if (!keeper->renewal_tag) {
+    renew(keeper);
+    return;
+  }
+  keeper->store_failed = true;
+  go_away(keeper, keeper->renewal_us, "it has not answered for a whole lease");
+}
+
+static void set_cramped(rk_keeper *keeper, bool cramped) {
+  if (cramped == keeper->cramped) return;
+  keeper->cramped = cramped;
+  if (cramped)
+    rk_keeper_log(keeper, NULL, RK_NOTE_ERROR,
+                  "the store is short of space, so it takes no new guest and no guest's new room. "
+                  "Free some disk, or raise the store's limit.");
+  else
+    rk_keeper_log(keeper, NULL, RK_NOTE_INFO, "the store has space again");
+}
+
+static void renewed(rk_keeper *keeper, const rk_store_result *result) {
+  keeper->renewal_tag = 0;
+  if (result->status != RK_STORE_DONE) {
+    keeper->renewal_us = keeper->now_us + RENEW_AGAIN_MS * RK_MS;
+    return;
+  }
+  keeper->renewal_us += lease_us(keeper) / RENEWALS_PER_LEASE;
+  keeper->store_failed = false;
+  set_cramped(keeper, result->cramped);
+  for (size_t i = 0; i < result->fenced.count; i++) {
+    rk_room *room = rk_id_map_get(&keeper->rooms_by_epoch, result->fenced.items[i]);
+    /* A closing room may have ended its own epoch. Its commit's answer will say. */
+    if (room && room->state == RK_ROOM_OPEN) rk_room_fenced(room);
+  }
+  for (size_t i = 0; i < result->wanted.count; i++) {
+    const rk_store_want *want = &result->wanted.items[i];
+    rk_room *room = rk_id_map_get(&keeper->rooms_by_epoch, want->epoch);
+    if (!room) continue;
+    rk_value player = rk_text(want->player);
+    rk_seat_wanted(room, player, result->tag);
+    rk_release(player);
+  }
+}
+
+static void dispatch(rk_keeper *keeper, const rk_store_result *result) {
+  rk_room *room = rk_id_map_get(&keeper->rooms_by_tag, result->tag);
+  if (room) rk_id_map_put(&keeper->rooms_by_tag, result->tag, NULL);
+  if (room && room->tag == result->tag) room->tag = 0;
+  if (result->op == RK_STORE_RENEW) renewed(keeper, result);
+  if (result->op == RK_STORE_LIST) rk_lobby_answer(keeper, result);
+  if (!room) return;
+  if (result->op == RK_STORE_CLAIM) rk_room_claimed(room, result);
+  if (result->op == RK_STORE_ADMIT) rk_seat_admitted(room, result);
+  if (result->op == RK_STORE_COMMIT) rk_checkpoint_answer(room, result);
+}
+
+void rk_keeper_answer(rk_keeper *keeper, rk_store_result *result, uint64_t now_us) {
+  keeper->now_us = now_us;
+  if (result->status == RK_STORE_AWAY) {
+    keeper->stats.store_failures++;
+    keeper->store_failed = true;
+    go_away(keeper, now_us, result->problem);
+    uint64_t soon_us = now_us + RENEW_AGAIN_MS * RK_MS;
+    if (!keeper->renewal_tag && keeper->renewal_us > soon_us) keeper->renewal_us = soon_us;
+  }
+  dispatch(keeper, result);
+  judge_recovery(keeper);
+  rk_store_result_free(result);
+}

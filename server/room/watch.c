@@ -1,0 +1,152 @@
+/* What a room hears from its world, and what the inspector is shown of it. */
+#include "mechanics/engine.h"
+#include "room/internal.h"
+#include "room/whole.h"
+
+enum { WATCH_SECONDS = 60, EVENTS_KEPT = 100, ERRORS_KEPT = 20, REPEAT_SECONDS = 10 };
+
+static bool is_watched(const rk_room *room) {
+  const rk_keeper *keeper = room->keeper;
+  return keeper->now_us < room->watch.until_us ||
+         !(room->version->edition->deployed || keeper->def.by_hand);
+}
+
+static void keep(const rk_room *room, rk_value *latest, size_t count_max, rk_value taken_item) {
+  rk_map_set(&taken_item, "tick", rk_whole(rk_world_tick(room->world)));
+  if (rk_list_count(*latest) == count_max) rk_list_splice(latest, 0, 1, NULL, 0);
+  rk_list_push(latest, taken_item);
+}
+
+static void hear_event(void *context, rk_world *world, const rk_event *event) {
+  rk_room *room = context;
+  const rk_keeper_hooks *hooks = &room->keeper->def.hooks;
+  rk_stream_event(room->stream, event);
+  if (hooks->event) hooks->event(hooks->context, room, world, event);
+  if (!is_watched(room)) return;
+  rk_value item = rk_map();
+  rk_map_set(&item, "payload", rk_retain(event->payload));
+  rk_map_set(&item, "topic", rk_retain(event->topic));
+  keep(room, &room->watch.events, EVENTS_KEPT, item);
+}
+
+/* A system that throws does so in every tick, which would bury the rest of the log. */
+static bool is_repeat(const rk_room *room, const char *message) {
+  double since = (double)rk_world_tick(room->world) - REPEAT_SECONDS * room->settings->tick_rate;
+  for (size_t i = 0; i < rk_list_count(room->watch.errors); i++) {
+    rk_value item = rk_list_at(room->watch.errors, i);
+    if (rk_number_or(rk_map_get(item, "tick"), 0) > since &&
+        rk_text_is(rk_map_get(item, "message"), message))
+      return true;
+  }
+  return false;
+}
+
+static void hear_log(void *context, rk_log_level level, const char *message) {
+  rk_room *room = context;
+  rk_keeper *keeper = room->keeper;
+  if (level == RK_LOG_SCRIPT) {
+    keeper->stats.script_errors++;
+    if (!keeper->def.by_hand && is_repeat(room, message)) return;
+    rk_value item = rk_map();
+    rk_map_set(&item, "message", rk_text(message));
+    keep(room, &room->watch.errors, ERRORS_KEPT, item);
+  }
+  if (keeper->def.hooks.log)
+    keeper->def.hooks.log(keeper->def.hooks.context, room,
+                          level == RK_LOG_SCRIPT ? RK_NOTE_SCRIPT : RK_NOTE_WARNING, message);
+}
+
+static void hear_system(void *context, const char *name) {
+  rk_room *room = context;
+  rk_watch *watch = &room->watch;
+  if (!is_watched(room)) return;
+  const rk_keeper_hooks *hooks = &room->keeper->def.hooks;
+  uint64_t now_ns = hooks->stopwatch_ns(hooks->context);
+  if (watch->running)
+    watch->systems.items[watch->running - 1].total_ns += now_ns - watch->started_ns;
+  watch->started_ns = now_ns;
+  if (!name) {
+    watch->running = 0;
+    watch->ticks++;
+    return;
+  }
+  size_t at = 0;
+  while (at < watch->systems.count && !rk_text_is(watch->systems.items[at].name, name)) at++;
+  if (at == watch->systems.count) RK_PUSH(watch->systems, (rk_system_time){.name = rk_text(name)});
+  watch->running = at + 1;
+}
+
+rk_observer rk_watch_observer(rk_room *room) {
+  return (rk_observer){.context = room,
+                       .event = hear_event,
+                       .log = hear_log,
+                       .system = room->keeper->def.hooks.stopwatch_ns ? hear_system : NULL};
+}
+
+void rk_watch_free(rk_watch *watch) {
+  for (size_t i = 0; i < watch->systems.count; i++) rk_release(watch->systems.items[i].name);
+  free(watch->systems.items);
+  rk_release(watch->errors);
+  rk_release(watch->events);
+}
+
+static rk_value describe_players(const rk_room *room) {
+  rk_value players = rk_list();
+  for (size_t i = 0; i < room->seats.count; i++) {
+    const rk_seat *seat = room->seats.items[i];
+    if (seat->state != RK_SEAT_PLAYING) continue;
+    rk_value player = rk_map();
+    rk_map_set(&player, "character", rk_ref(seat->character));
+    rk_map_set(&player, "connected", rk_bool(seat->link != NULL));
+    rk_map_set(&player, "id", rk_retain(seat->player));
+    rk_list_push(&players, player);
+  }
+  return players;
+}
+
+rk_value rk_room_summary(const rk_room *room) {
+  static const char *const states[] = {"opening", "open", "closing"};
+  uint64_t age_us = room->world ? room->keeper->now_us - room->checkpoint.landed_us : 0;
+  rk_value summary = rk_map();
+  rk_map_set(&summary, "checkpointAgeSeconds", rk_number((double)age_us / RK_SECOND));
+  rk_map_set(&summary, "epoch", rk_whole(room->epoch));
+  rk_map_set(&summary, "game", rk_retain(room->game));
+  rk_map_set(&summary, "id", rk_retain(room->id));
+  rk_map_set(&summary, "maxPlayers", rk_whole(room->settings->max_players));
+  rk_map_set(&summary, "paused", rk_bool(room->paused));
+  rk_map_set(&summary, "players", describe_players(room));
+  rk_map_set(&summary, "state", rk_text(states[room->state]));
+  rk_map_set(&summary, "tick", rk_whole(room->world ? rk_world_tick(room->world) : 0));
+  return summary;
+}
+
+/* Each call halves the weight of the ticks before it, so the means follow the game. */
+static rk_value describe_systems(rk_watch *watch) {
+  rk_value systems = rk_list();
+  for (size_t i = 0; watch->ticks && i < watch->systems.count; i++) {
+    rk_system_time *time = &watch->systems.items[i];
+    double mean_ns = (double)time->total_ns / (double)watch->ticks;
+    rk_value system = rk_map();
+    rk_map_set(&system, "microseconds", rk_number(mean_ns / 1000));
+    rk_map_set(&system, "name", rk_retain(time->name));
+    rk_list_push(&systems, system);
+    uint64_t ticks_kept = (watch->ticks + 1) / 2;
+    time->total_ns = (uint64_t)(mean_ns * (double)ticks_kept);
+  }
+  watch->ticks = (watch->ticks + 1) / 2;
+  return systems;
+}
+
+static rk_value list_or_empty(rk_value list) {
+  return rk_is_nil(list) ? rk_list() : rk_retain(list);
+}
+
+rk_value rk_room_inspect(rk_room *room) {
+  room->watch.until_us = room->keeper->now_us + WATCH_SECONDS * RK_SECOND;
+  rk_value view = rk_room_summary(room);
+  rk_map_set(&view, "errors", list_or_empty(room->watch.errors));
+  rk_map_set(&view, "events", list_or_empty(room->watch.events));
+  rk_map_set(&view, "systems", describe_systems(&room->watch));
+  rk_map_set(&view, "world", room->world ? rk_engine_dump(room->world) : rk_nil());
+  return view;
+}
