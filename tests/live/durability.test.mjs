@@ -1,0 +1,92 @@
+import assert from "node:assert/strict";
+import { execFileSync, spawnSync } from "node:child_process";
+import { rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { describe, test } from "node:test";
+import { eventually, joinRoom, run, scratch, startDaemon } from "./harness.mjs";
+import { countStore, killAndCount, market, seeded, startTraders, tradeOn } from "./traders.mjs";
+
+/** A wrapper under which `folder` is a disk of 16 MiB that only the daemon has. */
+const ownDisk = (folder) => [
+  ...["unshare", "--map-root-user", "--mount", "sh", "-c"],
+  'mount -t tmpfs -o size=16m disk "$0" && exec "$@"',
+  folder,
+];
+
+function whyNoOwnDisk() {
+  const [command, ...args] = ownDisk(tmpdir());
+  return spawnSync(command, [...args, "true"]).status !== 0 && "this system has no user namespaces";
+}
+
+const readiness = async (daemon) => (await fetch(`${daemon.url}/readyz`)).status;
+
+/** Plays while `fault` stops the store's writes, until the room pauses, and on after `mend`. */
+async function playThrough(t, daemon, { fault, mend, logged }) {
+  const player = await joinRoom(t, daemon);
+  await player.send("countDurably");
+  fault();
+  await player.send("stand", { x: 10 });
+  let answered = false;
+  const durable = player.send("countDurably").finally(() => (answered = true));
+  await eventually("the room pausing", () => player.paused);
+  assert.equal(await readiness(daemon), 503);
+  assert.match(daemon.log, logged);
+  assert.equal(answered, false);
+  assert.equal(player.character.get("carrier").items.length, 5);
+
+  mend();
+  await durable;
+  await eventually("the room going on", () => !player.paused);
+  await eventually("the host being ready", async () => (await readiness(daemon)) === 200);
+  const { pears, numbers, carried } = await player.send("countDurably");
+  assert.deepEqual({ pears, numbers, carried }, { pears: 200, numbers: 200, carried: 5 });
+  await player.send("stand", { x: -10 });
+  await eventually("her selling", async () => (await player.send("countDurably")).coins === 15);
+  return player;
+}
+
+describe("the daemon on a store that fails", { concurrency: true }, () => {
+  test("kills in mid-trade duplicate nothing and lose nothing", async (t) => {
+    const daemon = await startDaemon(t, { games: [market] });
+    const traders = startTraders(t, daemon, 6);
+    const random = seeded(1);
+    for (let kill = 0; kill < 3; kill++) await killAndCount(daemon, traders, random);
+  });
+
+  test("a backup taken in mid-trade adds up", async (t) => {
+    const daemon = await startDaemon(t, { games: [market] });
+    const traders = startTraders(t, daemon, 6);
+    for (let round = 0; round < 3; round++) {
+      await tradeOn(traders);
+      const before = traders.map(({ id, receipt }) => ({ id, receipt }));
+      const backup = join(scratch(t), "backup.db");
+      assert.equal((await run(["backup", backup, "--store", daemon.store])).code, 0);
+      await countStore(backup, before);
+    }
+  });
+
+  test("a full disk pauses rooms, and they go on with space", { skip: whyNoOwnDisk() }, async (t) => {
+    const folder = scratch(t);
+    const daemon = await startDaemon(t, { wrapper: ownDisk(folder), store: `${folder}/rooms.db` });
+    const filler = `/proc/${daemon.pid}/root${folder}/filler`;
+    await playThrough(t, daemon, {
+      fault: () => assert.throws(() => writeFileSync(filler, Buffer.alloc(17 << 20)), /ENOSPC/),
+      mend: () => rmSync(filler),
+      logged: /the disk is full\. Free some space/,
+    });
+  });
+
+  test("failed writes pause rooms, and what follows them outlives a kill", async (t) => {
+    const daemon = await startDaemon(t);
+    const limit = (bytes) => execFileSync("prlimit", [`--pid=${daemon.pid}`, `--fsize=${bytes}:`]);
+    const player = await playThrough(t, daemon, {
+      fault: () => limit(1),
+      mend: () => limit("unlimited"),
+      logged: /cannot write to \S+rooms\.db: File too large/,
+    });
+    await daemon.restart("SIGKILL");
+    const { pears, numbers, coins, till } = await player.send("count");
+    assert.deepEqual({ pears, numbers, coins, till }, { pears: 200, numbers: 200, coins: 15, till: 585 });
+  });
+});
