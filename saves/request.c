@@ -41,8 +41,8 @@ rk_store_request rk_store_request_copy(const rk_store_request *request) {
 }
 
 void rk_store_set_text(char *field, size_t field_bytes, const char *text) {
-  size_t size = text ? strlen(text) : 0;
-  if (size >= field_bytes) size = field_bytes - 1;
-  if (size) memcpy(field, text, size);
+  if (!text) text = "";
+  size_t size = strnlen(text, field_bytes - 1);
+  memcpy(field, text, size);
   field[size] = '\0';
 }

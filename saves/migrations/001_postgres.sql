@@ -3,7 +3,8 @@
 --
 -- A room's row in `leases` guards its record and its holds: lock it before touching them. A host
 -- waits only for its own rooms' rows. It skips or tries every other lock, and answers "held" when
--- that fails, so batches that meet in any order do not deadlock.
+-- that fails, so batches can meet in any order. Two hosts that fence each other's rooms at once can
+-- still deadlock; PostgreSQL then undoes one batch, and its host runs each request alone.
 
 CREATE TABLE roomkeep.version (version integer NOT NULL);
 INSERT INTO roomkeep.version VALUES (0);
@@ -79,7 +80,6 @@ $$;
 CREATE FUNCTION roomkeep.end_lease(ended bigint) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   DELETE FROM roomkeep.holds WHERE epoch = ended;
-  DELETE FROM roomkeep.wants WHERE epoch = ended;
   UPDATE roomkeep.leases SET host = NULL, until_ms = roomkeep.now_ms() WHERE epoch = ended;
 END $$;
 
@@ -166,7 +166,9 @@ BEGIN
 
   INSERT INTO roomkeep.holds VALUES (the_game, the_player, the_epoch)
     ON CONFLICT (game, player) DO UPDATE SET epoch = the_epoch;
-  DELETE FROM roomkeep.wants WHERE epoch = the_epoch AND player = the_player;
+  DELETE FROM roomkeep.wants WHERE epoch = the_epoch AND player = the_player AND asker = ANY (ARRAY(
+    SELECT asker FROM roomkeep.wants WHERE epoch = the_epoch AND player = the_player
+      FOR UPDATE SKIP LOCKED));
   SELECT record INTO bytes FROM roomkeep.players WHERE game = the_game AND id = the_player;
   answer := '{"status": "done"}';
 END $$;
@@ -277,8 +279,9 @@ BEGIN
                   LIMIT 10000 FOR UPDATE SKIP LOCKED);
   DELETE FROM roomkeep.holds WHERE epoch = ANY (gone);
   DELETE FROM roomkeep.leases WHERE epoch = ANY (gone);
-  DELETE FROM roomkeep.wants WHERE ctid = ANY (ARRAY(
-    SELECT ctid FROM roomkeep.wants WHERE until_ms < before_ms FOR UPDATE SKIP LOCKED));
+  DELETE FROM roomkeep.wants WHERE (epoch, player, asker) IN (
+    SELECT epoch, player, asker FROM roomkeep.wants WHERE until_ms < before_ms
+      FOR UPDATE SKIP LOCKED);
 END $$;
 
 -- `batch` comes in as {stall_ms, sweep_ms, requests} and goes out as a list of answers. `records`
@@ -321,7 +324,8 @@ BEGIN
   IF given ? 'sweep_ms' THEN PERFORM roomkeep.sweep((given->>'sweep_ms')::bigint); END IF;
 
   batch := to_jsonb(answers);
-  records := (SELECT string_agg(r, '' ORDER BY n) FROM unnest(found_records) WITH ORDINALITY f(r, n));
+  records := (SELECT string_agg(r, '' ORDER BY n)
+                FROM unnest(found_records) WITH ORDINALITY f(r, n));
   COMMIT;
 END $$;
 

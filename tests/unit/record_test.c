@@ -27,7 +27,7 @@ static rk_value repeated(rk_value taken_item, size_t count) {
 /* Takes the value, and answers the size of its record. JSON tells -0 from 0, and [] from {}. */
 static size_t assert_round_trip(rk_value value) {
   rk_buffer record = {0}, before = {0}, after = {0};
-  rk_value read;
+  rk_value read = rk_nil();
   rk_error error;
   if (!rk_record_encode(value, &record, &error) ||
       !rk_record_decode(record.bytes, record.size, &read, &error))

@@ -268,6 +268,21 @@ static void what_was_never_saved_leaves_nothing_behind(void **state) {
   FENCED(commit_request("main", epoch, 2, "from a forgotten epoch"));
 }
 
+static void a_lease_that_expired_long_ago_is_forgotten_and_stays_fenced(void **state) {
+  fixture *f = *state;
+  uint64_t old = open_main(f);
+  HELD(admit_request("side", claim_room(f->store, 2, "side"), "ann"));
+  pass_time(f, TEST_LEASE_MS + 11 * 60 * 1000);
+  if (f->server.pid) { /* A host sweeps with its first batch, and then once a minute. */
+    rk_store_close(f->store);
+    f->store = open_another(f);
+  }
+  uint64_t fresh = claim_room(f->store, 2, "fresh");
+  FENCED(commit_request("main", old, 2, "r2"));
+  assert_reads(f->store, admit_request("fresh", fresh, "ann"), "a1");
+  assert_reads(f->store, claim_request(2, "main"), "r1");
+}
+
 static void an_empty_record_keeps_the_old_one_unless_cleared(void **state) {
   fixture *f = *state;
   uint64_t epoch = open_main(f);
@@ -608,6 +623,7 @@ int main(void) {
       TEST(a_repeated_commit_changes_nothing_after_releasing_a_player),
       TEST(a_repeated_commit_changes_nothing_after_releasing_the_room),
       TEST(what_was_never_saved_leaves_nothing_behind),
+      TEST(a_lease_that_expired_long_ago_is_forgotten_and_stays_fenced),
       TEST(an_empty_record_keeps_the_old_one_unless_cleared),
       TEST(games_share_no_room_and_no_player),
       TEST(a_listing_has_every_hosts_live_public_rooms_fullest_first),
