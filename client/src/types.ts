@@ -1,5 +1,27 @@
 /** The library's public types. docs/client.md is their manual. */
 
+declare global {
+  /** `roomkeep types` merges one game's names and shapes into this. */
+  // eslint-disable-next-line @typescript-eslint/no-empty-object-type, @typescript-eslint/no-unused-vars
+  interface RoomkeepGame<Entity> {}
+}
+
+type Declared<Key extends string, Otherwise> =
+  RoomkeepGame<Entity> extends Record<Key, infer Type> ? Type : Otherwise;
+
+export type CargoKind = Declared<"cargo", string>;
+export type ResourceName = Declared<"resources", string>;
+export type AbilityName = Declared<"abilities", string>;
+export type HoldName = Declared<"holds", string>;
+export type PressName = Declared<"presses", string>;
+export type Commands = Declared<"commands", Record<string, unknown>>;
+
+/** What `get` answers, by trait. */
+export type Traits = Declared<"traits", EngineTraits & Record<string, unknown>>;
+
+/** What `on` hands its listener, by topic. A game's own topics and notices come besides. */
+export type Topics = LibraryTopics & Declared<"topics", EngineTopics>;
+
 /** What traits, payloads and replies hold: JSON's types, and entities. */
 export type Value =
   | null
@@ -11,7 +33,7 @@ export type Value =
   | { readonly [key: string]: Value | undefined };
 
 export interface Good {
-  readonly cargo: string;
+  readonly cargo: CargoKind;
   readonly data?: { readonly [key: string]: Value };
 }
 
@@ -35,8 +57,7 @@ export interface Stock {
   readonly items: readonly Good[];
 }
 
-/** What `get` answers, by trait. `roomkeep types` adds a game's own to it. */
-export interface Traits {
+export interface EngineTraits {
   transform: Pose;
   velocity: { readonly x: number; readonly y: number; readonly z: number };
   player: { readonly id: string; readonly connected: boolean; readonly name?: string };
@@ -62,8 +83,7 @@ export interface Traits {
   dead: { readonly respawnTick: number };
 }
 
-/** What `on` hands its listener, by topic. `roomkeep types` adds a game's own to it. */
-export interface Topics {
+export interface LibraryTopics {
   /** The new value of `room.status`. */
   status: Status;
   /** After each frame from the room, and each predicted step. */
@@ -74,7 +94,13 @@ export interface Topics {
   problem: string | null;
   /** In development: the page's files changed. With no listener, a page reloads itself. */
   reload: undefined;
+  /** The game sends her to another room, and the library follows. */
   "room.move": { readonly room: string };
+  /** That room refused her, so she is back in the one that she came from. */
+  "room.moveRefused": { readonly room: string; readonly code: CloseCode };
+}
+
+export interface EngineTopics {
   /** `from` and `to` are null for recovery. */
   "cargo.moved": { readonly from: Entity | null; readonly to: Entity | null; readonly item: Good };
   "cargo.refused": {
@@ -90,8 +116,8 @@ export interface TraitHolder {
    * The trait's fields, or undefined where it has none that this player may see. The answer is
    * frozen, and is the same object until a field changes, so `===` tells whether one did.
    */
-  get<Name extends keyof Traits>(trait: Name): Traits[Name] | undefined;
-  get(trait: string): unknown;
+  get<Name extends keyof Traits & string>(trait: Name): Traits[Name] | undefined;
+  has(trait: keyof Traits & string): boolean;
 }
 
 /** One object stands for an entity for as long as this player sees it. */
@@ -108,7 +134,7 @@ export interface Entity extends TraitHolder {
 
 export type Status = "connected" | "reconnecting" | "closed";
 
-/** Why a room is closed. The last two are the library's own. */
+/** Why a room is closed. The last is the library's own. */
 export type CloseCode =
   | "bad-message"
   | "too-large"
@@ -166,14 +192,14 @@ export interface Room {
 
   /** `move` walks along +x and -z. A held value stays until it is changed. */
   hold(input: "move", value: { readonly x: number; readonly y: number }): void;
-  hold(input: string, value: boolean | number): void;
-  press(input: string): void;
+  hold(input: HoldName, value: boolean | number): void;
+  press(input: PressName): void;
   interact(entity: Entity | string): void;
-  cast(ability: string, target?: Entity | string | null): void;
+  cast(ability: AbilityName, target?: Entity | string | null): void;
   cancelCast(): void;
 
   /** Runs a command once, even over a reconnection. It always settles. */
-  send(command: string, payload?: Value): Promise<unknown>;
+  send<Name extends keyof Commands & string>(command: Name, payload?: Commands[Name]): Promise<unknown>;
 
   /** The corners `[x, z]` of the cheapest way after `from`; null with no way, or until `predicting`. */
   findPath(from: Place, to: Place, withinMetres?: number): [number, number][] | null;
@@ -211,5 +237,7 @@ export interface ConnectOptions {
   sendTimeoutMs?: number;
   /** False plays on the room's word. A function loads the module in the daemon's stead. */
   predict?: boolean | ((url: string) => Promise<BufferSource>);
+  /** Ends the first connection's attempts, as "left". */
+  signal?: AbortSignal;
   clock?: Clock;
 }

@@ -164,6 +164,8 @@ rk_catalog *rk_catalog_create(const rk_game *game, rk_value scripts) {
   for (size_t t = 0; t < catalog->trait_count; t++)
     lay_out_trait(&catalog->traits[t], rk_game_trait(game, t));
 
+  catalog->obstacle = rk_game_find_trait(game, "obstacle");
+
   uint32_t code = RK_STEP_FIXED_COUNT;
   number_columns(catalog, QUANTISED, &code);
   number_columns(catalog, EDITABLE, &code);

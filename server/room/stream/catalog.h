@@ -29,6 +29,7 @@ typedef struct rk_topic_layout {
 struct rk_catalog {
   rk_layout *traits; /* In rk_game_trait's order. */
   size_t trait_count;
+  const rk_trait *obstacle;
   RK_ARRAY(rk_topic_layout) topics;
   rk_value topic_indices, text_words, good_words; /* Maps from a name to a number. */
   rk_buffer welcome; /* Its part of every welcome's map: keys and values, packed. */

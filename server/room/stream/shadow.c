@@ -107,10 +107,10 @@ static void follow_list(cell *at, const rk_column *column, const rk_catalog *cat
 }
 
 static void follow_field(cell *at, const rk_column *column, rk_value value,
-                         const rk_shadow_pass *pass, rk_steps *out) {
+                         bool solid, const rk_shadow_pass *pass, rk_steps *out) {
   if (value.type == RK_NUMBER && column->editable && pass->exact)
     follow_exact(at, column, value.number, out);
-  else if (value.type == RK_NUMBER && column->editable && column->scale > 0)
+  else if (value.type == RK_NUMBER && column->editable && column->scale > 0 && !solid)
     follow_quantised(at, column, value.number, out);
   else if (rk_is_list(value) && column->editable)
     follow_list(at, column, pass->catalog, value, out);
@@ -118,14 +118,14 @@ static void follow_field(cell *at, const rk_column *column, rk_value value,
     set(at, column, value, out);
 }
 
-static void follow_trait(rk_shadow_trait *known, const rk_component *component, uint64_t fields,
+static void follow_trait(rk_shadow_trait *known, const rk_component *component, uint64_t fields, bool solid,
                          const rk_shadow_pass *pass) {
   const rk_layout *layout = &pass->catalog->traits[known->index];
   for (size_t c = 0; fields && c < layout->column_count; c++) {
     const rk_column *column = &layout->columns[c];
     rk_steps *out = column->owner ? pass->owner : pass->everyone;
     if (out && (fields >> column->field & 1))
-      follow_field(&known->cells[c], column, component->fields[column->field], pass, out);
+      follow_field(&known->cells[c], column, component->fields[column->field], solid, pass, out);
   }
 }
 
@@ -164,6 +164,9 @@ static void detach_before(rk_shadow *shadow, size_t at, uint32_t index,
 }
 
 void rk_shadow_follow(rk_shadow *shadow, const rk_entity *entity, const rk_shadow_pass *pass) {
+  bool solid = rk_get(entity, pass->catalog->obstacle);
+  bool changed_only = pass->changed_only && solid == shadow->solid;
+  shadow->solid = solid;
   size_t at = 0;
   for (size_t i = 0; i < entity->traits.count; i++) {
     const rk_component *component = entity->traits.items[i].component;
@@ -173,7 +176,7 @@ void rk_shadow_follow(rk_shadow *shadow, const rk_entity *entity, const rk_shado
     bool known = at < shadow->traits.count && shadow->traits.items[at]->index == index;
     if (!known) attach(shadow, at, index, pass);
     follow_trait(shadow->traits.items[at++], component,
-                 known && pass->changed_only ? component->changed : UINT64_MAX, pass);
+                 known && changed_only ? component->changed : UINT64_MAX, solid, pass);
   }
   detach_before(shadow, at, UINT32_MAX, pass);
 }

@@ -9,6 +9,7 @@ typedef struct rk_shadow_trait rk_shadow_trait;
 
 /* Zeroed, it is empty. */
 typedef struct rk_shadow {
+  bool solid; /* Pages predict against an obstacle, so none of its numbers is rounded. */
   RK_ARRAY(rk_shadow_trait *) traits; /* In rk_game_trait's order. */
 } rk_shadow;
 

@@ -1,0 +1,94 @@
+/** Commands that await their answer. Each keeps its number when resent, so the room runs it once. */
+import { RoomError } from "./errors.js";
+import type { Clock } from "./types.js";
+import { COMMANDS_PENDING_MAX, MESSAGE_BYTES_MAX, NAME_BYTES_MAX, Up, sendable, wellFormed } from "./wire.js";
+
+interface Pending {
+  readonly name: string;
+  readonly payload: unknown;
+  readonly resolve: (reply: unknown) => void;
+  readonly reject: (error: RoomError) => void;
+  readonly cancelTimeout: () => void;
+  sent: boolean;
+}
+
+export function checkedName(name: unknown, what: string): string {
+  if (typeof name === "string" && new TextEncoder().encode(name).length <= NAME_BYTES_MAX) {
+    return wellFormed(name);
+  }
+  throw new TypeError(`${what} is named by text of at most ${NAME_BYTES_MAX} bytes`);
+}
+
+export class CommandQueue {
+  /** In the order of their numbers. */
+  readonly #pending = new Map<number, Pending>();
+  #last = 0;
+
+  constructor(
+    private readonly clock: Clock,
+    private readonly timeoutMs: number,
+    private readonly measure: (message: readonly unknown[]) => number,
+    /** Answers false where the message cannot go now. */
+    private readonly transmit: (message: readonly unknown[]) => boolean,
+  ) {}
+
+  /** Whether any that the room may have is unanswered. */
+  get awaiting(): boolean {
+    return [...this.#pending.values()].some(({ sent }) => sent);
+  }
+
+  send(command: string, given: unknown): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      const name = checkedName(command, "a command");
+      const payload = sendable(given ?? {}, "payload");
+      const number = this.#last + 1;
+      const bytes = this.measure([Up.command, number, number, name, payload]);
+      if (bytes > MESSAGE_BYTES_MAX) {
+        throw new RoomError("too-large", `"${name}" takes ${bytes} bytes, of ${MESSAGE_BYTES_MAX}`);
+      }
+      this.#last = number;
+      const cancelTimeout = this.clock.after(this.timeoutMs, () => {
+        const message = `"${name}" had no answer in ${this.timeoutMs} ms, and may have run`;
+        this.#take(number)?.reject(new RoomError("timeout", message));
+        this.flush();
+      });
+      this.#pending.set(number, { name, payload, resolve, reject, cancelTimeout, sent: false });
+      this.flush();
+    });
+  }
+
+  /** Sends those that wait, as far as the room remembers answers for. */
+  flush(): void {
+    let settled: number | undefined;
+    for (const [number, command] of this.#pending) {
+      settled ??= number - 1;
+      if (number - settled > COMMANDS_PENDING_MAX) return;
+      command.sent ||= this.transmit([Up.command, number, settled, command.name, command.payload]);
+      if (!command.sent) return;
+    }
+  }
+
+  /** For a new connection. */
+  markUnsent(): void {
+    for (const command of this.#pending.values()) command.sent = false;
+  }
+
+  reply(number: number, reply: unknown): void {
+    this.#take(number)?.resolve(reply);
+  }
+
+  refuse(number: number, message: string): void {
+    this.#take(number)?.reject(new RoomError("refused", message));
+  }
+
+  rejectAll(error: RoomError): void {
+    for (const number of this.#pending.keys()) this.#take(number)?.reject(error);
+  }
+
+  #take(number: number): Pending | undefined {
+    const command = this.#pending.get(number);
+    this.#pending.delete(number);
+    command?.cancelTimeout();
+    return command;
+  }
+}

@@ -1,0 +1,129 @@
+/** What she holds and presses, and at which tick the room was told so. */
+import { Up, type Welcome } from "./wire.js";
+
+/** The room lets go of held input after half a second without word. */
+const HEARTBEAT_SECONDS = 0.2;
+/** More than a hand can queue. Past it, a press is lost rather than late. */
+const ACTIONS_WAITING_MAX = 16;
+
+interface Held {
+  readonly x: number;
+  readonly y: number;
+  /** By the game's inputs, without the false ones at the end. */
+  readonly values: readonly (boolean | number)[];
+}
+
+const NEUTRAL: Held = { x: 0, y: 0, values: [] };
+
+const same = (a: Held, b: Held): boolean =>
+  a.x === b.x &&
+  a.y === b.y &&
+  a.values.length === b.values.length &&
+  a.values.every((value, at) => value === b.values[at]);
+
+/** One tick's input, as the predicting module takes it. */
+export type TickInput = [x: number, y: number, held: Held["values"], presses: number[]];
+
+export class Controls {
+  #inputs: Welcome["inputs"] = [];
+  #move = { x: 0, y: 0 };
+  readonly #holds = new Map<string, boolean | number>();
+  /** Each is a message's type, then what follows its tick and number. */
+  #waiting: [type: number, ...rest: unknown[]][] = [];
+
+  /** Each change that was sent, from the one in force at the room's last frame. */
+  #history: { tick: number; held: Held }[] = [];
+  /** Sent, and not yet applied by the room. */
+  #presses: { tick: number; number: number; input: number }[] = [];
+  #number = 0;
+  #heldSentTick = -Infinity;
+
+  /** For a new connection, or the end of a pause. She goes on holding what she held. */
+  restart(inputs: Welcome["inputs"]): void {
+    this.#inputs = inputs;
+    this.#waiting = [];
+    this.#presses = [];
+    this.#history = [];
+  }
+
+  #indexOf(name: string, kind: "hold" | "press"): number {
+    const index = this.#inputs.findIndex((input) => input[0] === name && input[1] === kind);
+    if (index >= 0) return index;
+    const known = this.#inputs.filter((input) => input[1] === kind).map(([each]) => each);
+    if (kind === "hold") known.unshift("move");
+    throw new TypeError(`the game has no input "${name}" to ${kind}. It has: ${known.join(", ") || "none"}`);
+  }
+
+  hold(name: string, value: unknown): void {
+    if (name === "move") {
+      const { x = 0, y = 0 } = (value ?? {}) as { x?: number; y?: number };
+      if (!Number.isFinite(x) || !Number.isFinite(y)) throw new TypeError("move takes a finite x and y");
+      // Adding 0 turns -0, which the wire would lose, into 0.
+      this.#move = { x: x + 0, y: y + 0 };
+      return;
+    }
+    this.#indexOf(name, "hold");
+    if (typeof value !== "boolean" && !Number.isFinite(value)) {
+      throw new TypeError(`"${name}" is held as true, false or a finite number`);
+    }
+    this.#holds.set(name, value as boolean | number);
+  }
+
+  letGo(): void {
+    this.#move = { x: 0, y: 0 };
+    this.#holds.clear();
+  }
+
+  press(name: string): void {
+    this.act(Up.press, this.#indexOf(name, "press"));
+  }
+
+  act(type: number, ...rest: unknown[]): void {
+    if (this.#waiting.length < ACTIONS_WAITING_MAX) this.#waiting.push([type, ...rest]);
+  }
+
+  #held(): Held {
+    const values = this.#inputs.map(([name, kind]) => kind === "hold" && (this.#holds.get(name) ?? false));
+    while (values.at(-1) === false) values.pop();
+    return { ...this.#move, values };
+  }
+
+  /** The messages that make what she does now the input of `tick`. */
+  commit(tick: number, frames: number, tickRate: number): unknown[][] {
+    const messages: unknown[][] = [];
+    const held = this.#held();
+    const told = this.#history.at(-1)?.held;
+    const changed = !told || !same(held, told);
+    const due = Math.abs(tick - this.#heldSentTick) >= HEARTBEAT_SECONDS * tickRate;
+    if (changed) this.#history.push({ tick, held });
+    if (changed || (due && !same(held, NEUTRAL))) {
+      messages.push([Up.input, tick, frames, held.x, held.y, held.values]);
+      this.#heldSentTick = tick;
+    }
+    // An input is pressed once in a tick, so a second press of it waits for the next.
+    const pressed = new Set<unknown>();
+    for (const [type, ...rest] of this.#waiting) {
+      const key = type === Up.press ? rest[0] : -type;
+      if (pressed.has(key)) break;
+      pressed.add(key);
+      messages.push([type, tick, ++this.#number, ...rest]);
+      if (type === Up.press) this.#presses.push({ tick, number: this.#number, input: rest[0] as number });
+    }
+    this.#waiting.splice(0, pressed.size);
+    return messages;
+  }
+
+  /** The room has run `tick`. A press that was late for it will show in the next. */
+  settle(tick: number, pressed: number): void {
+    while (this.#history.length > 1 && this.#history[1].tick <= tick) this.#history.shift();
+    this.#presses = this.#presses.filter(({ number }) => number > pressed);
+    for (const press of this.#presses) press.tick = Math.max(press.tick, tick + 1);
+  }
+
+  at(tick: number): TickInput {
+    let held = NEUTRAL;
+    for (const change of this.#history) if (change.tick <= tick) held = change.held;
+    const presses = this.#presses.filter((press) => press.tick === tick).map(({ input }) => input);
+    return [held.x, held.y, held.values, presses];
+  }
+}

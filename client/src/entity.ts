@@ -1,0 +1,105 @@
+import { Track } from "./motion.js";
+import type { Entity, Pose, Traits } from "./types.js";
+import type { TraitInfo } from "./wire.js";
+
+const ORIGIN: Pose = Object.freeze({ x: 0, y: 0, z: 0, yaw: 0 });
+
+/** A trait on an entity: its streamed fields in the welcome's order, where null is none. */
+export class Component {
+  readonly values: unknown[];
+  /** How far each number moved in its last step, which edits of her own character build on. */
+  readonly slopes: number[];
+  #view: unknown;
+
+  constructor(
+    readonly trait: TraitInfo,
+    values?: unknown[],
+  ) {
+    this.values = values ?? trait.fields.map(() => null);
+    this.slopes = trait.fields.map(() => 0);
+  }
+
+  write(field: number, value: unknown): void {
+    this.values[field] = value;
+    this.#view = undefined;
+  }
+
+  /** What `get` answers. */
+  view(): unknown {
+    if (this.#view !== undefined) return this.#view;
+    // A list is edited in place until someone reads it, and copied at the next edit after that.
+    for (const value of this.values) if (Array.isArray(value)) Object.freeze(value);
+    const shown = this.trait.fields.flatMap(({ name, internal }, at) =>
+      internal || this.values[at] === null ? [] : [[name, this.values[at]] as const],
+    );
+    this.#view = this.trait.bare ? (this.values[0] ?? undefined) : Object.freeze(Object.fromEntries(shown));
+    return this.#view;
+  }
+}
+
+export class RoomEntity implements Entity {
+  readonly id: string;
+  kind = "";
+  tags: readonly string[] = Object.freeze([]);
+  alive = false;
+
+  /** The room's word, by trait. */
+  readonly #components = new Map<string, Component>();
+  /** On her own character: the page's guess at each predicted trait, or null where it has none. */
+  readonly #guesses = new Map<string, Component | null>();
+  readonly #track = new Track();
+  readonly #draw: (entity: RoomEntity) => Pose | undefined;
+  #plain: Component | undefined;
+
+  constructor(
+    readonly number: number,
+    draw: (entity: RoomEntity) => Pose | undefined,
+  ) {
+    this.id = `e${number}`;
+    this.#draw = draw;
+  }
+
+  // Accessors keep the library's own state out of what a game logs, compares or serialises.
+  get components(): ReadonlyMap<string, Component> {
+    return this.#components;
+  }
+
+  get guesses(): Map<string, Component | null> {
+    return this.#guesses;
+  }
+
+  get track(): Track {
+    return this.#track;
+  }
+
+  attach(trait: TraitInfo): void {
+    const component = new Component(trait);
+    this.#components.set(trait.name, component);
+    if (trait.plain) this.#plain = component;
+  }
+
+  detach(trait: TraitInfo): void {
+    this.#components.delete(trait.name);
+    if (trait.plain) this.#plain = undefined;
+  }
+
+  detachAll(): void {
+    this.#components.clear();
+    this.#plain = undefined;
+  }
+
+  get<Name extends keyof Traits & string>(trait: Name): Traits[Name] | undefined {
+    const component = this.#guesses.has(trait) ? this.#guesses.get(trait) : this.#components.get(trait);
+    if (component) return component.view() as Traits[Name];
+    const plain = this.#plain?.view() as Traits | undefined;
+    return plain && Object.hasOwn(plain, trait) ? plain[trait] : undefined;
+  }
+
+  has(trait: keyof Traits & string): boolean {
+    return this.get(trait) !== undefined;
+  }
+
+  pose(): Pose {
+    return this.#draw(this) ?? this.get("transform") ?? ORIGIN;
+  }
+}

@@ -1,0 +1,180 @@
+/** A WebSocket that comes back: it notices silence, retries, and stops at a final refusal. */
+import { Alarm, backoffMs } from "./clock.js";
+import { RoomError } from "./errors.js";
+import type { Clock, CloseCode, ConnectOptions, SocketLike } from "./types.js";
+import { SUBPROTOCOL } from "./wire.js";
+
+/** The room sends something each second. */
+const SILENCE_MS = 8000;
+/** A page that wakes runs its timers before it reads what has come, so it looks once more. */
+const SECOND_LOOK_MS = 1000;
+/** For a welcome, which may wait for a dead host's lease. Each attempt that runs out gets more. */
+const ATTEMPT_MS = 10_000;
+const ATTEMPT_MS_MAX = 60_000;
+/** A connection that lasted this long ends the backoff. */
+const STEADY_MS = 5000;
+
+const FINAL_CLOSES = new Map<number, CloseCode>([
+  [1009, "too-large"],
+  [4000, "bad-message"],
+  [4001, "bad-token"],
+  [4002, "room-full"],
+  [4003, "replaced"],
+  [4004, "no-such-game"],
+  [4005, "too-fast"],
+  [4006, "kicked"],
+  [4007, "damaged"],
+]);
+
+function refusalOf(code: number, reason: string): RoomError | undefined {
+  const named = reason.split(":")[0] as CloseCode;
+  const final = (code >= 4000 && code < 5000) || (code === 1000 && named === "left");
+  const name = FINAL_CLOSES.get(code) ?? (final ? named : undefined);
+  return name === undefined ? undefined : new RoomError(name, reason || name);
+}
+
+export interface LinkHandlers {
+  /** The first message of each attempt. A rejection counts as a failed attempt. */
+  hello(): Promise<Uint8Array>;
+  message(bytes: Uint8Array): void;
+  /** The connection or the attempt failed, and another follows. */
+  lost(): void;
+  refused(refusal: RoomError): void;
+}
+
+export class Link {
+  /** Why the last attempt failed. */
+  trouble = "no answer";
+  /** When the current connection's hello left. */
+  helloMs = 0;
+
+  readonly #Socket: NonNullable<ConnectOptions["WebSocket"]>;
+  readonly #clock: Clock;
+  readonly #handlers: LinkHandlers;
+  readonly #retry: Alarm;
+  readonly #watchdog: Alarm;
+  #url!: URL;
+  #socket: SocketLike | undefined;
+  /**
+   * The connection that was given up. Closing it would be a drop, which costs her her stack, and
+   * it may yet be alive. So it stays open until a new one has taken its place.
+   */
+  #abandoned: SocketLike | undefined;
+  #attempts = 0;
+  #failures = 0;
+  #attemptMs = ATTEMPT_MS;
+  #welcomedMs: number | undefined;
+  #heardMs = 0;
+
+  constructor(options: ConnectOptions, clock: Clock, handlers: LinkHandlers) {
+    const Socket = options.WebSocket ?? (globalThis.WebSocket as ConnectOptions["WebSocket"]);
+    if (!Socket) throw new TypeError('there is no WebSocket here: pass the "ws" package\'s as an option');
+    this.#Socket = Socket;
+    this.#clock = clock;
+    this.#handlers = handlers;
+    this.#retry = new Alarm(clock);
+    this.#watchdog = new Alarm(clock);
+  }
+
+  /** Connects, in place of any connection that there is. */
+  open(url: URL): void {
+    this.#url = url;
+    this.#failures = 0;
+    this.#letGo();
+    void this.#attempt();
+  }
+
+  /** Cuts a wait short, as when the network is back. */
+  hurry(): void {
+    if (this.#retry.pending) this.open(this.#url);
+  }
+
+  send(bytes: Uint8Array): void {
+    if (this.#welcomedMs !== undefined) this.#socket?.send(bytes);
+  }
+
+  close(): void {
+    this.#letGo();
+    this.#closeAbandoned();
+  }
+
+  #closeAbandoned(): void {
+    this.#abandoned?.close();
+    this.#abandoned = undefined;
+  }
+
+  #letGo(): void {
+    const socket = this.#socket;
+    this.#socket = undefined;
+    this.#attempts++;
+    this.#retry.clear();
+    this.#watchdog.clear();
+    if (this.#welcomedMs === undefined) socket?.close();
+    else this.#abandoned = socket;
+    this.#welcomedMs = undefined;
+  }
+
+  #fail(trouble: string): void {
+    if (this.#clock.now() - (this.#welcomedMs ?? Infinity) >= STEADY_MS) this.#failures = 0;
+    this.trouble = trouble;
+    this.#letGo();
+    this.#retry.set(backoffMs(this.#failures++), () => void this.#attempt());
+    this.#handlers.lost();
+  }
+
+  async #attempt(): Promise<void> {
+    const attempt = ++this.#attempts;
+    this.#watchdog.set(this.#attemptMs, () => {
+      this.#attemptMs = Math.min(this.#attemptMs + ATTEMPT_MS / 2, ATTEMPT_MS_MAX);
+      this.#fail("no answer");
+    });
+    try {
+      const hello = await this.#handlers.hello();
+      if (attempt === this.#attempts) this.#listen(new this.#Socket(this.#url.href, SUBPROTOCOL), hello);
+    } catch (error) {
+      if (attempt === this.#attempts) this.#fail(String(error));
+    }
+  }
+
+  #listen(socket: SocketLike, hello: Uint8Array): void {
+    this.#socket = socket;
+    socket.binaryType = "arraybuffer";
+    const on = (type: string, listener: (event: never) => void): void => {
+      socket.addEventListener(type, (event) => {
+        if (this.#socket === socket) listener(event);
+      });
+    };
+    on("open", () => {
+      this.helloMs = this.#clock.now();
+      socket.send(hello);
+    });
+    on("message", ({ data }: { data: ArrayBuffer }) => this.#hear(data));
+    // Not every WebSocket follows an error with a close.
+    on("error", ({ message }: { message?: string }) => this.#fail(message || "the connection failed"));
+    on("close", ({ code, reason }: { code: number; reason: string }) => {
+      const refusal = refusalOf(code, reason);
+      if (!refusal) return this.#fail(reason || `the connection closed with ${code}`);
+      this.#letGo();
+      this.#handlers.refused(refusal);
+    });
+  }
+
+  #hear(data: ArrayBuffer): void {
+    this.#heardMs = this.#clock.now();
+    if (this.#welcomedMs === undefined) {
+      this.#welcomedMs = this.#heardMs;
+      this.#closeAbandoned();
+      this.#watch();
+    }
+    this.#handlers.message(new Uint8Array(data));
+  }
+
+  #watch(): void {
+    const heardMs = this.#heardMs;
+    const leftMs = heardMs + SILENCE_MS - this.#clock.now();
+    this.#watchdog.set(leftMs > 0 ? leftMs : SECOND_LOOK_MS, () => {
+      if (leftMs > 0 || this.#heardMs !== heardMs) this.#watch();
+      else this.#fail("the room fell silent");
+    });
+  }
+}

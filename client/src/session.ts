@@ -1,0 +1,391 @@
+/** A player's stay in a game: one Room object, over however many connections it takes. */
+import { isRoomId, moduleUrl, roomIdOf, roomUrl, siblingUrl } from "./address.js";
+import { Alarm, systemClock } from "./clock.js";
+import { CommandQueue, checkedName } from "./commands.js";
+import { Controls } from "./controls.js";
+import { RoomError, throwLater } from "./errors.js";
+import { Link } from "./link.js";
+import { Pilot } from "./pilot.js";
+import { type Frame, Replica } from "./replica.js";
+import type { Clock, CloseCode, ConnectOptions, Entity, Place, Room, Status, TraitHolder } from "./types.js";
+import { Codec, Down, Step, Up, type Welcome, frozen, wellFormed } from "./wire.js";
+
+const TIMEOUT_MS = 30_000;
+/** For the room to confirm a leave, or to answer the commands before a move. */
+const PARTING_MS = 3000;
+/** Hello to welcome also takes the time to open a room, so it is a poor guess at a long round trip. */
+const FIRST_RTT_MS_MAX = 300;
+const NAME_LENGTH_MAX = 64;
+
+/** A game's event of one of these names must not pass for the library's own. */
+const LIBRARY_TOPICS = new Set(["status", "update", "paused", "problem", "reload"]);
+
+type Listener = (event: never) => void;
+
+async function fetchModule(url: string): Promise<BufferSource> {
+  const response = await fetch(url, { cache: "no-cache", signal: AbortSignal.timeout(60_000) });
+  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
+  return response.arrayBuffer();
+}
+
+function groundPoint(place: Place): [number, number] {
+  const point = "x" in place ? [place.x, place.z] : [place[0], place[place.length - 1]];
+  if (!point.every(Number.isFinite)) throw new TypeError("a place has a finite x and z");
+  return point as [number, number];
+}
+
+export class Session implements Room {
+  readonly opened: Promise<void>;
+  readonly stats = { rttMs: 0, corrections: 0, bytesIn: 0 };
+  status: Status = "reconnecting";
+  closeCode: CloseCode | undefined;
+  paused = false;
+  problem: string | null = null;
+
+  readonly #options: ConnectOptions;
+  readonly #clock: Clock;
+  readonly #replica = new Replica((entity) => this.#pilot?.pose(entity));
+  readonly #codec = new Codec((id) => this.#replica.entityOf(id));
+  readonly #controls = new Controls();
+  readonly #listeners = new Map<string, Set<Listener>>();
+  readonly #session = 1 + Math.floor(Math.random() * (Number.MAX_SAFE_INTEGER - 1));
+  readonly #unwatch = new AbortController();
+  readonly #link: Link;
+  readonly #commands: CommandQueue;
+  /** Ends the wait for the first welcome, for a move or for a leave. */
+  readonly #deadline: Alarm;
+  /** The first frame's news waits until whoever awaited `connect` has subscribed. */
+  readonly #firstNews: Alarm;
+  #heldFrame: Frame | undefined;
+
+  #url: URL;
+  /** The room that she was last welcomed to. */
+  #homeUrl: URL | undefined;
+  #moveTo: URL | undefined;
+  #welcome!: Welcome;
+  #pilot: Pilot | undefined;
+  #frames = 0;
+  #leaving: Promise<void> | undefined;
+  #onOpened!: { resolve(): void; reject(error: RoomError): void };
+  #onClosed: (() => void) | undefined;
+
+  constructor(url: string | URL, options: ConnectOptions) {
+    this.#url = roomUrl(url);
+    this.#options = options;
+    const clock = (this.#clock = options.clock ?? systemClock);
+    this.#deadline = new Alarm(clock);
+    this.#firstNews = new Alarm(clock);
+    this.#link = new Link(options, clock, {
+      hello: () => this.#hello(),
+      message: (bytes) => this.#read(bytes),
+      lost: () => this.#lose(),
+      refused: (refusal) => this.#refuse(refusal),
+    });
+    this.#commands = new CommandQueue(
+      clock,
+      options.sendTimeoutMs ?? TIMEOUT_MS,
+      (message) => this.#codec.encode(message).length,
+      (message) => !this.#moveTo && this.#send(message),
+    );
+    options.signal?.throwIfAborted();
+    this.opened = new Promise((resolve, reject) => (this.#onOpened = { resolve, reject }));
+    this.#deadline.set(options.connectTimeoutMs ?? TIMEOUT_MS, () => {
+      const place = this.#url.origin + this.#url.pathname;
+      this.#close(new RoomError("unreachable", `cannot join ${place}: ${this.#link.trouble}`));
+    });
+    this.#watchSurroundings();
+    this.#link.open(this.#url);
+  }
+
+  get id(): string {
+    return roomIdOf(this.#homeUrl ?? this.#url);
+  }
+  get playerId(): string {
+    return this.#welcome.playerId;
+  }
+  get token(): string {
+    return this.#welcome.token;
+  }
+  get game(): Room["game"] {
+    return this.#welcome.game;
+  }
+  get tickRate(): number {
+    return this.#welcome.tickRate;
+  }
+  get development(): boolean {
+    return this.#welcome.development;
+  }
+  get character(): Entity {
+    return this.#replica.character;
+  }
+  get entities(): ReadonlyMap<string, Entity> {
+    return this.#replica.entities;
+  }
+  get world(): TraitHolder {
+    return this.#replica.world;
+  }
+  get tick(): number {
+    return this.#replica.tick;
+  }
+  get predicting(): boolean {
+    return this.#pilot?.predictor !== undefined;
+  }
+
+  find(id: string): Entity | undefined {
+    return this.#replica.find(id);
+  }
+
+  on(topic: string, listener: Listener): () => void {
+    const listeners = this.#listeners.get(topic) ?? new Set();
+    const subscription: Listener = (event) => listener(event);
+    this.#listeners.set(topic, listeners.add(subscription));
+    return () => void listeners.delete(subscription);
+  }
+
+  hold(input: string, value: unknown): void {
+    this.#controls.hold(input, value);
+  }
+
+  press(input: string): void {
+    this.#controls.press(input);
+  }
+
+  interact(entity: Entity | string): void {
+    const target = this.#numberOf(entity);
+    if (target !== 0) this.#controls.act(Up.interact, target);
+  }
+
+  cast(ability: string, target?: Entity | string | null): void {
+    this.#controls.act(Up.cast, checkedName(ability, "an ability"), this.#numberOf(target));
+  }
+
+  cancelCast(): void {
+    this.#controls.act(Up.cancelCast);
+  }
+
+  /** 0 for what is not there, as an entity may not be by the time that she acts on it. */
+  #numberOf(entity: Entity | string | null | undefined): number {
+    return this.#replica.find(typeof entity === "string" ? entity : (entity?.id ?? ""))?.number ?? 0;
+  }
+
+  send(command: string, payload?: unknown): Promise<unknown> {
+    const closed = this.closeCode ?? (this.#leaving && "left");
+    if (closed) return Promise.reject(new RoomError(closed, `the room is closed: ${closed}`));
+    return this.#commands.send(command, payload);
+  }
+
+  findPath(from: Place, to: Place, withinMetres = 0): [number, number][] | null {
+    return this.#pilot?.predictor?.findPath(groundPoint(from), groundPoint(to), withinMetres) ?? null;
+  }
+
+  leave(): Promise<void> {
+    this.#leaving ??= new Promise((resolve) => {
+      if (this.status === "closed") return resolve();
+      this.#onClosed = resolve;
+      const close = (): void => this.#close(new RoomError("left", "she left the room"));
+      if (!this.#send([Up.leave])) return close();
+      this.#pilot?.stop();
+      this.#deadline.set(PARTING_MS, close);
+    });
+    return this.#leaving;
+  }
+
+  #emit(topic: string, event?: unknown): void {
+    for (const listener of [...(this.#listeners.get(topic) ?? [])]) {
+      try {
+        listener(event as never);
+      } catch (error) {
+        throwLater(error);
+      }
+    }
+  }
+
+  #setStatus(status: Status): void {
+    if (status === this.status || this.status === "closed") return;
+    this.status = status;
+    this.#emit("status", status);
+  }
+
+  #send(message: readonly unknown[]): boolean {
+    if (!this.#pilot || this.#leaving) return false;
+    this.#link.send(this.#codec.encode(message));
+    return true;
+  }
+
+  #watchSurroundings(): void {
+    const { signal } = this.#unwatch;
+    const abort = (): void => void (this.#homeUrl ?? this.leave());
+    this.#options.signal?.addEventListener("abort", abort, { signal });
+    if (typeof document === "undefined") return;
+    globalThis.addEventListener?.("online", () => this.#link.hurry(), { signal });
+    const onVisibility = (): void => {
+      if (!document.hidden) return this.#link.hurry();
+      // A hidden tab never hears the key come up.
+      this.#controls.letGo();
+      this.#pilot?.flush();
+    };
+    document.addEventListener("visibilitychange", onVisibility, { signal });
+  }
+
+  async #hello(): Promise<Uint8Array> {
+    const { token: given, name } = this.#options;
+    const token = typeof given === "function" ? await given() : this.#homeUrl ? this.token : given;
+    const greeting = {
+      session: this.#session,
+      ...(token ? { token } : {}),
+      ...(name ? { name: wellFormed(name.slice(0, NAME_LENGTH_MAX)) } : {}),
+      ...(this.#homeUrl === this.#url ? { resume: true } : {}),
+    };
+    return this.#codec.encode([Up.hello, greeting]);
+  }
+
+  #read(bytes: Uint8Array): void {
+    this.#tellFirstNews();
+    this.stats.bytesIn += bytes.length;
+    this.#pilot?.advance();
+    this.#frames++;
+    let frame: Frame | undefined;
+    try {
+      frame = this.#apply(bytes);
+    } catch (error) {
+      this.#close(new RoomError("bad-message", `cannot read the room's message: ${String(error)}`));
+    }
+    if (!frame) return;
+    this.#pilot?.hear(frame);
+    if (this.#homeUrl) {
+      this.#homeUrl = this.#url;
+      this.#tell(frame);
+      return;
+    }
+    this.#homeUrl = this.#url;
+    this.#deadline.clear();
+    this.#takeConditions(frame);
+    this.#heldFrame = frame;
+    this.#firstNews.set(0, () => this.#tellFirstNews());
+    this.status = "connected";
+    this.#onOpened.resolve();
+  }
+
+  #apply(bytes: Uint8Array): Frame | undefined {
+    if (this.#homeUrl !== this.#url) this.#replica.forget();
+    const message = this.#codec.decode(bytes);
+    if (message[0] === Down.welcome) return this.#enter(message[1] as Welcome);
+    if (!this.#pilot) throw new TypeError("the first is not a welcome");
+    return message[0] === Down.delta || message[0] === Down.snapshot ? this.#replica.apply(message) : undefined;
+  }
+
+  #enter(welcome: Welcome): Frame {
+    const sinceHelloMs = this.#clock.now() - this.#link.helloMs;
+    const rttMs = this.#pilot ? this.stats.rttMs : Math.min(sinceHelloMs, FIRST_RTT_MS_MAX);
+    this.#pilot?.stop();
+    this.#welcome = welcome;
+    this.#replica.learn(welcome);
+    const frame = this.#replica.apply(welcome.snapshot);
+    const context = {
+      clock: this.#clock,
+      replica: this.#replica,
+      controls: this.#controls,
+      stats: this.stats,
+      frames: () => this.#frames,
+      send: (message: readonly unknown[]) => this.#send(message),
+      stepped: () => this.#emit("update"),
+    };
+    this.#pilot = new Pilot(context, welcome, rttMs);
+    // Each welcome may come from a newer daemon, and the module must be that daemon's.
+    const { predict = true } = this.#options;
+    const url = moduleUrl(this.#url);
+    if (predict) void this.#pilot.load(() => (predict === true ? fetchModule : predict)(url));
+    return frame;
+  }
+
+  #tellFirstNews(): void {
+    const frame = this.#heldFrame;
+    this.#heldFrame = undefined;
+    this.#firstNews.clear();
+    if (frame) this.#tell(frame);
+  }
+
+  #takeConditions(frame: Frame): void {
+    for (const [step, operand] of frame.signals) {
+      if (step === Step.paused && operand !== this.paused) {
+        this.#emit("paused", (this.paused = operand as boolean));
+      } else if (step === Step.problem && operand !== this.problem) {
+        this.#emit("problem", (this.problem = operand as string | null));
+      }
+    }
+  }
+
+  /** Runs listeners, now that all of the frame's state is in. */
+  #tell(frame: Frame): void {
+    this.#setStatus("connected");
+    this.#takeConditions(frame);
+    for (const [topic, payload] of frame.events) {
+      if (topic === "room.move") this.#planMove((payload as { room?: unknown } | null)?.room);
+      if (!LIBRARY_TOPICS.has(topic)) this.#emit(topic, payload);
+    }
+    for (const [step, operand] of frame.signals) {
+      const answer = operand as [number, string];
+      if (step === Step.reply) this.#commands.reply(answer[0], frozen(answer[1]));
+      else if (step === Step.refusal) this.#commands.refuse(...answer);
+      else if (step === Step.reload) this.#reloadPage();
+    }
+    this.#commands.flush();
+    this.#emit("update");
+    if (!this.#commands.awaiting) this.#move();
+  }
+
+  #reloadPage(): void {
+    if (this.#listeners.get("reload")?.size) this.#emit("reload");
+    else (globalThis as { location?: Location }).location?.reload();
+  }
+
+  #planMove(room: unknown): void {
+    if (!isRoomId(room) || room === this.id || this.#leaving) return;
+    this.#moveTo = siblingUrl(this.#url, room);
+    this.#deadline.set(PARTING_MS, () => this.#move());
+  }
+
+  #move(): void {
+    if (!this.#moveTo || this.#leaving || this.status === "closed") return;
+    this.#deadline.clear();
+    this.#url = this.#moveTo;
+    this.#moveTo = undefined;
+    this.#commands.rejectAll(new RoomError("moved", "she moved to another room first"));
+    this.#link.open(this.#url);
+    this.#lose();
+  }
+
+  #lose(): void {
+    if (this.#leaving) return this.#close(new RoomError("left", "she left the room"));
+    this.#tellFirstNews();
+    this.#pilot?.stop();
+    this.#pilot = undefined;
+    this.#frames = 0;
+    this.#commands.markUnsent();
+    this.#setStatus("reconnecting");
+  }
+
+  #refuse(refusal: RoomError): void {
+    const [home, wanted] = [this.#homeUrl, this.#url];
+    const shut = refusal.code === "room-full" || refusal.code === "damaged";
+    if (!home || home === wanted || !shut) return this.#close(refusal);
+    this.#url = home;
+    this.#link.open(home);
+    this.#emit("room.moveRefused", { room: roomIdOf(wanted), code: refusal.code });
+  }
+
+  #close(error: RoomError): void {
+    this.#tellFirstNews();
+    if (this.status === "closed") return;
+    this.closeCode = error.code as CloseCode;
+    this.#unwatch.abort();
+    this.#deadline.clear();
+    this.#pilot?.stop();
+    this.#pilot = undefined;
+    this.#link.close();
+    this.#commands.rejectAll(error);
+    this.#onOpened.reject(error);
+    this.#setStatus("closed");
+    this.#onClosed?.();
+  }
+}
