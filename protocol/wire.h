@@ -99,7 +99,7 @@ void rk_message_release(rk_message *message);
 enum { RK_WIRE_WELCOME = 1, RK_WIRE_DELTA, RK_WIRE_SNAPSHOT };
 
 /* The fixed steps of a frame, each with one operand. The welcome numbers all other steps. */
-typedef enum rk_step {
+typedef enum rk_step_code {
   RK_STEP_SPAWN,
   RK_STEP_GONE,
   RK_STEP_ATTACH,
@@ -111,7 +111,5 @@ typedef enum rk_step {
   RK_STEP_PRESSED,
   RK_STEP_PAUSED,
   RK_STEP_STALLED,
-  RK_STEP_PROBLEM,
-  RK_STEP_RELOAD,
   RK_STEP_FIXED_COUNT = 16,
-} rk_step;
+} rk_step_code;

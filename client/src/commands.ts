@@ -1,9 +1,21 @@
 /** Commands that await their answer. Each keeps its number when resent, so the room runs it once. */
 import { RoomError } from "./errors.js";
 import type { Clock } from "./types.js";
-import { COMMANDS_PENDING_MAX, MESSAGE_BYTES_MAX, NAME_BYTES_MAX, Up, sendable, wellFormed } from "./wire.js";
+import {
+  COMMANDS_PENDING_MAX,
+  MESSAGE_BYTES_MAX,
+  NAME_BYTES_MAX,
+  Up,
+  sendable,
+  wellFormed,
+} from "./wire.js";
+
+/** A third of what a host lets one page send. A message costs one credit, and one for each KiB. */
+const CREDITS_PER_SECOND = 100;
+const CREDITS_MAX = 500;
 
 interface Pending {
+  readonly credits: number;
   readonly name: string;
   readonly payload: unknown;
   readonly resolve: (reply: unknown) => void;
@@ -23,6 +35,8 @@ export class CommandQueue {
   /** In the order of their numbers. */
   readonly #pending = new Map<number, Pending>();
   #last = 0;
+  #credits = CREDITS_MAX;
+  #creditedMs = 0;
 
   constructor(
     private readonly clock: Clock,
@@ -52,19 +66,33 @@ export class CommandQueue {
         this.#take(number)?.reject(new RoomError("timeout", message));
         this.flush();
       });
-      this.#pending.set(number, { name, payload, resolve, reject, cancelTimeout, sent: false });
+      const credits = 1 + bytes / 1024;
+      this.#pending.set(number, {
+        credits,
+        name,
+        payload,
+        resolve,
+        reject,
+        cancelTimeout,
+        sent: false,
+      });
       this.flush();
     });
   }
 
-  /** Sends those that wait, as far as the room remembers answers for. */
+  /** Sends those that wait, as many as the room keeps answers for and the host's rate allows. */
   flush(): void {
+    const earned = ((this.clock.now() - this.#creditedMs) * CREDITS_PER_SECOND) / 1000;
+    this.#credits = Math.min(CREDITS_MAX, this.#credits + earned);
+    this.#creditedMs = this.clock.now();
     let settled: number | undefined;
     for (const [number, command] of this.#pending) {
       settled ??= number - 1;
-      if (number - settled > COMMANDS_PENDING_MAX) return;
-      command.sent ||= this.transmit([Up.command, number, settled, command.name, command.payload]);
-      if (!command.sent) return;
+      if (command.sent) continue;
+      if (number - settled > COMMANDS_PENDING_MAX || command.credits > this.#credits) return;
+      if (!this.transmit([Up.command, number, settled, command.name, command.payload])) return;
+      command.sent = true;
+      this.#credits -= command.credits;
     }
   }
 

@@ -51,13 +51,16 @@ export class Controls {
     if (index >= 0) return index;
     const known = this.#inputs.filter((input) => input[1] === kind).map(([each]) => each);
     if (kind === "hold") known.unshift("move");
-    throw new TypeError(`the game has no input "${name}" to ${kind}. It has: ${known.join(", ") || "none"}`);
+    throw new TypeError(
+      `the game has no input "${name}" to ${kind}. It has: ${known.join(", ") || "none"}`,
+    );
   }
 
   hold(name: string, value: unknown): void {
     if (name === "move") {
       const { x = 0, y = 0 } = (value ?? {}) as { x?: number; y?: number };
-      if (!Number.isFinite(x) || !Number.isFinite(y)) throw new TypeError("move takes a finite x and y");
+      if (!Number.isFinite(x) || !Number.isFinite(y))
+        throw new TypeError("move takes a finite x and y");
       // Adding 0 turns -0, which the wire would lose, into 0.
       this.#move = { x: x + 0, y: y + 0 };
       return;
@@ -83,7 +86,9 @@ export class Controls {
   }
 
   #held(): Held {
-    const values = this.#inputs.map(([name, kind]) => kind === "hold" && (this.#holds.get(name) ?? false));
+    const values = this.#inputs.map(
+      ([name, kind]) => kind === "hold" && (this.#holds.get(name) ?? false),
+    );
     while (values.at(-1) === false) values.pop();
     return { ...this.#move, values };
   }
@@ -107,7 +112,8 @@ export class Controls {
       if (pressed.has(key)) break;
       pressed.add(key);
       messages.push([type, tick, ++this.#number, ...rest]);
-      if (type === Up.press) this.#presses.push({ tick, number: this.#number, input: rest[0] as number });
+      if (type === Up.press)
+        this.#presses.push({ tick, number: this.#number, input: rest[0] as number });
     }
     this.#waiting.splice(0, pressed.size);
     return messages;

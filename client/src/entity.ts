@@ -32,7 +32,9 @@ export class Component {
     const shown = this.trait.fields.flatMap(({ name, internal }, at) =>
       internal || this.values[at] === null ? [] : [[name, this.values[at]] as const],
     );
-    this.#view = this.trait.bare ? (this.values[0] ?? undefined) : Object.freeze(Object.fromEntries(shown));
+    this.#view = this.trait.bare
+      ? (this.values[0] ?? undefined)
+      : Object.freeze(Object.fromEntries(shown));
     return this.#view;
   }
 }
@@ -89,7 +91,9 @@ export class RoomEntity implements Entity {
   }
 
   get<Name extends keyof Traits & string>(trait: Name): Traits[Name] | undefined {
-    const component = this.#guesses.has(trait) ? this.#guesses.get(trait) : this.#components.get(trait);
+    const component = this.#guesses.has(trait)
+      ? this.#guesses.get(trait)
+      : this.#components.get(trait);
     if (component) return component.view() as Traits[Name];
     const plain = this.#plain?.view() as Traits | undefined;
     return plain && Object.hasOwn(plain, trait) ? plain[trait] : undefined;

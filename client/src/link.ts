@@ -27,6 +27,8 @@ const FINAL_CLOSES = new Map<number, CloseCode>([
 ]);
 
 function refusalOf(code: number, reason: string): RoomError | undefined {
+  // A phone that stalled just after it connected has done nothing wrong.
+  if (reason === "bad-message: no hello in time") return undefined;
   const named = reason.split(":")[0] as CloseCode;
   const final = (code >= 4000 && code < 5000) || (code === 1000 && named === "left");
   const name = FINAL_CLOSES.get(code) ?? (final ? named : undefined);
@@ -68,7 +70,8 @@ export class Link {
 
   constructor(options: ConnectOptions, clock: Clock, handlers: LinkHandlers) {
     const Socket = options.WebSocket ?? (globalThis.WebSocket as ConnectOptions["WebSocket"]);
-    if (!Socket) throw new TypeError('there is no WebSocket here: pass the "ws" package\'s as an option');
+    if (!Socket)
+      throw new TypeError('there is no WebSocket here: pass the "ws" package\'s as an option');
     this.#Socket = Socket;
     this.#clock = clock;
     this.#handlers = handlers;
@@ -130,7 +133,8 @@ export class Link {
     });
     try {
       const hello = await this.#handlers.hello();
-      if (attempt === this.#attempts) this.#listen(new this.#Socket(this.#url.href, SUBPROTOCOL), hello);
+      if (attempt === this.#attempts)
+        this.#listen(new this.#Socket(this.#url.href, SUBPROTOCOL), hello);
     } catch (error) {
       if (attempt === this.#attempts) this.#fail(String(error));
     }
@@ -150,7 +154,9 @@ export class Link {
     });
     on("message", ({ data }: { data: ArrayBuffer }) => this.#hear(data));
     // Not every WebSocket follows an error with a close.
-    on("error", ({ message }: { message?: string }) => this.#fail(message || "the connection failed"));
+    on("error", ({ message }: { message?: string }) =>
+      this.#fail(message || "the connection failed"),
+    );
     on("close", ({ code, reason }: { code: number; reason: string }) => {
       const refusal = refusalOf(code, reason);
       if (!refusal) return this.#fail(reason || `the connection closed with ${code}`);

@@ -98,7 +98,10 @@ export async function instantiate(bytes: BufferSource): Promise<WebAssembly.Expo
   const lua = {
     try(index: number, state: number, data: number): void {
       try {
-        (exports.__indirect_function_table.get(index) as (a: number, b: number) => void)(state, data);
+        (exports.__indirect_function_table.get(index) as (a: number, b: number) => void)(
+          state,
+          data,
+        );
       } catch (error) {
         if (error !== unwind) throw error;
       }

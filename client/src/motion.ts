@@ -35,7 +35,8 @@ export class Track {
   add(tick: number, pose: Pose, restedTick: number, tickRate: number): void {
     const samples = this.#samples;
     const last = samples.at(-1);
-    if (last && last.tick < restedTick) samples.push({ ...last, tick: restedTick, teleported: false });
+    if (last && last.tick < restedTick)
+      samples.push({ ...last, tick: restedTick, teleported: false });
     const teleported = !!last && isTeleport(last.pose, pose, (tick - restedTick) / tickRate);
     samples.push({ tick, pose, teleported });
     samples.splice(0, samples.length - TRACK_SAMPLES_MAX);

@@ -82,7 +82,11 @@ export class Pilot {
     } catch (error) {
       if (this.#stopped) return;
       if (failures === LOAD_ATTEMPTS_MAX) warn(`playing without prediction: ${String(error)}`);
-      else this.#loadAlarm.set(backoffMs(failures + 2), () => void this.load(fetchModule, failures + 1));
+      else
+        this.#loadAlarm.set(
+          backoffMs(failures + 2),
+          () => void this.load(fetchModule, failures + 1),
+        );
       return;
     }
     if (this.#stopped) return;

@@ -17,13 +17,19 @@ type Fields = Record<string, unknown>;
 
 function equal(a: unknown, b: unknown): boolean {
   if (a === b) return true;
-  if (typeof a !== "object" || typeof b !== "object" || !a || !b || a instanceof RoomEntity) return false;
+  if (typeof a !== "object" || typeof b !== "object" || !a || !b || a instanceof RoomEntity)
+    return false;
   const keys = Object.keys(a);
-  return keys.length === Object.keys(b).length && keys.every((key) => equal((a as Fields)[key], (b as Fields)[key]));
+  return (
+    keys.length === Object.keys(b).length &&
+    keys.every((key) => equal((a as Fields)[key], (b as Fields)[key]))
+  );
 }
 
 const fieldsOf = (component: Component | undefined): Fields | null =>
-  component ? Object.fromEntries(component.trait.fields.map(({ name }, at) => [name, component.values[at]])) : null;
+  component
+    ? Object.fromEntries(component.trait.fields.map(({ name }, at) => [name, component.values[at]]))
+    : null;
 
 export class Predictor {
   readonly #module: PredictModule;
@@ -68,7 +74,9 @@ export class Predictor {
     }
     const some = this.#mirrored.has(entity) ? changed : null;
     const names = [...(some ?? entity.components.keys())];
-    const traits = Object.fromEntries(names.map((name) => [name, fieldsOf(entity.components.get(name))]));
+    const traits = Object.fromEntries(
+      names.map((name) => [name, fieldsOf(entity.components.get(name))]),
+    );
     this.#module.call("learn", entity, { kind: entity.kind, tags: entity.tags, traits }, !some);
     this.#mirrored.add(entity);
   }
@@ -134,8 +142,14 @@ export class Predictor {
     return pose && this.#smoother.apply(pose, nowMs);
   }
 
-  findPath(from: [number, number], to: [number, number], withinMetres: number): [number, number][] | null {
+  findPath(
+    from: [number, number],
+    to: [number, number],
+    withinMetres: number,
+  ): [number, number][] | null {
     const flat = this.#module.call("path", ...from, ...to, withinMetres) as number[] | null;
-    return flat && Array.from({ length: flat.length / 2 }, (_, at) => [flat[2 * at], flat[2 * at + 1]]);
+    return (
+      flat && Array.from({ length: flat.length / 2 }, (_, at) => [flat[2 * at], flat[2 * at + 1]])
+    );
   }
 }

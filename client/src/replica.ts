@@ -92,7 +92,7 @@ export class Replica {
     this.tick = (snapshot ? 0 : lastTick) + (message[1] as number);
     let entity = this.world;
     let nextId = 0;
-    for (let at = 2; at < message.length; ) {
+    for (let at = 2; at < message.length;) {
       const code = message[at++] as number;
       const topic = this.#topics.get(code);
       if (code < 0) {

@@ -7,7 +7,16 @@ import { RoomError, throwLater } from "./errors.js";
 import { Link } from "./link.js";
 import { Pilot } from "./pilot.js";
 import { type Frame, Replica } from "./replica.js";
-import type { Clock, CloseCode, ConnectOptions, Entity, Place, Room, Status, TraitHolder } from "./types.js";
+import type {
+  Clock,
+  CloseCode,
+  ConnectOptions,
+  Entity,
+  Place,
+  Room,
+  Status,
+  TraitHolder,
+} from "./types.js";
 import { Codec, Down, Step, Up, type Welcome, frozen, wellFormed } from "./wire.js";
 
 const TIMEOUT_MS = 30_000;
@@ -18,7 +27,7 @@ const FIRST_RTT_MS_MAX = 300;
 const NAME_LENGTH_MAX = 64;
 
 /** A game's event of one of these names must not pass for the library's own. */
-const LIBRARY_TOPICS = new Set(["status", "update", "paused", "problem", "reload"]);
+const LIBRARY_TOPICS = new Set(["status", "update", "paused"]);
 
 type Listener = (event: never) => void;
 
@@ -40,7 +49,6 @@ export class Session implements Room {
   status: Status = "reconnecting";
   closeCode: CloseCode | undefined;
   paused = false;
-  problem: string | null = null;
 
   readonly #options: ConnectOptions;
   readonly #clock: Clock;
@@ -165,7 +173,9 @@ export class Session implements Room {
 
   /** 0 for what is not there, as an entity may not be by the time that she acts on it. */
   #numberOf(entity: Entity | string | null | undefined): number {
-    return this.#replica.find(typeof entity === "string" ? entity : (entity?.id ?? ""))?.number ?? 0;
+    return (
+      this.#replica.find(typeof entity === "string" ? entity : (entity?.id ?? ""))?.number ?? 0
+    );
   }
 
   send(command: string, payload?: unknown): Promise<unknown> {
@@ -175,7 +185,9 @@ export class Session implements Room {
   }
 
   findPath(from: Place, to: Place, withinMetres = 0): [number, number][] | null {
-    return this.#pilot?.predictor?.findPath(groundPoint(from), groundPoint(to), withinMetres) ?? null;
+    return (
+      this.#pilot?.predictor?.findPath(groundPoint(from), groundPoint(to), withinMetres) ?? null
+    );
   }
 
   leave(): Promise<void> {
@@ -259,7 +271,7 @@ export class Session implements Room {
     }
     this.#homeUrl = this.#url;
     this.#deadline.clear();
-    this.#takeConditions(frame);
+    this.#takePause(frame);
     this.#heldFrame = frame;
     this.#firstNews.set(0, () => this.#tellFirstNews());
     this.status = "connected";
@@ -271,7 +283,9 @@ export class Session implements Room {
     const message = this.#codec.decode(bytes);
     if (message[0] === Down.welcome) return this.#enter(message[1] as Welcome);
     if (!this.#pilot) throw new TypeError("the first is not a welcome");
-    return message[0] === Down.delta || message[0] === Down.snapshot ? this.#replica.apply(message) : undefined;
+    return message[0] === Down.delta || message[0] === Down.snapshot
+      ? this.#replica.apply(message)
+      : undefined;
   }
 
   #enter(welcome: Welcome): Frame {
@@ -305,12 +319,10 @@ export class Session implements Room {
     if (frame) this.#tell(frame);
   }
 
-  #takeConditions(frame: Frame): void {
+  #takePause(frame: Frame): void {
     for (const [step, operand] of frame.signals) {
       if (step === Step.paused && operand !== this.paused) {
         this.#emit("paused", (this.paused = operand as boolean));
-      } else if (step === Step.problem && operand !== this.problem) {
-        this.#emit("problem", (this.problem = operand as string | null));
       }
     }
   }
@@ -318,7 +330,7 @@ export class Session implements Room {
   /** Runs listeners, now that all of the frame's state is in. */
   #tell(frame: Frame): void {
     this.#setStatus("connected");
-    this.#takeConditions(frame);
+    this.#takePause(frame);
     for (const [topic, payload] of frame.events) {
       if (topic === "room.move") this.#planMove((payload as { room?: unknown } | null)?.room);
       if (!LIBRARY_TOPICS.has(topic)) this.#emit(topic, payload);
@@ -327,16 +339,10 @@ export class Session implements Room {
       const answer = operand as [number, string];
       if (step === Step.reply) this.#commands.reply(answer[0], frozen(answer[1]));
       else if (step === Step.refusal) this.#commands.refuse(...answer);
-      else if (step === Step.reload) this.#reloadPage();
     }
     this.#commands.flush();
     this.#emit("update");
     if (!this.#commands.awaiting) this.#move();
-  }
-
-  #reloadPage(): void {
-    if (this.#listeners.get("reload")?.size) this.#emit("reload");
-    else (globalThis as { location?: Location }).location?.reload();
   }
 
   #planMove(room: unknown): void {

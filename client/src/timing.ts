@@ -127,7 +127,10 @@ export class PlaybackClock {
     this.#arrivals = this.#arrivals.filter(({ atMs }) => nowMs - atMs < PLAYBACK_WINDOW_MS);
     this.#arrivals.push({ atMs: nowMs, offset: tick - nowMs / tickMs });
     const offsets = this.#arrivals.map(({ offset }) => offset);
-    const latest = Math.max(Math.min(...offsets), Math.max(...offsets) - PLAYBACK_JITTER_MS_MAX / tickMs);
+    const latest = Math.max(
+      Math.min(...offsets),
+      Math.max(...offsets) - PLAYBACK_JITTER_MS_MAX / tickMs,
+    );
     this.#clock.aim(latest - this.#sendTicks - 0.5, nowMs, first ? 0 : PLAYBACK_JUMP_MS);
   }
 }

@@ -90,10 +90,6 @@ export interface LibraryTopics {
   update: undefined;
   /** The room stands still, because it cannot save; or it goes on. */
   paused: boolean;
-  /** In development: a broken edit or a script's error, or null once it is mended. */
-  problem: string | null;
-  /** In development: the page's files changed. With no listener, a page reloads itself. */
-  reload: undefined;
   /** The game sends her to another room, and the library follows. */
   "room.move": { readonly room: string };
   /** That room refused her, so she is back in the one that she came from. */
@@ -178,7 +174,6 @@ export interface Room {
   readonly status: Status;
   readonly closeCode: CloseCode | undefined;
   readonly paused: boolean;
-  readonly problem: string | null;
   /** Whether the page runs the room's code yet. Until then it plays on the room's word. */
   readonly predicting: boolean;
   readonly stats: Stats;
@@ -187,7 +182,10 @@ export interface Room {
   find(id: string): Entity | undefined;
 
   /** Answers a function that ends the subscription. */
-  on<Topic extends keyof Topics>(topic: Topic, listener: (event: Topics[Topic]) => void): () => void;
+  on<Topic extends keyof Topics>(
+    topic: Topic,
+    listener: (event: Topics[Topic]) => void,
+  ): () => void;
   on(topic: string, listener: (event: never) => void): () => void;
 
   /** `move` walks along +x and -z. A held value stays until it is changed. */
@@ -199,7 +197,10 @@ export interface Room {
   cancelCast(): void;
 
   /** Runs a command once, even over a reconnection. It always settles. */
-  send<Name extends keyof Commands & string>(command: Name, payload?: Commands[Name]): Promise<unknown>;
+  send<Name extends keyof Commands & string>(
+    command: Name,
+    payload?: Commands[Name],
+  ): Promise<unknown>;
 
   /** The corners `[x, z]` of the cheapest way after `from`; null with no way, or until `predicting`. */
   findPath(from: Place, to: Place, withinMetres?: number): [number, number][] | null;

@@ -39,8 +39,6 @@ export const Step = {
   pressed: 8,
   paused: 9,
   stalled: 10,
-  problem: 11,
-  reload: 12,
 } as const;
 
 export interface FieldInfo {
@@ -134,7 +132,10 @@ export function sendable(value: unknown, path: string, depth = 0): unknown {
 
 function idBytes(id: number): Uint8Array {
   const size = [1, 2, 4].find((bytes) => id < 256 ** bytes) ?? 8;
-  return Uint8Array.from({ length: size }, (_, at) => Math.floor(id / 256 ** (size - 1 - at)) % 256);
+  return Uint8Array.from(
+    { length: size },
+    (_, at) => Math.floor(id / 256 ** (size - 1 - at)) % 256,
+  );
 }
 
 export class Codec {

@@ -75,8 +75,6 @@ static void gather_one(void *context, rk_id id, rk_entity *entity) {
     rk_id_map_put(&feed->tracked, id, tracked);
   }
   if (tracked->listed) return;
-  /* An id comes back, as when a scene is left and entered between two sends. */
-  if (!entity) entity = rk_entity_find(at->world, id);
   list_change(at, tracked, entity);
   if (!entity) return;
 
@@ -110,9 +108,9 @@ void rk_entity_feed_gather(rk_entity_feed *feed, rk_world *world, const rk_catal
     RK_EACH (entity, world, NULL) gather_one(&at, entity->id, entity);
   }
   rk_world_take_changes(world, gather_one, &at);
-  if (at.owners_moved) gather_handed_on(&at);
-  if (feed->changes.count > 1)
-    qsort(feed->changes.items, feed->changes.count, sizeof(rk_tracked *), by_id);
+  if (!at.owners_moved) return;
+  gather_handed_on(&at);
+  qsort(feed->changes.items, feed->changes.count, sizeof(rk_tracked *), by_id);
 }
 
 /* `next` is the lowest id that the frame can still turn to. */

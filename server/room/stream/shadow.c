@@ -106,8 +106,8 @@ static void follow_list(cell *at, const rk_column *column, const rk_catalog *cat
   splice(at, column, catalog, same, had - same, items ? items + same : NULL, has - same, out);
 }
 
-static void follow_field(cell *at, const rk_column *column, rk_value value,
-                         bool solid, const rk_shadow_pass *pass, rk_steps *out) {
+static void follow_field(cell *at, const rk_column *column, rk_value value, bool solid,
+                         const rk_shadow_pass *pass, rk_steps *out) {
   if (value.type == RK_NUMBER && column->editable && pass->exact)
     follow_exact(at, column, value.number, out);
   else if (value.type == RK_NUMBER && column->editable && column->scale > 0 && !solid)
@@ -118,8 +118,8 @@ static void follow_field(cell *at, const rk_column *column, rk_value value,
     set(at, column, value, out);
 }
 
-static void follow_trait(rk_shadow_trait *known, const rk_component *component, uint64_t fields, bool solid,
-                         const rk_shadow_pass *pass) {
+static void follow_trait(rk_shadow_trait *known, const rk_component *component, uint64_t fields,
+                         bool solid, const rk_shadow_pass *pass) {
   const rk_layout *layout = &pass->catalog->traits[known->index];
   for (size_t c = 0; fields && c < layout->column_count; c++) {
     const rk_column *column = &layout->columns[c];
@@ -129,7 +129,7 @@ static void follow_trait(rk_shadow_trait *known, const rk_component *component, 
   }
 }
 
-static void write_presence(rk_step step, uint32_t index, const rk_shadow_pass *pass) {
+static void write_presence(rk_step_code step, uint32_t index, const rk_shadow_pass *pass) {
   rk_steps *out = pass->catalog->traits[index].owner ? pass->owner : pass->everyone;
   if (out) rk_steps_value(out, step, rk_number(index));
 }

@@ -11,9 +11,7 @@ struct rk_stream {
   rk_entity_feed entities;
   rk_event_feed events;
 
-  bool paused;
-  rk_value problem;
-  rk_steps news; /* What changed of those two since the last send. */
+  bool paused, paused_told;
 
   rk_steps frame;
   rk_buffer message;
@@ -33,8 +31,6 @@ void rk_stream_destroy(rk_stream *stream) {
   free(stream->viewers.items);
   rk_entity_feed_free(&stream->entities);
   rk_event_feed_free(&stream->events);
-  rk_release(stream->problem);
-  rk_buffer_free(&stream->news.buffer);
   rk_buffer_free(&stream->frame.buffer);
   rk_buffer_free(&stream->message);
   free(stream);
@@ -76,21 +72,7 @@ void rk_stream_hear(rk_stream *stream, rk_viewer *viewer, const rk_message *mess
   if (stream->paused) viewer->measured = viewer->probed = viewer->late = false;
 }
 
-void rk_stream_set_paused(rk_stream *stream, bool paused) {
-  if (paused != stream->paused) rk_steps_value(&stream->news, RK_STEP_PAUSED, rk_bool(paused));
-  stream->paused = paused;
-}
-
-void rk_stream_set_problem(rk_stream *stream, const char *message) {
-  rk_value problem = message ? rk_text(message) : rk_nil();
-  if (!rk_equal(problem, stream->problem)) rk_steps_value(&stream->news, RK_STEP_PROBLEM, problem);
-  rk_replace(&stream->problem, problem);
-}
-
-void rk_stream_reload_pages(rk_stream *stream) {
-  for (size_t i = 0; i < stream->viewers.count; i++)
-    rk_steps_value(&stream->viewers.items[i]->waiting, RK_STEP_RELOAD, rk_nil());
-}
+void rk_stream_set_paused(rk_stream *stream, bool paused) { stream->paused = paused; }
 
 /* All but the last value of the map, which is the snapshot. */
 static void open_welcome(rk_stream *stream, const rk_viewer *viewer) {
@@ -115,14 +97,12 @@ static void open_welcome(rk_stream *stream, const rk_viewer *viewer) {
 
 static void write_state(rk_stream *stream, rk_viewer *viewer, bool snapshot) {
   rk_steps *frame = &stream->frame;
-  if (!snapshot) {
+  if (snapshot)
+    rk_entity_feed_snapshot(&stream->entities, stream->world, stream->catalog, viewer, frame);
+  else
     rk_entity_feed_delta(&stream->entities, stream->catalog, viewer, frame);
-    rk_steps_copy(frame, &stream->news, rk_steps_since(&stream->news, (rk_span){0}));
-    return;
-  }
-  rk_entity_feed_snapshot(&stream->entities, stream->world, stream->catalog, viewer, frame);
-  rk_steps_value(frame, RK_STEP_PAUSED, rk_bool(stream->paused));
-  rk_steps_value(frame, RK_STEP_PROBLEM, stream->problem);
+  if (snapshot || stream->paused != stream->paused_told)
+    rk_steps_value(frame, RK_STEP_PAUSED, rk_bool(stream->paused));
 }
 
 static void send_frame(rk_stream *stream, rk_viewer *viewer, const rk_stream_sink *sink) {
@@ -171,5 +151,5 @@ void rk_stream_send(rk_stream *stream, const rk_stream_sink *sink) {
   }
   rk_entity_feed_settle(&stream->entities);
   rk_event_feed_clear(&stream->events);
-  rk_steps_clear(&stream->news);
+  stream->paused_told = stream->paused;
 }

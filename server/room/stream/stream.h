@@ -59,13 +59,6 @@ void rk_stream_refuse(rk_viewer *viewer, uint64_t number, const char *message);
 /* Whether the room stands still, as it does without a store. Go on sending meanwhile. */
 void rk_stream_set_paused(rk_stream *stream, bool paused);
 
-/* For development: what pages should show of a broken edit or a failed script, or NULL to clear
- * it. It stands until then, so those who join later see it too. */
-void rk_stream_set_problem(rk_stream *stream, const char *message);
-
-/* For development: asks every page to load itself again. */
-void rk_stream_reload_pages(rk_stream *stream);
-
 enum {
   RK_STREAM_HEADROOM_BYTES = 16,            /* Free before each message, for its framing. */
   RK_STREAM_EVENT_BYTES_MAX = 1024 * 1024,  /* In one send. Pages miss the events past it. */

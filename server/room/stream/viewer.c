@@ -61,7 +61,7 @@ void rk_stream_pressed(rk_viewer *viewer, uint64_t number) {
   if (number > viewer->pressed) viewer->pressed = number;
 }
 
-static void answer(rk_viewer *viewer, rk_step step, uint64_t number, rk_value value) {
+static void answer(rk_viewer *viewer, rk_step_code step, uint64_t number, rk_value value) {
   if (viewer->state == RK_VIEWER_LOST) return;
   rk_buffer *operand = rk_steps_array(&viewer->waiting, step, 2);
   rk_pack_int(operand, (int64_t)number);
