@@ -29,6 +29,7 @@ enum {
   RK_FIELD_LOCAL = 1 << 4,   /* Never streamed. */
   RK_FIELD_PREVIEW = 1 << 5, /* A list, of which the first RK_PREVIEW_ITEMS_MAX are streamed. */
   RK_FIELD_DERIVED = 1 << 6, /* The room's word: a page that guessed otherwise was not wrong. */
+  RK_FIELD_OF_ROOM = 1 << 7, /* On a character it is saved with the room, never with the player. */
 };
 
 typedef struct rk_shape {
@@ -51,7 +52,7 @@ typedef struct rk_shape {
   const struct rk_shape *item;
   const struct rk_shape *members;
   const char *group; /* Record: mechanics add members to it under this name. */
-  bool open;         /* Record: it takes unknown keys too, with any data. */
+  bool open;         /* A record takes unknown keys, a table any key, and "any" goes unchecked. */
 
   unsigned flags;
   double quantum; /* A field's number is rounded to this for those who do not predict it. */

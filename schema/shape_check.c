@@ -198,7 +198,8 @@ static bool check_items(const checker *with, const rk_shape *shape, rk_value val
   for (size_t i = 0; i < rk_map_count(value); i++) {
     rk_value key = rk_map_key_at(value, i);
     const rk_path *inner = RK_AT_KEY(path, key.text);
-    if (key.size == 0 || key.size > RK_NAME_BYTES_MAX || strlen(key.text) != key.size)
+    bool is_name = key.size > 0 && key.size <= RK_NAME_BYTES_MAX && strlen(key.text) == key.size;
+    if (!is_name && !shape->open)
       fits = complain(with, RK_BAD_KEY, inner, path, " takes names of 1 to 64 bytes as its keys.");
     else
       fits &= check_name(with, shape, key, RK_BAD_KEY, inner, path);
@@ -321,7 +322,7 @@ static bool check(const checker *with, const rk_shape *shape, rk_value value, co
       if (rk_is_map(value)) return check_record(with, shape, value, path);
       break;
     case RK_SHAPE_EITHER: return check_either(with, shape, value, path);
-    default: return check_data(with, value, path);
+    default: return shape->open || check_data(with, value, path);
   }
   return mismatch(with, shape, value, path);
 }

@@ -6,6 +6,8 @@
 
 #include "world/trait.h"
 
+struct rk_game;
+
 /* An undone spawn gives its id back, so a script's handle also keeps the generation, which never
  * comes again. */
 typedef struct rk_handle {
@@ -23,8 +25,9 @@ struct rk_entity {
   rk_id id;
   uint64_t generation;
   rk_value kind, tags;
-  bool alive; /* A gone entity keeps its traits until the tick's events have been delivered. */
-  bool touched;
+  bool alive;    /* A gone entity keeps its traits until the tick's events have been delivered. */
+  bool personal; /* A player's: it is saved in her record, and scripts cannot destroy it. */
+  bool going, touched;
   RK_ARRAY(rk_attachment) traits; /* In rk_game_trait's order. */
 };
 
@@ -73,6 +76,25 @@ void rk_splice(rk_world *world, rk_component *component, size_t field, size_t at
 /* Writes a checked map of fields by name, adding the trait if need be. */
 bool rk_write_fields(rk_world *world, rk_entity *entity, const rk_trait *trait, rk_value fields,
                      rk_error *error);
+
+/* Checks and writes what `world:set` was given. */
+bool rk_set(rk_world *world, rk_entity *entity, const rk_trait *trait, rk_value fields,
+            rk_error *error);
+
+/* While the world is authoring, traits and writes come from game.json and not from play: they are
+ * not saved, and they leave alone what play has written. Answers the setting that it replaces. */
+bool rk_set_authoring(rk_world *world, bool authoring);
+bool rk_is_authoring(const rk_world *world);
+
+/* An entry's `components`: each declared trait's, and plain data under any other name. */
+extern const rk_shape rk_components_shape;
+
+/* Authors checked components, in the order of the game's traits. */
+bool rk_apply_components(rk_world *world, rk_entity *entity, rk_value components, rk_error *error);
+
+/* Warns of each component that names no trait, and declares it as plain data. */
+void rk_note_plain_data(struct rk_game *game, rk_value components, const rk_path *path,
+                        rk_problems *problems);
 
 /* Walks living entities in id order: those with the trait, or for NULL all. The world may change
  * meanwhile; entities made after the walk began are left out. A cursor holds no pointer into the

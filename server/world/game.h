@@ -45,6 +45,9 @@ const rk_trait *rk_game_require_trait(const rk_game *game, const char *name, rk_
 void *rk_game_config(const rk_game *game, const rk_mechanic *mechanic);
 void rk_game_add_name(rk_game *game, const char *category, rk_value name);
 
+/* Adds members to the records of that group. */
+void rk_game_add_members(rk_game *game, const char *group, const rk_shape *members);
+
 /* Zeroed memory that lives as long as the game. */
 void *rk_game_alloc(rk_game *game, size_t bytes);
 

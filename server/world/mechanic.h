@@ -43,6 +43,9 @@ typedef struct rk_topic {
   const char *doc;
   const rk_shape *members;
   bool local; /* Pages are never sent it. */
+
+  /* Where set, it runs after the game's handlers. Scripts can emit any topic, with any payload. */
+  void (*then)(rk_world *world, rk_value payload);
 } rk_topic;
 
 /* A function of `game` with which a script registers code: `game.timer(name, fn)`. */

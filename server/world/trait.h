@@ -6,20 +6,25 @@
 
 typedef struct rk_world rk_world;
 typedef struct rk_entity rk_entity;
+struct rk_component;
 
 typedef enum rk_audience { RK_STREAM_ALL, RK_STREAM_OWNER, RK_STREAM_NONE } rk_audience;
 
 typedef struct rk_trait {
+  /* A name that starts with "$" takes none from the game. Unless the trait is hidden, scripts and
+   * pages also know it without the "$", where the game has no such trait of its own. */
   const char *name;
   const char *doc;
   const rk_shape *fields;
   size_t field_count;
   rk_audience stream;
-  bool saved;     /* Its written fields go into the room's record, or a character's player's. */
-  bool of_room;   /* On a character it stays with the room, out of her player's record. */
-  bool predicted; /* On a player's own character, her page guesses it. */
-  bool hidden;    /* The engine's own. Scripts and entries cannot name it. */
-  bool bare;      /* It reads as its first field alone, not as a map of fields. */
+  bool saved;       /* Its written fields go into the room's record, or a character's player's. */
+  bool of_room;     /* A character's is no part of her player's record, and is only handed over. */
+  bool handed_over; /* Though it is not saved, it outlives a deploy. */
+  bool permanent;   /* Scripts cannot remove it. */
+  bool predicted;   /* On a player's own character, her page guesses it. */
+  bool hidden;      /* The engine's own. Scripts and entries cannot name it. */
+  bool bare;        /* It reads as its first field alone, not as a map of fields. */
 
   /* Where set, `set` and `remove` refuse the trait, and name these verbs. */
   const char *verbs;
@@ -32,6 +37,9 @@ typedef struct rk_trait {
 
   /* Where set, it runs in place of rk_detach when a script removes the trait. */
   void (*remove)(rk_world *world, rk_entity *entity);
+
+  /* Where set, it gives what is saved for a field in place of the field's own value. */
+  rk_value (*save)(const struct rk_component *component, size_t field);
 
   /* Hears of every change to the trait on an entity, undoing included, so that a mechanic can
    * mark its caches stale. It must not read or write the world's state. */

@@ -34,6 +34,17 @@ typedef struct rk_verb {
  * verb in a transaction: on failure nothing is written, and there is no result to release. */
 bool rk_verb_call(const rk_verb *verb, rk_call *call);
 
+/* What the running code may not do. */
+enum {
+  RK_READ_ONLY = 1 << 0,
+  RK_TENTATIVE = 1 << 1, /* Inside `transact` or a transfer: the game may yet take it all back. */
+};
+
+/* Adds restrictions, and answers the earlier ones for rk_unrestrict. */
+unsigned rk_restrict(rk_world *world, unsigned restrictions);
+void rk_unrestrict(rk_world *world, unsigned earlier);
+bool rk_is_restricted(const rk_world *world, unsigned restriction);
+
 /* Code that a script registered, or passed to a verb. It borrows the arguments, and on success
  * gives `result` to its caller. Where `result` is NULL, what the code answers is not even read. */
 typedef struct rk_callback {

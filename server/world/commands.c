@@ -1,0 +1,106 @@
+#include "world/commands.h"
+
+#include "world/core.h"
+
+typedef struct config {
+  rk_command *commands;
+  size_t count;
+} config;
+
+static const rk_shape command_members[] = {
+    {"fields", RK_LIKE(rk_defaults_shape),
+     .doc = "The payload's fields, each with a default value that also gives its type."},
+    {"durable", RK_SHAPE_BOOL, .fallback = RK_BOOL_INIT(false),
+     .doc = "The reply waits for a checkpoint that holds what the command wrote."},
+    {0}};
+
+static const rk_rule_point rule_points[] = {
+    {"command", "Handles a command that game.json declares. What it answers is the reply.",
+     RK_ITEM("name", RK_SHAPE_TEXT, .required = true, .names = "command"), .single = true,
+     .params = RK_MEMBERS({"character", RK_SHAPE_ENTITY, .required = true},
+                          {"payload", RK_SHAPE_TABLE, .required = true}),
+     .results = RK_MEMBERS({"reply", RK_SHAPE_ANY})},
+    {0}};
+
+static void declare(rk_game *game, rk_problems *problems) {
+  (void)problems;
+  config *own = rk_game_config(game, &rk_commands_mechanic);
+  rk_value declared = rk_map_get(rk_game_document(game), "commands");
+  own->count = rk_map_count(declared);
+  own->commands = rk_game_alloc(game, own->count * sizeof *own->commands);
+  for (size_t i = 0; i < own->count; i++) {
+    rk_value name = rk_map_key_at(declared, i), settings = rk_map_at(declared, i);
+    rk_game_add_name(game, "command", name);
+    const rk_shape *fields = rk_fields_of_defaults(game, rk_map_get(settings, "fields"));
+    own->commands[i] = (rk_command){name.text,
+                                    {.type = RK_SHAPE_RECORD, .members = fields},
+                                    rk_bool_or(rk_map_get(settings, "durable"), false)};
+  }
+}
+
+const rk_command *rk_command_at(const rk_game *game, size_t index) {
+  const config *own = rk_game_config(game, &rk_commands_mechanic);
+  return index < own->count ? &own->commands[index] : NULL;
+}
+
+const rk_command *rk_command_find(const rk_game *game, rk_value name) {
+  const rk_command *command = NULL;
+  for (size_t i = 0; (command = rk_command_at(game, i)); i++)
+    if (rk_text_is(name, command->name)) break;
+  return command;
+}
+
+typedef struct attempt {
+  const rk_callback *handler;
+  rk_error *error;
+} attempt;
+
+/* Passes the handler's error on to the caller as well as to the log, and checks the reply while
+ * the handler's writes can still be undone. */
+static bool run_handler(void *context, rk_world *world, const rk_value *args, size_t count,
+                        rk_value *reply, rk_error *error) {
+  static const rk_shape any = {.type = RK_SHAPE_ANY};
+  const attempt *self = context;
+  if (self->handler->run(self->handler->context, world, args, count, reply, error)) {
+    if (rk_shape_accepts(&any, *reply, rk_game_vocabulary(rk_world_game(world)), "reply", error))
+      return true;
+    rk_replace(reply, rk_nil());
+  }
+  *self->error = *error;
+  return false;
+}
+
+bool rk_command_run(rk_world *world, rk_entity *character, rk_value name, rk_value payload,
+                    rk_value *reply, rk_error *error) {
+  const rk_game *game = rk_world_game(world);
+  const rk_command *command = rk_command_find(game, name);
+  *reply = rk_nil();
+  if (!command)
+    return rk_names_fail(rk_game_vocabulary(game), "command", rk_text_or(name, ""), error);
+  if (rk_is_nil(payload)) payload = rk_map();
+  if (!rk_shape_accepts(&command->payload, payload, rk_game_vocabulary(game), command->name, error))
+    return false;
+  attempt self = {rk_rules_find(rk_world_rules(world), rule_points, name, 0), error};
+  if (!self.handler)
+    return rk_fail(error, "the command \"%s\" has no handler. Register one with game.command.",
+                   command->name);
+
+  rk_value args[] = {rk_ref(character->id), rk_map()};
+  for (const rk_shape *field = command->payload.members; field->type; field++)
+    rk_map_put(&args[1], rk_text(field->name), rk_retain(rk_member(field, payload, field->name)));
+  bool ran = rk_invoke_rule(world, &(rk_callback){run_handler, &self}, "command", command->name,
+                            args, RK_COUNT(args), reply);
+  rk_release(args[1]);
+  if (!ran && rk_world_deployed(world))
+    rk_fail(error, "the command \"%s\" failed, and changed nothing.", command->name);
+  return ran;
+}
+
+const rk_mechanic rk_commands_mechanic = {
+    .name = "commands",
+    .settings = RK_MEMBERS({"commands", RK_SHAPE_TABLE, "What a page may ask of the game, by name.",
+                            .max = 1024,
+                            .item = RK_ITEM(.type = RK_SHAPE_RECORD, .members = command_members)}),
+    .rule_points = rule_points,
+    .config_bytes = sizeof(config),
+    .declare = declare};

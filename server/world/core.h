@@ -1,0 +1,18 @@
+/* The mechanics that world/ itself declares. Every game lists these first. */
+#pragma once
+
+#include "world/world.h"
+
+/* The game's name, its room settings and traits, and the verbs on entities and transactions. */
+extern const rk_mechanic rk_core_mechanic;
+extern const rk_mechanic rk_events_mechanic;
+extern const rk_mechanic rk_timers_mechanic;
+
+/* Fails for the world itself, and for a player's character. */
+bool rk_check_destroyable(const rk_entity *entity, rk_error *error);
+
+/* The members that a map of default values declares, which live as long as the game. */
+const rk_shape *rk_fields_of_defaults(rk_game *game, rk_value defaults);
+
+/* `fields` in game.json. */
+extern const rk_shape rk_defaults_shape;

@@ -1,0 +1,186 @@
+#include "schema/limits.h"
+#include "world/internal.h"
+
+#include <inttypes.h>
+
+const rk_signal rk_entity_going = {"entity going"};
+
+rk_entity *rk_world_entity(rk_world *world) { return &world->self; }
+
+rk_entity *rk_entity_recall(rk_world *world, rk_id id) {
+  return id ? rk_id_map_get(&world->by_id, id) : &world->self;
+}
+
+rk_entity *rk_entity_find(rk_world *world, rk_id id) {
+  rk_entity *entity = rk_entity_recall(world, id);
+  return entity && entity->alive ? entity : NULL;
+}
+
+rk_entity *rk_entity_of_handle(rk_world *world, rk_handle handle) {
+  rk_entity *entity = rk_entity_recall(world, handle.id);
+  return entity && entity->generation == handle.generation ? entity : NULL;
+}
+
+/* "e12" is 12, and any other text 0. */
+static rk_id parse_id(rk_value text) {
+  if (text.size < 2 || text.size > 17 || text.text[0] != 'e' || text.text[1] == '0') return 0;
+  rk_id id = 0;
+  for (size_t i = 1; i < text.size; i++) {
+    if (text.text[i] < '0' || text.text[i] > '9') return 0;
+    id = id * 10 + (rk_id)(text.text[i] - '0');
+  }
+  return id;
+}
+
+rk_entity *rk_entity_resolve(rk_world *world, rk_value name) {
+  if (name.type == RK_ENTITY) return rk_entity_find(world, name.entity);
+  if (name.type != RK_TEXT) return NULL;
+  rk_id id = parse_id(name);
+  rk_entity *entity = id ? rk_entity_find(world, id) : NULL;
+  for (const rk_mechanic *const *each = world->def.game->mechanics; !entity && *each; each++)
+    if ((*each)->find) entity = (*each)->find(world, name);
+  return entity;
+}
+
+rk_entity *rk_entity_require(rk_world *world, rk_value name, rk_error *error) {
+  rk_entity *entity = rk_entity_resolve(world, name);
+  if (entity) return entity;
+  const rk_vocabulary *vocabulary = &world->def.game->vocabulary;
+  rk_id id = name.type == RK_ENTITY ? name.entity : name.type == RK_TEXT ? parse_id(name) : 0;
+  if (id)
+    rk_fail(error, "the entity \"e%" PRIu64 "\" is gone, or never was.", id);
+  else if (rk_names_have(vocabulary, "entry", name))
+    rk_fail(error, "no entity of the entry \"%s\" is alive now.", name.text);
+  else
+    rk_names_fail(vocabulary, "entry", rk_text_or(name, ""), error);
+  return NULL;
+}
+
+rk_entity *rk_entity_create(rk_world *world, rk_id id, rk_value kind, rk_value tags) {
+  if (id == 0) id = world->next_id;
+  if (id >= world->next_id) world->next_id = id + 1;
+  rk_entity *namesake = rk_entity_recall(world, id), *entity = rk_alloc(sizeof *entity);
+  RK_ASSERT(!namesake || !namesake->alive);
+  *entity = (rk_entity){.id = id,
+                        .generation = ++world->generation,
+                        .kind = rk_retain(kind),
+                        .tags = rk_list_count(tags) ? rk_retain(tags) : rk_list()};
+  rk_link_entity(world, entity);
+  rk_journal_add(world, (rk_undo){RK_UNDO_CREATE, .entity = entity, .namesake = namesake});
+  world->revision++;
+  return entity;
+}
+
+void rk_entity_destroy(rk_world *world, rk_entity *entity, rk_going why) {
+  RK_ASSERT(entity->id != 0);
+  if (!entity->alive || entity->going) return;
+  rk_value event = rk_map();
+  rk_map_set(&event, "entity", rk_ref(entity->id));
+  rk_emit(world, rk_literal("entity.despawned"), event);
+  entity->going = true;
+  rk_raise(world, &rk_entity_going, entity, rk_number(why));
+  entity->going = false;
+  rk_unlink_entity(world, entity);
+  rk_journal_add(world, (rk_undo){RK_UNDO_DESTROY, .entity = entity});
+  world->revision++;
+}
+
+static void note_saved_change(rk_world *world, const rk_component *component) {
+  const rk_trait *trait = component->trait;
+  if (trait->saved &&
+      (component->entity->personal ? !trait->of_room : world->def.game->room.save_world))
+    world->revision++;
+}
+
+rk_component *rk_attach(rk_world *world, rk_entity *entity, const rk_trait *trait) {
+  rk_component *component = rk_get(entity, trait);
+  if (component) return component;
+  component = rk_resize(NULL, sizeof *component + trait->field_count * sizeof(rk_value));
+  *component = (rk_component){.trait = trait,
+                              .entity = entity,
+                              .trait_index = (uint32_t)rk_trait_index(world->def.game, trait),
+                              .authored = world->authoring};
+  for (size_t i = 0; i < trait->field_count; i++)
+    component->fields[i] = rk_retain(trait->fields[i].fallback);
+  rk_link_component(world, component);
+  rk_journal_add(world, (rk_undo){RK_UNDO_ATTACH, .component = component});
+  note_saved_change(world, component);
+  if (trait->saved) rk_revive_aside(world, component);
+  return component;
+}
+
+void rk_detach(rk_world *world, rk_entity *entity, const rk_trait *trait) {
+  rk_component *component = rk_get(entity, trait);
+  if (!component) return;
+  rk_unlink_component(world, component);
+  rk_journal_add(world, (rk_undo){RK_UNDO_DETACH, .component = component});
+  note_saved_change(world, component);
+}
+
+static void finish_write(rk_world *world, rk_component *component, rk_undo undo) {
+  uint64_t bit = (uint64_t)1 << undo.field;
+  undo.component = component;
+  undo.written = component->written;
+  rk_journal_add(world, undo);
+  if (!world->authoring) component->written |= bit;
+  if (!(component->trait->fields[undo.field].flags & RK_FIELD_UNSAVED))
+    note_saved_change(world, component);
+  rk_note_change(world, component, bit);
+}
+
+void rk_write(rk_world *world, rk_component *component, size_t field, rk_value taken_value) {
+  RK_ASSERT(field < component->trait->field_count);
+  rk_value old = component->fields[field];
+  bool is_state = !(component->trait->fields[field].flags & RK_FIELD_UNSAVED);
+  bool was_played = is_state && (component->written >> field & 1);
+  bool needless = world->authoring ? was_played || rk_equal(old, taken_value)
+                                   : (was_played || !is_state) && rk_equal(old, taken_value);
+  if (needless) {
+    rk_release(taken_value);
+    return;
+  }
+  component->fields[field] = taken_value;
+  finish_write(world, component, (rk_undo){RK_UNDO_WRITE, (uint32_t)field, .old = old});
+}
+
+void rk_splice(rk_world *world, rk_component *component, size_t field, size_t at, size_t removed,
+               const rk_value *items, size_t count) {
+  RK_ASSERT(field < component->trait->field_count);
+  if (removed == 0 && count == 0) return;
+  rk_value *list = &component->fields[field];
+  rk_value old = world->depth ? rk_list_slice(*list, at, removed) : rk_nil();
+  rk_list_splice(list, at, removed, items, count);
+  finish_write(
+      world, component,
+      (rk_undo){RK_UNDO_SPLICE, (uint32_t)field, (uint32_t)at, (uint32_t)count, .old = old});
+}
+
+bool rk_set_authoring(rk_world *world, bool authoring) {
+  bool earlier = world->authoring;
+  world->authoring = authoring;
+  return earlier;
+}
+
+bool rk_is_authoring(const rk_world *world) { return world->authoring; }
+
+rk_cursor rk_cursor_start(const rk_world *world, const rk_trait *trait) {
+  const rk_game *game = world->def.game;
+  return (rk_cursor){.trait_index = trait ? rk_trait_index(game, trait) : game->traits.count,
+                     .end = world->next_id};
+}
+
+rk_entity *rk_cursor_next(rk_world *world, rk_cursor *cursor) {
+  if (cursor->trait_index > world->def.game->traits.count) return NULL;
+  const rk_entities *list = &world->listed[cursor->trait_index];
+  size_t at = cursor->position;
+  if (at > list->count || (at > 0 && list->items[at - 1]->id != cursor->last))
+    at = rk_place_in(list, cursor->last + 1);
+  if (at == list->count || list->items[at]->id >= cursor->end) return NULL;
+  cursor->position = at + 1;
+  cursor->last = list->items[at]->id;
+  return list->items[at];
+}
+
+size_t rk_count_with(const rk_world *world, const rk_trait *trait) {
+  return world->listed[rk_cursor_start(world, trait).trait_index].count;
+}

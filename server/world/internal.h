@@ -1,0 +1,118 @@
+/* What the files of world/ share. Nothing outside the folder includes it. */
+#pragma once
+
+#include "schema/id_map.h"
+#include "world/world.h"
+
+struct rk_game {
+  rk_value document, mods;
+  rk_room_settings room;
+  rk_vocabulary vocabulary;
+  const rk_mechanic *const *mechanics;
+  size_t mechanic_count;
+  void **configs;
+  RK_ARRAY(const rk_trait *) traits;
+  rk_id_map trait_indices; /* By a trait's address. */
+  rk_value trait_names;    /* A trait's name to its index. */
+  RK_ARRAY(const rk_verb *) verbs;
+  RK_ARRAY(const rk_topic *) topics;
+  RK_ARRAY(const rk_rule_point *) rule_points;
+  RK_ARRAY(void *) blocks;
+  rk_value kept;
+};
+
+size_t rk_trait_index(const rk_game *game, const rk_trait *trait);
+
+/* One place in a tick's order: an engine's system, or a game's. */
+typedef struct rk_step {
+  const char *name;
+  void (*run)(rk_world *world);
+  rk_system_def def; /* Where `run` is NULL. */
+  uint64_t every_ticks;
+  bool predicted;
+} rk_step;
+
+typedef RK_ARRAY(rk_callback) rk_callbacks;
+
+struct rk_rules {
+  const rk_game *game;
+  rk_value *keys; /* For each rule point, a key to its index in `lists`. */
+  RK_ARRAY(rk_callbacks) lists;
+  RK_ARRAY(rk_step) steps; /* The engine's in order, then the game's; once sealed, as they run. */
+  size_t engine_steps, game_slot;
+  rk_value kept;
+};
+
+typedef enum rk_undo_kind {
+  RK_UNDO_WRITE,
+  RK_UNDO_SPLICE,
+  RK_UNDO_ATTACH,
+  RK_UNDO_DETACH,
+  RK_UNDO_CREATE,
+  RK_UNDO_DESTROY,
+} rk_undo_kind;
+
+typedef struct rk_undo {
+  rk_undo_kind kind;
+  uint32_t field, at, inserted;
+  union {
+    rk_component *component;
+    rk_entity *entity;
+  };
+  union {
+    uint64_t written;
+    rk_entity *namesake; /* A gone entity that had the created one's id. */
+  };
+  rk_value old; /* The field's value, or the items that a splice removed. */
+} rk_undo;
+
+typedef struct rk_queued_event {
+  rk_event event;
+  int depth;
+} rk_queued_event;
+
+typedef RK_ARRAY(rk_entity *) rk_entities;
+
+struct rk_world {
+  rk_world_def def;
+  uint64_t tick, next_id, random, revision, generation;
+  double seconds_away;
+  rk_entity self;
+  rk_id_map by_id;     /* The living, and those that went in this tick. */
+  rk_entities *listed; /* The living in id order: for each trait, and last of all, everyone. */
+  rk_entities dead_entities;
+  RK_ARRAY(rk_component *) dead_components;
+  RK_ARRAY(rk_id) touched;
+  void **caches;
+
+  RK_ARRAY(rk_undo) journal;
+  unsigned depth, restrictions;
+  bool authoring, handing_over;
+
+  RK_ARRAY(rk_queued_event) events;
+  int event_depth; /* Of what is emitted now. */
+
+  const char *verb_name, *rule_role, *rule_name; /* What is running, for messages. */
+  rk_id_map forgiven;
+};
+
+/* journal.c: the changes themselves, which entity.c makes and a rollback reverses. */
+void rk_journal_add(rk_world *world, rk_undo undo);
+void rk_note_change(rk_world *world, rk_component *component, uint64_t fields);
+void rk_touch(rk_world *world, rk_entity *entity);
+void rk_link_component(rk_world *world, rk_component *component);
+void rk_unlink_component(rk_world *world, rk_component *component);
+void rk_link_entity(rk_world *world, rk_entity *entity);
+void rk_unlink_entity(rk_world *world, rk_entity *entity);
+size_t rk_place_in(const rk_entities *list, rk_id id);
+
+/* Frees what went, once nothing can point at it. */
+void rk_sweep(rk_world *world);
+void rk_free_traits(rk_entity *entity);
+
+/* state.c: gives a trait that was just attached whatever was kept aside for it. */
+void rk_revive_aside(rk_world *world, rk_component *component);
+extern const rk_trait rk_aside_trait, rk_shelf_trait, rk_removed_trait;
+void rk_note_removed(rk_world *world, const rk_component *component);
+
+void rk_drop_events(rk_world *world, size_t kept);

@@ -1,0 +1,195 @@
+/* The undo journal. Inside a transaction each change leaves a note of how to reverse it; outside
+ * one, as in the engine's own systems, it leaves none. The counters are simply copied in the mark.
+ *
+ * Nothing is freed when it goes. It waits for rk_sweep, so a rollback only relinks it, and a
+ * pointer that C holds across a script's hook stays good. */
+#include "world/internal.h"
+
+#include <string.h>
+
+void rk_journal_add(rk_world *world, rk_undo undo) {
+  if (world->depth)
+    RK_PUSH(world->journal, undo);
+  else
+    rk_release(undo.old);
+}
+
+void rk_touch(rk_world *world, rk_entity *entity) {
+  if (entity->touched || world->def.predicting) return;
+  entity->touched = true;
+  RK_PUSH(world->touched, entity->id);
+}
+
+void rk_note_change(rk_world *world, rk_component *component, uint64_t fields) {
+  const rk_trait *trait = component->trait;
+  component->changed |= fields;
+  if (trait->stream != RK_STREAM_NONE) rk_touch(world, component->entity);
+  if (trait->watch) trait->watch(world, component->entity);
+}
+
+size_t rk_place_in(const rk_entities *list, rk_id id) {
+  size_t low = 0, high = list->count;
+  while (low < high) {
+    size_t middle = low + (high - low) / 2;
+    if (list->items[middle]->id < id)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+static void enlist(rk_entities *list, rk_entity *entity) {
+  if (entity->id == 0) return;
+  size_t at = rk_place_in(list, entity->id);
+  RK_PUSH(*list, entity);
+  memmove(list->items + at + 1, list->items + at, (list->count - 1 - at) * sizeof(rk_entity *));
+  list->items[at] = entity;
+}
+
+static void delist(rk_entities *list, const rk_entity *entity) {
+  if (entity->id == 0) return;
+  size_t at = rk_place_in(list, entity->id);
+  RK_ASSERT(at < list->count && list->items[at] == entity);
+  memmove(list->items + at, list->items + at + 1, (--list->count - at) * sizeof(rk_entity *));
+}
+
+void rk_link_component(rk_world *world, rk_component *component) {
+  rk_entity *entity = component->entity;
+  rk_attachment attachment = {component->trait, component};
+  RK_PUSH(entity->traits, attachment);
+  rk_attachment *traits = entity->traits.items;
+  size_t at = entity->traits.count - 1;
+  for (; at > 0 && traits[at - 1].component->trait_index > component->trait_index; at--)
+    traits[at] = traits[at - 1];
+  traits[at] = attachment;
+  if (entity->alive) enlist(&world->listed[component->trait_index], entity);
+  rk_note_change(world, component, UINT64_MAX);
+}
+
+void rk_unlink_component(rk_world *world, rk_component *component) {
+  rk_entity *entity = component->entity;
+  rk_attachment *traits = entity->traits.items;
+  size_t at = 0;
+  while (traits[at].component != component) at++;
+  memmove(traits + at, traits + at + 1, (--entity->traits.count - at) * sizeof *traits);
+  if (entity->alive) delist(&world->listed[component->trait_index], entity);
+  RK_PUSH(world->dead_components, component);
+  rk_note_change(world, component, UINT64_MAX);
+}
+
+void rk_link_entity(rk_world *world, rk_entity *entity) {
+  entity->alive = true;
+  rk_id_map_put(&world->by_id, entity->id, entity);
+  enlist(&world->listed[world->def.game->traits.count], entity);
+  for (size_t i = 0; i < entity->traits.count; i++) {
+    rk_component *component = entity->traits.items[i].component;
+    enlist(&world->listed[component->trait_index], entity);
+    rk_note_change(world, component, UINT64_MAX);
+  }
+  rk_touch(world, entity);
+}
+
+void rk_unlink_entity(rk_world *world, rk_entity *entity) {
+  entity->alive = false;
+  delist(&world->listed[world->def.game->traits.count], entity);
+  for (size_t i = 0; i < entity->traits.count; i++) {
+    rk_component *component = entity->traits.items[i].component;
+    delist(&world->listed[component->trait_index], entity);
+    rk_note_change(world, component, UINT64_MAX);
+  }
+  RK_PUSH(world->dead_entities, entity);
+  rk_touch(world, entity);
+}
+
+/* What a rollback brings back went lately, so it lies near the end of its list. */
+#define EXHUME(array, item)                                                                        \
+  do {                                                                                             \
+    size_t at = (array).count - 1;                                                                 \
+    while ((array).items[at] != (item)) at--;                                                      \
+    (array).items[at] = (array).items[--(array).count];                                            \
+  } while (0)
+
+static void undo_field(rk_world *world, const rk_undo *undo) {
+  rk_value *field = &undo->component->fields[undo->field];
+  if (undo->kind == RK_UNDO_WRITE) {
+    rk_replace(field, undo->old);
+  } else {
+    rk_list_splice(field, undo->at, undo->inserted, undo->old.size ? undo->old.items->first : NULL,
+                   undo->old.size);
+    rk_release(undo->old);
+  }
+  undo->component->written = undo->written;
+  rk_note_change(world, undo->component, (uint64_t)1 << undo->field);
+}
+
+static void undo_one(rk_world *world, const rk_undo *undo) {
+  switch (undo->kind) {
+    case RK_UNDO_WRITE:
+    case RK_UNDO_SPLICE: undo_field(world, undo); break;
+    case RK_UNDO_ATTACH: rk_unlink_component(world, undo->component); break;
+    case RK_UNDO_DETACH:
+      EXHUME(world->dead_components, undo->component);
+      rk_link_component(world, undo->component);
+      break;
+    case RK_UNDO_CREATE:
+      rk_unlink_entity(world, undo->entity);
+      rk_id_map_put(&world->by_id, undo->entity->id, undo->namesake);
+      break;
+    case RK_UNDO_DESTROY:
+      EXHUME(world->dead_entities, undo->entity);
+      rk_link_entity(world, undo->entity);
+      break;
+  }
+}
+
+rk_mark rk_begin(rk_world *world) {
+  world->depth++;
+  return (rk_mark){world->journal.count, world->events.count, world->next_id, world->random,
+                   world->revision};
+}
+
+void rk_commit(rk_world *world, rk_mark mark) {
+  RK_ASSERT(world->depth > 0 && mark.journal <= world->journal.count);
+  if (--world->depth > 0) return;
+  for (size_t i = 0; i < world->journal.count; i++) rk_release(world->journal.items[i].old);
+  world->journal.count = 0;
+}
+
+void rk_rollback(rk_world *world, rk_mark mark) {
+  RK_ASSERT(world->depth > 0 && mark.journal <= world->journal.count);
+  while (world->journal.count > mark.journal)
+    undo_one(world, &world->journal.items[--world->journal.count]);
+  rk_drop_events(world, mark.events);
+  world->next_id = mark.next_id;
+  world->random = mark.random;
+  world->revision = mark.revision;
+  world->depth--;
+}
+
+static void free_component(rk_component *component) {
+  for (size_t i = 0; i < component->trait->field_count; i++) rk_release(component->fields[i]);
+  free(component);
+}
+
+void rk_free_traits(rk_entity *entity) {
+  for (size_t i = 0; i < entity->traits.count; i++)
+    free_component(entity->traits.items[i].component);
+  free(entity->traits.items);
+  rk_release(entity->kind);
+  rk_release(entity->tags);
+}
+
+void rk_sweep(rk_world *world) {
+  RK_ASSERT(world->depth == 0);
+  for (size_t i = 0; i < world->dead_components.count; i++)
+    free_component(world->dead_components.items[i]);
+  for (size_t i = 0; i < world->dead_entities.count; i++) {
+    rk_entity *entity = world->dead_entities.items[i];
+    if (rk_id_map_get(&world->by_id, entity->id) == entity)
+      rk_id_map_put(&world->by_id, entity->id, NULL);
+    rk_free_traits(entity);
+    free(entity);
+  }
+  world->dead_components.count = world->dead_entities.count = 0;
+}

@@ -1,0 +1,266 @@
+#include "world/state.h"
+
+#include "schema/limits.h"
+#include "world/agenda.h"
+#include "world/internal.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+const rk_signal rk_entity_restored = {"entity restored"};
+const rk_signal rk_shelf_lapses = {"shelf lapses"};
+const rk_signal rk_ticks_rescaled = {"ticks rescaled"};
+const rk_signal rk_world_opens = {"world opens"};
+const rk_signal rk_world_restored = {"world restored"};
+
+static const rk_shape names_shape = {.type = RK_SHAPE_LIST, .item = &rk_name_shape};
+
+/* Fields are checked as they are restored, each by its own shape. */
+static const rk_shape saved_traits_shape = {
+    .type = RK_SHAPE_TABLE,
+    .item = RK_ITEM(.type = RK_SHAPE_TABLE, .item = RK_ITEM(.type = RK_SHAPE_ANY, .open = true))};
+
+const rk_shape rk_saved_entity_shape = {
+    .type = RK_SHAPE_RECORD,
+    .members = RK_MEMBERS({"id", RK_LIKE(rk_tick_shape)}, {"kind", RK_LIKE(rk_name_shape)},
+                          {"tags", RK_LIKE(rk_tags_shape)},
+                          {"traits", RK_LIKE(saved_traits_shape), .required = true},
+                          {"added", RK_LIKE(names_shape)})};
+
+enum { ASIDE_TRAITS, ASIDE_ADDED };
+static const rk_shape aside_fields[] = {{"traits", RK_SHAPE_TABLE, .fallback = RK_MAP_INIT},
+                                        {"added", RK_SHAPE_LIST, .fallback = RK_LIST_INIT},
+                                        {0}};
+const rk_trait rk_aside_trait = {"$aside", RK_FIELDS(aside_fields), .stream = RK_STREAM_NONE,
+                                 .hidden = true};
+
+static const rk_shape shelf_fields[] = {{"entities", RK_SHAPE_TABLE, .fallback = RK_MAP_INIT,
+                                         .item = &rk_saved_entity_shape, .open = true},
+                                        {0}};
+const rk_trait rk_shelf_trait = {"$shelf", RK_FIELDS(shelf_fields), .stream = RK_STREAM_NONE,
+                                 .saved = true, .hidden = true};
+
+/* The traits that an entity's entry gave it and play took off. */
+static const rk_shape removed_fields[] = {
+    {"traits", RK_LIKE(names_shape), .fallback = RK_LIST_INIT}, {0}};
+const rk_trait rk_removed_trait = {"$removed", RK_FIELDS(removed_fields), .stream = RK_STREAM_NONE,
+                                   .saved = true, .hidden = true};
+
+rk_value rk_saved_field(rk_value saved, const char *trait, const char *field) {
+  return rk_map_get(rk_map_get(rk_map_get(saved, "traits"), trait), field);
+}
+
+static bool goes_into(rk_save_part part, const rk_component *component, unsigned field_flags) {
+  const rk_trait *trait = component->trait;
+  if (field_flags & RK_FIELD_UNSAVED) return false;
+  if (!component->entity->personal)
+    return trait->saved || (part == RK_SAVE_HAND_OVER && trait->handed_over);
+  if (field_flags & RK_FIELD_OF_ROOM) return part != RK_SAVE_PLAYER;
+  if (trait->saved && !trait->of_room) return part == RK_SAVE_PLAYER;
+  return part == RK_SAVE_HAND_OVER && (trait->saved || trait->handed_over);
+}
+
+static void save_component(const rk_component *component, rk_save_part part, rk_value *traits,
+                           rk_value *added) {
+  const rk_trait *trait = component->trait;
+  bool is_added = !component->authored && goes_into(part, component, 0);
+  rk_value fields = rk_retain(rk_map_get(*traits, trait->name));
+  for (size_t i = 0; i < trait->field_count; i++)
+    if ((component->written >> i & 1) && goes_into(part, component, trait->fields[i].flags))
+      rk_map_put(&fields, rk_text(trait->fields[i].name),
+                 trait->save ? trait->save(component, i) : rk_retain(component->fields[i]));
+  if (rk_is_nil(fields) && !is_added) return;
+  rk_value name = rk_text(trait->name);
+  if (is_added && !trait->hidden && !rk_list_has(*added, name))
+    rk_list_push(added, rk_retain(name));
+  rk_map_put(traits, name, rk_is_nil(fields) ? rk_map() : fields);
+}
+
+rk_value rk_entity_save(const rk_entity *entity, rk_save_part part) {
+  const rk_component *aside = rk_get(entity, &rk_aside_trait);
+  if (entity->personal && part != RK_SAVE_PLAYER) aside = NULL;
+  rk_value traits = aside ? rk_retain(aside->fields[ASIDE_TRAITS]) : rk_map();
+  rk_value added = aside ? rk_retain(aside->fields[ASIDE_ADDED]) : rk_list();
+  for (size_t i = 0; i < entity->traits.count; i++)
+    save_component(entity->traits.items[i].component, part, &traits, &added);
+
+  rk_value saved = rk_map();
+  if (added.size)
+    rk_map_set(&saved, "added", added);
+  else
+    rk_release(added);
+  if (entity->id && part != RK_SAVE_PLAYER) {
+    rk_map_set(&saved, "id", rk_number((double)entity->id));
+    rk_map_set(&saved, "kind", rk_retain(entity->kind));
+    if (entity->tags.size) rk_map_set(&saved, "tags", rk_retain(entity->tags));
+  }
+  rk_map_set(&saved, "traits", traits);
+  return saved;
+}
+
+static void keep_aside(rk_world *world, rk_entity *entity, rk_value name, rk_value fields,
+                       bool added) {
+  rk_component *aside = rk_attach(world, entity, &rk_aside_trait);
+  rk_value traits = rk_retain(aside->fields[ASIDE_TRAITS]);
+  rk_value merged = rk_retain(rk_map_find(traits, name));
+  for (size_t i = 0; i < rk_map_count(fields); i++)
+    rk_map_put(&merged, rk_retain(rk_map_key_at(fields, i)), rk_retain(rk_map_at(fields, i)));
+  rk_map_put(&traits, rk_retain(name), rk_is_nil(merged) ? rk_map() : merged);
+  rk_write(world, aside, ASIDE_TRAITS, traits);
+  if (added && !rk_list_has(aside->fields[ASIDE_ADDED], name))
+    rk_splice(world, aside, ASIDE_ADDED, 0, 0, &name, 1);
+}
+
+rk_value rk_aside_take(rk_world *world, rk_entity *entity, const rk_trait *trait) {
+  rk_component *aside = rk_get(entity, &rk_aside_trait);
+  rk_value fields =
+      aside ? rk_retain(rk_map_get(aside->fields[ASIDE_TRAITS], trait->name)) : rk_nil();
+  if (rk_is_nil(fields)) return fields;
+  bool authoring = rk_set_authoring(world, false);
+  rk_value name = rk_text(trait->name), traits = rk_retain(aside->fields[ASIDE_TRAITS]);
+  rk_map_remove(&traits, name);
+  rk_write(world, aside, ASIDE_TRAITS, traits);
+  for (size_t i = rk_list_count(aside->fields[ASIDE_ADDED]); i-- > 0;)
+    if (rk_equal(rk_list_at(aside->fields[ASIDE_ADDED], i), name))
+      rk_splice(world, aside, ASIDE_ADDED, i, 1, NULL, 0);
+  rk_release(name);
+  rk_set_authoring(world, authoring);
+  return fields;
+}
+
+static bool fits(const rk_world *world, const rk_shape *field, rk_value value) {
+  if (rk_is_nil(value)) return rk_is_nil(field->fallback);
+  if (rk_shape_body(field)->type == RK_SHAPE_ENTITY) return value.type == RK_ENTITY;
+  return rk_shape_check(field, value, &world->def.game->vocabulary, NULL, NULL);
+}
+
+/* Answers the name of a field that only the engine writes and that does not fit, or NULL. */
+static const char *restore_fields(rk_world *world, rk_component *component, rk_value fields) {
+  const rk_trait *trait = component->trait;
+  const char *damaged = NULL;
+  rk_value misfits = rk_map();
+  for (size_t i = 0; i < rk_map_count(fields); i++) {
+    rk_value key = rk_map_key_at(fields, i), value = rk_map_at(fields, i);
+    int index = rk_trait_field(trait, key.text);
+    const rk_shape *field = index < 0 ? NULL : &trait->fields[index];
+    if (field && (field->flags & RK_FIELD_UNSAVED)) continue;
+    if (field && fits(world, field, value)) {
+      rk_write(world, component, (size_t)index, rk_retain(value));
+      continue;
+    }
+    if (field && (trait->hidden || (field->flags & (RK_FIELD_HIDDEN | RK_FIELD_GUARDED))))
+      damaged = field->name;
+    rk_map_put(&misfits, rk_retain(key), rk_retain(value));
+  }
+  if (misfits.size) {
+    rk_value name = rk_text(trait->name);
+    keep_aside(world, component->entity, name, misfits, false);
+    rk_release(name);
+  }
+  rk_release(misfits);
+  return damaged;
+}
+
+void rk_revive_aside(rk_world *world, rk_component *component) {
+  rk_value fields = rk_aside_take(world, component->entity, component->trait);
+  if (rk_is_nil(fields)) return;
+  bool authoring = rk_set_authoring(world, false);
+  restore_fields(world, component, fields);
+  rk_set_authoring(world, authoring);
+  rk_release(fields);
+}
+
+void rk_note_removed(rk_world *world, const rk_component *component) {
+  rk_release(rk_aside_take(world, component->entity, component->trait));
+  if (!component->authored || !component->trait->saved ||
+      (component->entity->personal && component->trait->of_room))
+    return;
+  rk_component *removed = rk_attach(world, component->entity, &rk_removed_trait);
+  rk_value name = rk_text(component->trait->name);
+  if (!rk_list_has(removed->fields[0], name)) rk_splice(world, removed, 0, 0, 0, &name, 1);
+  rk_release(name);
+}
+
+static void remove_again(rk_world *world, rk_entity *entity, rk_value names) {
+  for (size_t i = 0; i < rk_list_count(names); i++) {
+    const rk_trait *trait =
+        rk_game_find_trait(world->def.game, rk_text_or(rk_list_at(names, i), ""));
+    if (trait && !trait->hidden && !trait->verbs && !trait->permanent)
+      rk_detach(world, entity, trait);
+  }
+}
+
+bool rk_entity_restore(rk_world *world, rk_entity *entity, rk_value saved, rk_error *error) {
+  RK_ASSERT(!world->authoring);
+  rk_value traits = rk_map_get(saved, "traits");
+  remove_again(world, entity, rk_saved_field(saved, rk_removed_trait.name, "traits"));
+  for (size_t i = 0; i < rk_map_count(traits); i++) {
+    rk_value name = rk_map_key_at(traits, i), fields = rk_map_at(traits, i);
+    const rk_trait *trait = rk_game_find_trait(world->def.game, name.text);
+    bool added = rk_list_has(rk_map_get(saved, "added"), name);
+    if (trait && !trait->saved && !(trait->handed_over && world->handing_over)) continue;
+    if (!trait || !(added || trait->hidden || rk_get(entity, trait))) {
+      keep_aside(world, entity, name, fields, added);
+      continue;
+    }
+    const char *damaged = restore_fields(world, rk_attach(world, entity, trait), fields);
+    if (damaged)
+      return rk_fail(error, "the saved \"%s\" of \"%s\" on e%" PRIu64 " is damaged.", damaged,
+                     name.text, entity->id);
+  }
+  return true;
+}
+
+rk_value rk_shelf(rk_world *world) {
+  const rk_component *shelf = rk_get(&world->self, &rk_shelf_trait);
+  return shelf ? shelf->fields[0] : rk_map();
+}
+
+rk_value rk_saved_shelf(rk_value saved_world) {
+  return rk_saved_field(saved_world, rk_shelf_trait.name, "entities");
+}
+
+void rk_shelf_put(rk_world *world, rk_value key, rk_value taken_saved) {
+  rk_value entities = rk_retain(rk_shelf(world));
+  if (rk_is_nil(taken_saved))
+    rk_map_remove(&entities, key);
+  else
+    rk_map_put(&entities, rk_retain(key), taken_saved);
+  rk_write(world, rk_attach(world, &world->self, &rk_shelf_trait), 0, entities);
+}
+
+/* Counters stop well short of 2^53, so that no sum with a duration leaves the whole numbers. */
+#define COUNTER .type = RK_SHAPE_NUMBER, .required = true, .whole = true, .max = 0x1p44
+
+const rk_shape rk_saved_clock_shape = {
+    .type = RK_SHAPE_RECORD,
+    .members = RK_MEMBERS(
+        {"tick", COUNTER}, {"tickRate", COUNTER, .min = 1}, {"nextId", COUNTER, .min = 1},
+        {"random", RK_SHAPE_LIST, .required = true, .min = 2, .max = 2,
+         .item = RK_ITEM(.type = RK_SHAPE_NUMBER, .whole = true, .max = UINT32_MAX)})};
+
+rk_value rk_clock_save(const rk_world *world) {
+  rk_value saved = rk_map(), halves = rk_list();
+  rk_list_push(&halves, rk_number((double)(world->random >> 32)));
+  rk_list_push(&halves, rk_number((double)(world->random & UINT32_MAX)));
+  rk_map_set(&saved, "nextId", rk_number((double)world->next_id));
+  rk_map_set(&saved, "random", halves);
+  rk_map_set(&saved, "tick", rk_number((double)world->tick));
+  rk_map_set(&saved, "tickRate", rk_number(world->def.game->room.tick_rate));
+  return saved;
+}
+
+double rk_clock_restore(rk_world *world, rk_value saved) {
+  rk_value halves = rk_map_get(saved, "random");
+  double ratio = world->def.game->room.tick_rate / rk_map_get(saved, "tickRate").number;
+  world->tick = (uint64_t)floor(rk_map_get(saved, "tick").number * ratio + 0.5);
+  world->next_id = (uint64_t)rk_map_get(saved, "nextId").number;
+  world->random =
+      (uint64_t)rk_list_at(halves, 0).number << 32 | (uint64_t)rk_list_at(halves, 1).number;
+  return ratio;
+}
+
+void rk_world_set_opening(rk_world *world, double seconds_away, bool handing_over) {
+  world->seconds_away = seconds_away > 0 ? seconds_away : 0;
+  world->handing_over = handing_over;
+}

@@ -1,0 +1,133 @@
+/* Traits by name: how scripts and entries read and write them. */
+#include "world/internal.h"
+
+#include <string.h>
+
+static const rk_shape plain_data_fields[] = {{"values", RK_SHAPE_TABLE, .fallback = RK_MAP_INIT},
+                                             {0}};
+
+const rk_trait rk_plain_data_trait = {"$data", RK_FIELDS(plain_data_fields), .hidden = true,
+                                      .bare = true};
+
+const rk_shape rk_components_shape = {
+    .type = RK_SHAPE_RECORD, .title = "Components", .group = "components", .open = true};
+
+int rk_trait_field(const rk_trait *trait, const char *name) {
+  for (size_t i = 0; i < trait->field_count; i++)
+    if (strcmp(trait->fields[i].name, name) == 0) return (int)i;
+  return -1;
+}
+
+rk_value rk_component_view(const rk_component *component) {
+  const rk_trait *trait = component->trait;
+  if (trait->bare) return rk_retain(component->fields[0]);
+  rk_value view = rk_map();
+  for (size_t i = 0; i < trait->field_count; i++)
+    if (!(trait->fields[i].flags & RK_FIELD_HIDDEN) && !rk_is_nil(component->fields[i]))
+      rk_map_put(&view, rk_text(trait->fields[i].name), rk_retain(component->fields[i]));
+  return view;
+}
+
+bool rk_write_fields(rk_world *world, rk_entity *entity, const rk_trait *trait, rk_value fields,
+                     rk_error *error) {
+  rk_component *component = rk_attach(world, entity, trait);
+  for (size_t i = 0; i < trait->field_count; i++) {
+    rk_value value = rk_map_get(fields, trait->fields[i].name);
+    if (rk_is_nil(value)) continue;
+    rk_shape_type type = rk_shape_body(&trait->fields[i])->type;
+    if (type == RK_SHAPE_ENTITY) {
+      const rk_entity *named = rk_entity_require(world, value, error);
+      if (!named) return false;
+      value = rk_ref(named->id);
+    } else if (rk_is_list(value) && rk_is_map(value) && type != RK_SHAPE_ANY) {
+      value = type == RK_SHAPE_LIST ? rk_list() : rk_map();
+    }
+    rk_write(world, component, i, rk_retain(value));
+  }
+  return true;
+}
+
+static bool apply(rk_world *world, rk_entity *entity, const rk_trait *trait, rk_value fields,
+                  rk_error *error) {
+  return trait->apply ? trait->apply(world, entity, fields, error)
+                      : rk_write_fields(world, entity, trait, fields, error);
+}
+
+bool rk_set(rk_world *world, rk_entity *entity, const rk_trait *trait, rk_value fields,
+            rk_error *error) {
+  if (trait->verbs)
+    return rk_fail(error, "\"%s\" cannot be set. It is changed by %s.",
+                   trait->name + (trait->name[0] == '$'), trait->verbs);
+  const rk_shape record = {.type = RK_SHAPE_RECORD, .members = trait->fields};
+  if (rk_is_nil(fields)) fields = rk_map();
+  return rk_shape_accepts(trait->bare ? trait->fields : &record, fields,
+                          &world->def.game->vocabulary, trait->name, error) &&
+         apply(world, entity, trait, fields, error);
+}
+
+static const rk_trait *component_trait(const rk_game *game, rk_value name) {
+  const rk_trait *trait = rk_game_find_trait(game, name.text);
+  return trait && name.text[0] != '$' && rk_text_is(name, trait->name) ? trait : NULL;
+}
+
+bool rk_apply_components(rk_world *world, rk_entity *entity, rk_value components, rk_error *error) {
+  const rk_game *game = world->def.game;
+  bool earlier = rk_set_authoring(world, true), applied = true;
+  for (size_t i = 0; applied && rk_map_count(components) && i < game->traits.count; i++) {
+    const rk_trait *trait = game->traits.items[i];
+    rk_value fields = trait->name[0] == '$' ? rk_nil() : rk_map_get(components, trait->name);
+    if (!rk_is_nil(fields)) applied = apply(world, entity, trait, fields, error);
+  }
+  rk_value plain = rk_map();
+  for (size_t i = 0; i < rk_map_count(components); i++)
+    if (!component_trait(game, rk_map_key_at(components, i)))
+      rk_map_put(&plain, rk_retain(rk_map_key_at(components, i)),
+                 rk_retain(rk_map_at(components, i)));
+  if (plain.size) rk_write(world, rk_attach(world, entity, &rk_plain_data_trait), 0, plain);
+  rk_set_authoring(world, earlier);
+  return applied;
+}
+
+void rk_note_plain_data(rk_game *game, rk_value components, const rk_path *path,
+                        rk_problems *problems) {
+  for (size_t i = 0; i < rk_map_count(components); i++) {
+    rk_value name = rk_map_key_at(components, i);
+    if (component_trait(game, name)) continue;
+    rk_game_add_name(game, "plain component", name);
+    rk_error unknown;
+    rk_names_fail(&game->vocabulary, "trait", name.text, &unknown);
+    rk_problem_add(problems, RK_WARNING, RK_AT_KEY(path, name.text),
+                   "%s The component is kept as plain data, which scripts cannot change, and "
+                   "which pages see. To make it a trait, declare it in \"traits\".",
+                   unknown.message);
+  }
+}
+
+static bool find_plain_data(const rk_entity *entity, rk_value name, rk_value *plain) {
+  const rk_component *data = rk_get(entity, &rk_plain_data_trait);
+  if (data) *plain = rk_map_find(data->fields[0], name);
+  return data && rk_map_has(data->fields[0], name);
+}
+
+bool rk_entity_lookup(rk_world *world, const rk_entity *entity, const char *name,
+                      const rk_component **component, rk_value *plain, rk_error *error) {
+  const rk_game *game = world->def.game;
+  const rk_trait *trait = rk_game_find_trait(game, name);
+  *component = NULL;
+  *plain = rk_nil();
+  if (!trait || trait->hidden) {
+    rk_value key = {.type = RK_TEXT, .size = (uint32_t)strlen(name), .text = name}, unused;
+    if (find_plain_data(entity, key, plain)) return true;
+    trait = rk_game_require_trait(game, name, error);
+    if (!trait) {
+      /* A page is told of no entry, so it cannot tell plain data from a slip. */
+      if (world->def.predicting || rk_names_have(&game->vocabulary, "plain component", key))
+        return true;
+      RK_EACH (other, world, &rk_plain_data_trait)
+        if (find_plain_data(other, key, &unused)) return true;
+      return false;
+    }
+  }
+  *component = rk_get(entity, trait);
+  return true;
+}

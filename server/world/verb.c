@@ -1,0 +1,103 @@
+/* Calls across the border between the engine and a game's code, in both directions. */
+#include "schema/limits.h"
+#include "world/internal.h"
+
+static bool check_arguments(const rk_verb *verb, rk_call *call) {
+  const rk_vocabulary *vocabulary = &call->world->def.game->vocabulary;
+  for (size_t i = 0; verb->params && verb->params[i].type; i++) {
+    const rk_shape *param = &verb->params[i];
+    if (rk_is_nil(call->args[i]) && !param->required) continue;
+    if (rk_is_nil(call->args[i]))
+      return rk_fail(call->error, "argument %zu, \"%s\", is missing.", i + 1, param->name);
+    if (!rk_shape_accepts(param, call->args[i], vocabulary, param->name, call->error)) return false;
+    if (rk_shape_body(param)->type == RK_SHAPE_ENTITY &&
+        !(call->entities[i] = rk_entity_require(call->world, call->args[i], call->error)))
+      return false;
+  }
+  return true;
+}
+
+static bool check_depth(const rk_world *world, rk_error *error) {
+  return world->depth < RK_TRANSACTION_DEPTH_MAX ||
+         rk_fail(error, "verbs and hooks are nested too deeply: the limit is %d.",
+                 RK_TRANSACTION_DEPTH_MAX);
+}
+
+static bool run_verb(const rk_verb *verb, rk_call *call) {
+  rk_world *world = call->world;
+  if (!(verb->flags & RK_VERB_READS) && (world->restrictions & RK_READ_ONLY))
+    return rk_fail(call->error, "this hook is read-only, and cannot write to the world.");
+  if (!check_depth(world, call->error) || !check_arguments(verb, call)) return false;
+  rk_mark mark = rk_begin(world);
+  bool ran = verb->run(call);
+  if (ran)
+    rk_commit(world, mark);
+  else
+    rk_rollback(world, mark);
+  return ran;
+}
+
+bool rk_verb_call(const rk_verb *verb, rk_call *call) {
+  rk_world *world = call->world;
+  call->result_count = 1;
+  if (world->def.predicting && !(verb->flags & (RK_VERB_READS | RK_VERB_PREDICTED))) return true;
+  const char *outer = world->verb_name;
+  world->verb_name = verb->name;
+  bool ran = run_verb(verb, call);
+  world->verb_name = outer;
+  if (ran) return true;
+  for (size_t i = 0; i < RK_VERB_RESULTS_MAX; i++) rk_replace(&call->results[i], rk_nil());
+  return rk_fail(call->error, "%s: %s", verb->name, call->error->message);
+}
+
+unsigned rk_restrict(rk_world *world, unsigned restrictions) {
+  unsigned earlier = world->restrictions;
+  world->restrictions |= restrictions;
+  return earlier;
+}
+
+void rk_unrestrict(rk_world *world, unsigned earlier) { world->restrictions = earlier; }
+
+bool rk_is_restricted(const rk_world *world, unsigned restriction) {
+  return world->restrictions & restriction;
+}
+
+bool rk_invoke(rk_world *world, const rk_callback *callback, const rk_value *args, size_t count,
+               rk_value *result, rk_error *error) {
+  RK_ASSERT(!world->authoring);
+  if (result) *result = rk_nil();
+  if (!check_depth(world, error)) return false;
+  rk_mark mark = rk_begin(world);
+  bool ran = callback->run(callback->context, world, args, count, result, error);
+  if (ran)
+    rk_commit(world, mark);
+  else
+    rk_rollback(world, mark);
+  return ran;
+}
+
+bool rk_invoke_rule(rk_world *world, const rk_callback *callback, const char *role,
+                    const char *name, const rk_value *args, size_t count, rk_value *result) {
+  const char *outer_role = world->rule_role, *outer_name = world->rule_name;
+  world->rule_role = role;
+  world->rule_name = name;
+  rk_error error;
+  bool ran = rk_invoke(world, callback, args, count, result, &error);
+  if (!ran) rk_log(world, RK_LOG_SCRIPT, "%s (in the %s \"%s\")", error.message, role, name);
+  world->rule_role = outer_role;
+  world->rule_name = outer_name;
+  return ran;
+}
+
+bool rk_ask(rk_world *world, const rk_signal *signal, rk_entity *entity, rk_value value,
+            rk_error *error) {
+  for (const rk_mechanic *const *mechanic = world->def.game->mechanics; *mechanic; mechanic++)
+    for (const rk_listener *each = (*mechanic)->listeners; each && each->signal; each++)
+      if (each->signal == signal && !each->hear(world, entity, value, error)) return false;
+  return true;
+}
+
+void rk_raise(rk_world *world, const rk_signal *signal, rk_entity *entity, rk_value value) {
+  rk_error error;
+  RK_ASSERT(rk_ask(world, signal, entity, value, &error));
+}

@@ -1,0 +1,204 @@
+#include "schema/text.h"
+#include "world/internal.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { FORGIVEN_MAX = 1024 };
+
+rk_world *rk_world_create(const rk_world_def *def) {
+  const rk_game *game = def->game;
+  rk_world *world = rk_alloc(sizeof *world);
+  world->def = *def;
+  world->next_id = 1;
+  world->random = def->seed;
+  world->self = (rk_entity){.kind = rk_literal("world"), .tags = rk_list(), .alive = true};
+  world->listed = rk_alloc((game->traits.count + 1) * sizeof *world->listed);
+  world->caches = rk_alloc(game->mechanic_count * sizeof *world->caches);
+  for (size_t i = 0; i < game->mechanic_count; i++)
+    if (game->mechanics[i]->cache_bytes)
+      world->caches[i] = rk_alloc(game->mechanics[i]->cache_bytes);
+  return world;
+}
+
+void rk_world_destroy(rk_world *world) {
+  if (!world) return;
+  const rk_game *game = world->def.game;
+  rk_drop_events(world, 0);
+  const rk_entities *living = &world->listed[game->traits.count];
+  for (size_t i = 0; i < living->count; i++) RK_PUSH(world->dead_entities, living->items[i]);
+  rk_sweep(world);
+  rk_free_traits(&world->self);
+  for (size_t i = 0; i <= game->traits.count; i++) free(world->listed[i].items);
+  for (size_t i = 0; i < game->mechanic_count; i++) {
+    if (game->mechanics[i]->free_cache) game->mechanics[i]->free_cache(world->caches[i]);
+    free(world->caches[i]);
+  }
+  rk_id_map_free(&world->by_id);
+  rk_id_map_free(&world->forgiven);
+  free(world->caches);
+  free(world->listed);
+  free(world->dead_entities.items);
+  free(world->dead_components.items);
+  free(world->touched.items);
+  free(world->journal.items);
+  free(world->events.items);
+  free(world);
+}
+
+const rk_game *rk_world_game(const rk_world *world) { return world->def.game; }
+const rk_rules *rk_world_rules(const rk_world *world) { return world->def.rules; }
+bool rk_world_deployed(const rk_world *world) { return world->def.deployed; }
+bool rk_world_predicting(const rk_world *world) { return world->def.predicting; }
+uint64_t rk_world_tick(const rk_world *world) { return world->tick; }
+uint64_t rk_world_revision(const rk_world *world) { return world->revision; }
+void rk_world_set_tick(rk_world *world, uint64_t tick) { world->tick = tick; }
+
+double rk_world_delta_seconds(const rk_world *world) {
+  return 1.0 / world->def.game->room.tick_rate;
+}
+
+uint64_t rk_world_ticks(const rk_world *world, double seconds) {
+  return rk_game_ticks(world->def.game, seconds);
+}
+
+void *rk_world_cache(const rk_world *world, const rk_mechanic *mechanic) {
+  const rk_mechanic *const *mechanics = world->def.game->mechanics;
+  size_t i = 0;
+  while (mechanics[i] && mechanics[i] != mechanic) i++;
+  RK_ASSERT(mechanics[i]);
+  return world->caches[i];
+}
+
+void rk_world_set_rules(rk_world *world, const rk_rules *rules) {
+  RK_ASSERT(world->depth == 0 && rules->game == world->def.game);
+  world->def.rules = rules;
+}
+
+void rk_world_begin_tick(rk_world *world) {
+  RK_ASSERT(world->depth == 0);
+  world->tick++;
+}
+
+static void run_game_system(rk_world *world, const rk_step *step) {
+  if (!step->def.each) {
+    rk_invoke_rule(world, &step->def.callback, "system", step->name, NULL, 0, NULL);
+    return;
+  }
+  RK_EACH (entity, world, step->def.each) {
+    rk_value subject = rk_ref(entity->id);
+    rk_invoke_rule(world, &step->def.callback, "system", step->name, &subject, 1, NULL);
+  }
+}
+
+void rk_world_finish_tick(rk_world *world) {
+  const rk_observer *observer = &world->def.observer;
+  for (size_t i = 0; i < world->def.rules->steps.count; i++) {
+    const rk_step *step = &world->def.rules->steps.items[i];
+    if (world->def.predicting && !step->predicted) continue;
+    if (step->every_ticks > 1 && world->tick % step->every_ticks != 0) continue;
+    if (observer->system) observer->system(observer->context, step->name);
+    if (step->run)
+      step->run(world);
+    else
+      run_game_system(world, step);
+  }
+  if (observer->system) observer->system(observer->context, "events");
+  rk_world_deliver_events(world);
+  if (observer->system) observer->system(observer->context, NULL);
+  rk_sweep(world);
+
+  /* A world that fails its audit is never saved: rk_engine_save asserts the same. */
+  rk_error error;
+  if (!world->def.deployed && !world->def.predicting && !rk_world_audit(world, &error))
+    rk_bug(error.message, __FILE__, __LINE__);
+}
+
+bool rk_world_audit(rk_world *world, rk_error *error) {
+  for (const rk_mechanic *const *mechanic = world->def.game->mechanics; *mechanic; mechanic++)
+    if ((*mechanic)->audit && !(*mechanic)->audit(world, error)) return false;
+  return true;
+}
+
+/* SplitMix64: its whole state is one counter, which a mark copies and a save holds. */
+double rk_random(rk_world *world) {
+  uint64_t bits = world->random += 0x9e3779b97f4a7c15U;
+  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
+  bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
+  return (double)((bits ^ bits >> 31) >> 11) * 0x1p-53;
+}
+
+void rk_log(rk_world *world, rk_log_level level, const char *format, ...) {
+  const rk_observer *observer = &world->def.observer;
+  if (!observer->log) return;
+  char message[2 * sizeof(rk_error)];
+  va_list args;
+  va_start(args, format);
+  if (vsnprintf(message, sizeof message, format, args) < 0) message[0] = '\0';
+  va_end(args);
+  message[rk_utf8_trim(message, strlen(message))] = '\0';
+  observer->log(observer->context, level, message);
+}
+
+bool rk_forgive(rk_world *world, const rk_error *error) {
+  if (!world->def.deployed) return false;
+  rk_error report;
+  rk_fail(&report, "%s: %s", world->verb_name ? world->verb_name : "the room", error->message);
+  if (world->rule_name)
+    rk_fail(&report, "%s (in the %s \"%s\")", report.message, world->rule_role, world->rule_name);
+  rk_value text = rk_text(report.message);
+  uint64_t key = rk_hash(0, text);
+  rk_release(text);
+  if (rk_id_map_get(&world->forgiven, key) || world->forgiven.count == FORGIVEN_MAX) return true;
+  rk_id_map_put(&world->forgiven, key, world);
+  rk_log(world, RK_LOG_SCRIPT, "%s", report.message);
+  return true;
+}
+
+static uint64_t hash_word(uint64_t hash, uint64_t word) { return rk_hash(hash, rk_ref(word)); }
+
+static uint64_t hash_entity(uint64_t hash, const rk_entity *entity) {
+  hash = rk_hash(rk_hash(hash_word(hash, entity->id), entity->kind), entity->tags);
+  for (size_t i = 0; i < entity->traits.count; i++) {
+    const rk_component *component = entity->traits.items[i].component;
+    hash = hash_word(hash_word(hash, component->trait_index), component->written);
+    for (size_t j = 0; j < component->trait->field_count; j++)
+      hash = rk_hash(hash, component->fields[j]);
+  }
+  return hash;
+}
+
+uint64_t rk_world_hash(const rk_world *world) {
+  uint64_t hash = hash_word(hash_word(world->tick, world->next_id), world->random);
+  hash = hash_entity(hash, &world->self);
+  const rk_entities *living = &world->listed[world->def.game->traits.count];
+  for (size_t i = 0; i < living->count; i++) hash = hash_entity(hash, living->items[i]);
+  for (size_t i = 0; i < world->events.count; i++) {
+    const rk_event *event = &world->events.items[i].event;
+    hash = rk_hash(rk_hash(hash, event->topic), event->payload);
+  }
+  return hash;
+}
+
+static int compare_ids(const void *a, const void *b) {
+  rk_id first = *(const rk_id *)a, second = *(const rk_id *)b;
+  return (first > second) - (first < second);
+}
+
+void rk_world_take_changes(rk_world *world,
+                           void (*visit)(void *context, rk_id id, rk_entity *entity),
+                           void *context) {
+  rk_id *ids = world->touched.items;
+  if (world->touched.count > 1) qsort(ids, world->touched.count, sizeof *ids, compare_ids);
+  for (size_t i = 0; i < world->touched.count; i++) {
+    if (i > 0 && ids[i] == ids[i - 1]) continue;
+    rk_entity *entity = rk_entity_recall(world, ids[i]);
+    visit(context, ids[i], entity && entity->alive ? entity : NULL);
+    if (!entity) continue;
+    entity->touched = false;
+    for (size_t j = 0; j < entity->traits.count; j++)
+      entity->traits.items[j].component->changed = 0;
+  }
+  world->touched.count = 0;
+}
