@@ -97,12 +97,18 @@ export async function play(options: ViewOptions & JoinOptions = {}): Promise<Vie
   try {
     room = await joinRoom(options);
     const asked = new URLSearchParams(location.search).get("quality");
-    const view = await createView(room, { ...options, quality: asked === "low" || asked === "high" ? asked : options.quality });
+    const view = await createView(room, {
+      ...options,
+      quality: asked === "low" || asked === "high" ? asked : options.quality,
+    });
     notice.remove();
     return view;
   } catch (error) {
     const why = error instanceof Error ? error.message : String(error);
-    notice.show({ words: error instanceof RoomError ? describeClose(error.code) : `The game cannot start: ${why}`, retry: "Try again" });
+    notice.show({
+      words: error instanceof RoomError ? describeClose(error.code) : `The game cannot start: ${why}`,
+      retry: "Try again",
+    });
     void room?.leave();
     throw error;
   }

@@ -91,7 +91,8 @@ export function findCargoDestinations(room: Room, carrier: Entity | undefined): 
   if (!carrier || goods.length === 0) return [];
   return nearestFirst(room, (entity) => {
     const station = trait(entity, "cargoStation");
-    if (station?.direction !== "to-store" || !serves(station, carrier) || !inOneMatch(entity, carrier)) return undefined;
+    if (station?.direction !== "to-store" || !serves(station, carrier) || !inOneMatch(entity, carrier))
+      return undefined;
     const store = station.store === "recovery" ? undefined : trait(entity, "cargoStore");
     if (store && store.count >= store.capacity) return undefined;
     if (!goods.some((good) => accepts(room, station, good))) return undefined;

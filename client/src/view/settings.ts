@@ -21,7 +21,7 @@ export interface ResourceSettings {
 
 export const highlightDefaults = {
   fillColor: "#ffc23d",
-  fillOpacity: 0.3,
+  fillOpacity: 0.25,
   outlineColor: "#ffffff",
   outlineOpacity: 1,
   outlineThickness: 3,

@@ -1,4 +1,12 @@
-import type { DirectionalLight, HemisphereLight, Object3D, PerspectiveCamera, Scene, Vector2, WebGLRenderer } from "three";
+import type {
+  DirectionalLight,
+  HemisphereLight,
+  Object3D,
+  PerspectiveCamera,
+  Scene,
+  Vector2,
+  WebGLRenderer,
+} from "three";
 import { Vector3 } from "three";
 import type { Entity, Room } from "../index.js";
 import { Cargo, type DrawnGood } from "./cargo/cargo.js";
@@ -148,7 +156,9 @@ export class View {
   /** The URL of a kind's picture: its `image`, or one rendered from its model. */
   async cargoImage(kind: string): Promise<string | undefined> {
     const catalog = this.#catalog;
-    return findKind(this.room, kind)?.image ?? this.#pictures.of(catalog.models.get(catalog.shapeOf({ cargo: kind }).model));
+    return (
+      findKind(this.room, kind)?.image ?? this.#pictures.of(catalog.models.get(catalog.shapeOf({ cargo: kind }).model))
+    );
   }
 
   toast(text: string): void {

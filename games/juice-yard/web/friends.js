@@ -45,7 +45,8 @@ export function addInvitation(view) {
 
   name.addEventListener("change", async () => {
     const chosen = name.value.trim();
-    if (!(await room.send("rename", { name: chosen }).catch(() => false))) return view.toast("Your name was not changed");
+    if (!(await room.send("rename", { name: chosen }).catch(() => false)))
+      return view.toast("Your name was not changed");
     try {
       localStorage.setItem(NAME_KEY, chosen);
     } catch {

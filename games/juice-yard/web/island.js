@@ -7,6 +7,12 @@ import { paint } from "./palette.js";
 const SEA_LEVEL = -0.45;
 const QUAY_X = 5.35;
 
+/**
+ * Lays on the ground what three.js builds upright.
+ * @param {THREE.BufferGeometry} geometry
+ */
+const flat = (geometry) => geometry.rotateX(-Math.PI / 2);
+
 /** The same numbers on every page, so that friends see one island. */
 function seededRandom(seed = 7) {
   return (from = 0, to = 1) => {
@@ -29,17 +35,33 @@ function shore(margin, east) {
     return new THREE.Vector2(Math.min(x, east), -7 + (13.6 + reach) * squared(Math.sin(angle)));
   });
   const slab = new THREE.ExtrudeGeometry(new THREE.Shape(points), { depth: 0.6, bevelEnabled: false });
-  return slab.rotateX(-Math.PI / 2).translate(0, -0.6, 0);
+  return flat(slab).translate(0, -0.6, 0);
 }
 
 /** @param {Sculpture} shape */
 function addPaths(shape) {
-  const clearings = [[0, 0.6, 1.9], [0, 8, 1.6], [2, 8, 1.5], [0, 16, 1.9], [-4, 4, 1.5], [-5.2, 11.6, 1.8], [4, 16, 1.2]];
-  const trails = [[0, 1, -0.4, 8], [-0.4, 8, -1.2, 12], [-1.2, 12, 0, 16], [0, 16, 4, 16], [-4, 4, -0.2, 4.4], [-5, 12.2, -1.2, 12]];
-  for (const [x, z, radius] of clearings) shape.cylinder(paint.path, radius, 0.02, { at: [x, 0, z], sides: 18 });
+  const clearings = [
+    [0, 0.6, 1.9],
+    [0, 8, 1.6],
+    [2, 8, 1.5],
+    [0, 16, 1.9],
+    [-4, 4, 1.5],
+    [-5.2, 11.6, 1.8],
+    [4, 16, 1.2],
+  ];
+  const trails = [
+    [0, 1, -0.4, 8],
+    [-0.4, 8, -1.2, 12],
+    [-1.2, 12, 0, 16],
+    [0, 16, 4, 16],
+    [-4, 4, -0.2, 4.4],
+    [-5, 12.2, -1.2, 12],
+  ];
+  for (const [x, z, radius] of clearings)
+    shape.add(paint.path, flat(new THREE.CircleGeometry(radius, 20)), { at: [x, 0.02, z] });
   for (const [x, z, toX, toZ] of trails) {
-    shape.box(paint.path, [1.4, 0.02, Math.hypot(toX - x, toZ - z)], {
-      at: [(x + toX) / 2, 0, (z + toZ) / 2],
+    shape.add(paint.path, flat(new THREE.PlaneGeometry(1.4, Math.hypot(toX - x, toZ - z) + 0.5)), {
+      at: [(x + toX) / 2, 0.02, (z + toZ) / 2],
       turn: [0, Math.atan2(toX - x, toZ - z), 0],
     });
   }
@@ -47,8 +69,8 @@ function addPaths(shape) {
 
 /** @param {Sculpture} shape */
 function addQuay(shape) {
-  for (let plank = 0; plank < 48; plank++) {
-    const z = -4.8 + plank * 0.5;
+  for (let plank = 0; plank < 54; plank++) {
+    const z = -6.3 + plank * 0.5;
     const width = z > 14 && z < 18 ? 2 : 0.9;
     shape.box(plank % 2 ? paint.wood : "#d39c5f", [width, 0.14, 0.47], { at: [QUAY_X + 0.1 - width / 2, -0.04, z] });
     if (plank % 5 === 0) shape.cylinder(paint.darkWood, 0.11, 1.1, { at: [QUAY_X + 0.1, -0.15, z], sides: 7 });
@@ -65,7 +87,12 @@ function addPalm(shape, x, z, lean) {
   const bend = (/** @type {number} */ joint) => x + lean * joint * joint * 0.03;
   for (let joint = 0; joint < 6; joint++) {
     const at = /** @type {const} */ ([bend(joint), joint * 0.52, z]);
-    shape.cylinder(joint % 2 ? paint.wood : paint.darkWood, 0.15, 0.56, { at, top: 0.19, sides: 6, turn: [0, 0, -lean * joint * 0.1] });
+    shape.cylinder(joint % 2 ? paint.wood : paint.darkWood, 0.15, 0.56, {
+      at,
+      top: 0.19,
+      sides: 6,
+      turn: [0, 0, -lean * joint * 0.1],
+    });
   }
   for (let frond = 0; frond < 7; frond++) {
     const angle = frond * 0.9 + x;
@@ -95,14 +122,23 @@ function addPlants(shape) {
   };
   for (let z = -4.6; z < 19; z += 1.05) bush(-8.7, z);
   for (let x = -8; x < 4.4; x += 1.05) for (const z of [-5.7, 19.7]) bush(x, z);
-  for (const [x, z, lean] of [[-9.8, -2, 1], [-10, 6.5, -1], [-9.7, 14, 1], [-6, -7, -1], [0.5, -7.2, 1], [-8.5, 20.4, -1]]) {
+  for (const [x, z, lean] of [
+    [-9.8, -2, 1],
+    [-10, 6.5, -1],
+    [-9.7, 14, 1],
+    [-6, -7, -1],
+    [0.5, -7.2, 1],
+    [-8.5, 20.4, -1],
+  ]) {
     addPalm(shape, x, z, lean);
   }
   for (let tuft = 0; tuft < 150; tuft++) {
     const [x, z] = [random(-8, 4.2), random(-5, 19)];
-    if (tuft < 26) shape.cylinder(paint.darkGrass, random(0.4, 1), 0.008, { at: [x * 0.9, 0, z], sides: 9 });
-    else if (Math.abs(x) < 2.4 && z > -1.5) continue;
-    else if (tuft % 4) shape.cylinder("#62b04b", 0.08, 0.24, { at: [x, 0.1, z], top: 0, sides: 4 });
+    if (tuft < 26)
+      shape.add(paint.darkGrass, flat(new THREE.CircleGeometry(random(0.4, 1), 9)), { at: [x * 0.9, 0.01, z] });
+    else if ((Math.abs(x) < 2.4 && z > -1.5) || (x > 0 && z > 13.5) || Math.abs(z - 4) < 1.4 || Math.abs(z - 12) < 1.6)
+      continue;
+    else if (tuft % 4) shape.cylinder("#86cf5c", 0.08, 0.24, { at: [x, 0.1, z], top: 0, sides: 4 });
     else shape.ball(tuft % 8 ? paint.cream : paint.gold, 0.07, { at: [x, 0.08, z], detail: 0 });
   }
 }
@@ -112,7 +148,7 @@ function ripples(seed) {
   const random = seededRandom(seed);
   const shape = sculpt();
   for (let ripple = 0; ripple < 110; ripple++) {
-    const streak = new THREE.PlaneGeometry(random(0.5, 1.4), 0.09).rotateX(-Math.PI / 2);
+    const streak = flat(new THREE.PlaneGeometry(random(0.5, 1.4), 0.09));
     shape.add("white", streak, { at: [random(-26, 26), SEA_LEVEL + 0.04, random(-22, 30)] });
   }
   return Object.assign(shape.mesh({ transparent: true }), { castShadow: false });
@@ -121,7 +157,7 @@ function ripples(seed) {
 /** @param {import("../../roomkeep/view.js").View} view */
 export function addIsland(view) {
   const ground = sculpt()
-    .add(paint.sea, new THREE.PlaneGeometry(300, 300).rotateX(-Math.PI / 2), { at: [0, SEA_LEVEL, 0] })
+    .add(paint.sea, flat(new THREE.PlaneGeometry(300, 300)), { at: [0, SEA_LEVEL, 0] })
     .add(paint.shallows, shore(3.6, QUAY_X + 1.1), { at: [0, SEA_LEVEL + 0.02, 0] })
     .add(paint.sand, shore(1.7, QUAY_X - 0.1), { at: [0, -0.2, 0] })
     .add(paint.grass, shore(0, QUAY_X - 0.3));
@@ -129,7 +165,9 @@ export function addIsland(view) {
   const growth = sculpt();
   addQuay(growth);
   addPlants(growth);
-  const foam = sculpt().add("white", shore(2, QUAY_X + 0.2), { at: [0, SEA_LEVEL + 0.05, 0] }).mesh();
+  const foam = sculpt()
+    .add("white", shore(2, QUAY_X + 0.2), { at: [0, SEA_LEVEL + 0.05, 0] })
+    .mesh();
   const waves = [ripples(11), ripples(23)];
   view.scene.add(Object.assign(ground.mesh(), { castShadow: false }), growth.mesh(), foam, ...waves);
 

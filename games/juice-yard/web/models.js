@@ -142,7 +142,8 @@ function press() {
     .box(paint.gold, [0.06, 0.05, 0.72]);
   /** @type {Triple[]} */
   const heap = Array.from({ length: 12 }, (_, index) => {
-    const [angle, radius, y] = index < 8 ? [(index * Math.PI) / 4, 0.42, 0.95] : [index * QUARTER_TURN + 0.4, 0.24, 1.12];
+    const [angle, radius, y] =
+      index < 8 ? [(index * Math.PI) / 4, 0.42, 0.95] : [index * QUARTER_TURN + 0.4, 0.24, 1.12];
     return [Math.sin(angle) * radius, y, Math.cos(angle) * radius];
   });
   return withSlots(shape, heap, 1).add(node("screw", [0, 2, -0.1], screw.mesh()));

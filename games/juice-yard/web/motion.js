@@ -21,7 +21,11 @@ function sail(view, time) {
   const angle = 2 * Math.PI * smoothstep(awaySeconds, 0, voyage?.seconds ?? 1);
   const [sin, cos] = [Math.sin(angle), Math.cos(angle)];
   boat.model.position.set(VOYAGE_EAST_METRES * (1 - cos), 0.04 * Math.sin(time * 1.7), -VOYAGE_NORTH_METRES * sin);
-  boat.model.rotation.set(0, Math.atan2(-VOYAGE_EAST_METRES * sin, VOYAGE_NORTH_METRES * cos), 0.03 * Math.sin(time * 1.2));
+  boat.model.rotation.set(
+    0,
+    Math.atan2(-VOYAGE_EAST_METRES * sin, VOYAGE_NORTH_METRES * cos),
+    0.03 * Math.sin(time * 1.2),
+  );
 }
 
 /**

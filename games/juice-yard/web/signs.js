@@ -52,7 +52,7 @@ function addSigns(view) {
     lost: () => (lost() > 0 ? `Lost and found: ${lost()}` : ""),
     till: () => {
       const till = room.find("counter")?.get("till");
-      return till ? `${till.price} a bottle · till ${till.coins}` : "";
+      return till ? `${till.price} coins a bottle` : "";
     },
   };
   for (const [id, read] of Object.entries(signs)) watch(room, read, (text) => (element(id).textContent = text));
@@ -91,7 +91,9 @@ export function addHud(view) {
     chime([5 + readCargo(room, room.character).length]);
   });
   room.on("boat.returned", ({ wants }) => view.toast(`The boat is back, and wants ${wants} bottles`));
-  room.on("basket.refused", ({ price }) => view.toast(price ? `A bigger basket costs ${price} coins` : "Yours is the biggest there is"));
+  room.on("basket.refused", ({ price }) =>
+    view.toast(price ? `A bigger basket costs ${price} coins` : "Yours is the biggest there is"),
+  );
   room.on("basket.bought", ({ capacity }) => {
     view.toast(`You can carry ${capacity} now!`);
     chime([12, 16, 19, 24]);

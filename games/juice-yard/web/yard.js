@@ -6,7 +6,13 @@ import { addMotion } from "./motion.js";
 import { addHud, describeRefusal } from "./signs.js";
 import { setMuted } from "./sound.js";
 
-const view = await play({ models, describeRefusal, name: recallName(), ground: false, camera: { offset: [0, 10.5, 10] } });
+const view = await play({
+  models,
+  describeRefusal,
+  name: recallName(),
+  ground: false,
+  camera: { offset: [0, 13, 14], fieldOfView: 31 },
+});
 addIsland(view);
 addMotion(view);
 addHud(view);

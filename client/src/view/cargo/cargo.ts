@@ -135,7 +135,14 @@ export class Cargo {
     const earlier = this.#flights.findIndex((flight) => left && flight.piece === left);
     const inAir = earlier >= 0 ? this.#flights.splice(earlier, 1)[0] : undefined;
     const start = inAir?.matrix ?? (left?.drawn ? left.matrix : from.mouth());
-    this.#flights.push({ model: this.catalog.shapeOf(move.item).model, start, to, piece, seconds: 0, matrix: start.clone() });
+    this.#flights.push({
+      model: this.catalog.shapeOf(move.item).model,
+      start,
+      to,
+      piece,
+      seconds: 0,
+      matrix: start.clone(),
+    });
   }
 
   /** Answers false once it has landed. Its goal is read anew each time, so it follows a runner. */

@@ -64,7 +64,8 @@ export class Guide {
     for (const entity of stations) {
       const radius = trait(entity, "cargoStation")?.radius ?? 0;
       const { x, y, z } = entity.pose();
-      if (this.#ring) batches.add(this.#ring, new Matrix4().makeScale(radius, 1, radius).setPosition(x, y + RING_LIFT_METRES, z));
+      if (this.#ring)
+        batches.add(this.#ring, new Matrix4().makeScale(radius, 1, radius).setPosition(x, y + RING_LIFT_METRES, z));
     }
     const nearest = stations.at(0);
     const corners = this.#ribbon && nearest ? this.#route(character, nearest, timeSeconds) : [];

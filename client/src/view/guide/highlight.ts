@@ -4,7 +4,9 @@ import {
   Color,
   Mesh,
   MeshBasicMaterial,
+  NotEqualStencilFunc,
   type Object3D,
+  ReplaceStencilOp,
   ShaderMaterial,
   type Vector2,
   Vector3,
@@ -61,7 +63,11 @@ export class Highlight {
       polygonOffset: true,
       polygonOffsetFactor: -1,
       polygonOffsetUnits: -1,
-      visible: settings.fillOpacity > 0,
+      // It marks the station's whole shape, so that the outline draws round it and not across it.
+      stencilWrite: true,
+      stencilRef: 1,
+      stencilZPass: ReplaceStencilOp,
+      stencilZFail: ReplaceStencilOp,
     });
     this.#outline = new ShaderMaterial({
       vertexShader: outlineVertexShader,
@@ -73,6 +79,10 @@ export class Highlight {
         screen: { value: screen },
       },
       side: BackSide,
+      stencilWrite: true,
+      stencilRef: 1,
+      stencilFunc: NotEqualStencilFunc,
+      stencilZPass: ReplaceStencilOp,
       transparent: true,
       visible: settings.outlineOpacity > 0 && settings.outlineThickness > 0,
     });
@@ -99,8 +109,12 @@ export class Highlight {
     const hull = this.#hulls.get(mesh.geometry) ?? weld(mesh.geometry);
     this.#hulls.set(mesh.geometry, hull);
     const overlays = [
-      Object.assign(new Mesh(hull, this.#outline), { name: "guide-outline", matrixAutoUpdate: false }),
-      Object.assign(new Mesh(mesh.geometry, this.#fill), { name: "guide-fill", matrixAutoUpdate: false, renderOrder: 1 }),
+      Object.assign(new Mesh(hull, this.#outline), { name: "guide-outline", matrixAutoUpdate: false, renderOrder: 2 }),
+      Object.assign(new Mesh(mesh.geometry, this.#fill), {
+        name: "guide-fill",
+        matrixAutoUpdate: false,
+        renderOrder: 1,
+      }),
     ];
     this.#parent.add(...overlays);
     this.#overlays.set(mesh, overlays);

@@ -5,6 +5,7 @@ import {
   DoubleSide,
   DynamicDrawUsage,
   Mesh,
+  QuadraticBezierCurve,
   RepeatWrapping,
   ShaderMaterial,
   SRGBColorSpace,
@@ -14,7 +15,9 @@ import {
 import type { Problems } from "../problems.js";
 import type { PathSettings } from "../settings.js";
 
-const CORNERS_MOST = 256;
+const CORNERS_MOST = 512;
+const BEND_METRES = 0.45;
+const BEND_STEPS = 6;
 const LIFT_METRES = 0.05;
 /** The longest that a sharp corner's tip may be, in half widths. */
 const MITRE_MOST = 2;
@@ -94,7 +97,9 @@ export class PathRibbon {
 
   /** Lays it along `corners` (x and z), from her feet on. Fewer than two hide it. */
   lay(corners: readonly Vector2[], groundY: number, timeSeconds: number): void {
-    const points = corners.filter((point, index) => point.distanceTo(corners[index + 1] ?? new Vector2(Infinity)) > 0.01);
+    const points = soften(corners).filter(
+      (point, index, all) => index === 0 || point.distanceTo(all[index - 1]) > 0.001,
+    );
     points.length = Math.min(points.length, CORNERS_MOST);
     this.mesh.visible = points.length >= 2;
     if (!this.mesh.visible) return;
@@ -113,6 +118,18 @@ export class PathRibbon {
     this.#positions.needsUpdate = this.#places.needsUpdate = true;
     this.mesh.geometry.setDrawRange(0, (points.length - 1) * 6);
   }
+}
+
+/** Rounds each corner, which also keeps a bend from skewing the pattern along a whole leg. */
+function soften(corners: readonly Vector2[]): Vector2[] {
+  return corners.flatMap((corner, index) => {
+    if (index === 0 || index === corners.length - 1) return corner;
+    const toward = (other: Vector2) =>
+      corner.clone().lerp(other, Math.min(0.5, BEND_METRES / Math.max(corner.distanceTo(other), BEND_METRES)));
+    return new QuadraticBezierCurve(toward(corners[index - 1]), corner, toward(corners[index + 1])).getPoints(
+      BEND_STEPS,
+    );
+  });
 }
 
 /** From a corner to the right edge of a ribbon that is two wide. */

@@ -90,7 +90,11 @@ export class Notice extends StyledElement {
   }
 
   show({ words = "", retry = "", errors = "" }): void {
-    for (const [element, text] of [[this.#words, words], [this.#retry, retry], [this.#errors, errors]] as const) {
+    for (const [element, text] of [
+      [this.#words, words],
+      [this.#retry, retry],
+      [this.#errors, errors],
+    ] as const) {
       setText(element, text);
       setShown(element, text !== "");
     }

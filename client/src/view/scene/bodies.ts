@@ -1,4 +1,13 @@
-import { type AnimationAction, AnimationMixer, type Box3, Color, Group, MathUtils, type Object3D, Vector3 } from "three";
+import {
+  type AnimationAction,
+  AnimationMixer,
+  type Box3,
+  Color,
+  Group,
+  MathUtils,
+  type Object3D,
+  Vector3,
+} from "three";
 import type { Entity, Room } from "../../index.js";
 import { trait } from "../traits.js";
 import type { Batches } from "./batches.js";
@@ -65,7 +74,7 @@ export class Body {
     if (look === "figure") this.#wearFigure();
     else if (look) this.#wearModel(look);
     this.slots = [];
-    for (let slot; (slot = this.findSocket(`slot-${String(this.slots.length)}`)); ) this.slots.push(slot);
+    for (let slot; (slot = this.findSocket(`slot-${String(this.slots.length)}`));) this.slots.push(slot);
   }
 
   #wearFigure(): void {

@@ -1,4 +1,4 @@
-import { Box3, type Color, Object3D, SphereGeometry, Vector3 } from "three";
+import { Box3, CircleGeometry, type Color, Mesh, MeshBasicMaterial, Object3D, SphereGeometry, Vector3 } from "three";
 import type { Batches } from "./batches.js";
 import type { Model, Models } from "./models.js";
 import { sculpt, type Triple } from "./sculpt.js";
@@ -30,6 +30,12 @@ const parts = {
     sculpt()
       .cylinder("#35507a", 0.09, 0.42, { top: 0.115, at: [0, -0.2, 0], sides: 6 })
       .box("#fdf6e8", [0.18, 0.11, 0.29], { at: [0, -0.445, -0.04] }),
+  // It keeps a figure on the ground at low quality, which has no shadows.
+  shade: () =>
+    new Mesh(
+      new CircleGeometry(0.36, 14).rotateX(-Math.PI / 2).translate(0, 0.04, 0),
+      new MeshBasicMaterial({ color: "black", opacity: 0.14, transparent: true, depthWrite: false }),
+    ),
 };
 
 function joint(parent: Object3D, at: Triple): Object3D {
@@ -39,7 +45,7 @@ function joint(parent: Object3D, at: Triple): Object3D {
   return node;
 }
 
-/** The stand-in humanoid. It is only joints: the parts of all figures share four batches. */
+/** The stand-in humanoid. It is only joints: the parts of all figures share a few batches. */
 export class Figure {
   static readonly bounds = new Box3(new Vector3(-0.35, 0, -0.24), new Vector3(0.35, 1.66, 0.24));
 
@@ -66,7 +72,13 @@ export class Figure {
     readonly color: Color,
   ) {
     const part = (name: keyof typeof parts) => models.ensure(`roomkeep:figure-${name}`, parts[name]);
-    this.#parts = { shirt: part("shirt"), head: part("head"), arm: part("arm"), leg: part("leg") };
+    this.#parts = {
+      shirt: part("shirt"),
+      head: part("head"),
+      arm: part("arm"),
+      leg: part("leg"),
+      shade: part("shade"),
+    };
   }
 
   pose(seconds: number, speed: number, carrying: boolean): void {
@@ -83,6 +95,7 @@ export class Figure {
   draw(batches: Batches): void {
     batches.add(this.#parts.shirt, this.#trunk.matrixWorld, this.color);
     batches.add(this.#parts.head, this.#trunk.matrixWorld);
+    batches.add(this.#parts.shade, this.object.matrixWorld);
     for (const arm of this.#arms) batches.add(this.#parts.arm, arm.matrixWorld);
     for (const leg of this.#legs) batches.add(this.#parts.leg, leg.matrixWorld);
   }

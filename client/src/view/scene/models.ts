@@ -83,7 +83,9 @@ export class Models {
           : await loadFile(typeof source === "string" ? { url: source } : source);
       this.#models.set(name, model);
     } catch (cause) {
-      this.#problems.error(`The model "${name}" did not load: ${cause instanceof Error ? cause.message : String(cause)}`);
+      this.#problems.error(
+        `The model "${name}" did not load: ${cause instanceof Error ? cause.message : String(cause)}`,
+      );
       this.#models.set(name, this.#cube);
     }
   }

@@ -26,7 +26,7 @@ const LOW_PIXELS_MOST = 400_000;
 const NARROWEST_ASPECT = 0.8;
 const FOLLOW_PER_SECOND = 5;
 const CUT_METRES = 15;
-const SUN_OFFSET = new Vector3(-9, 18, 8);
+const SUN_OFFSET = new Vector3(-9, 17, 11);
 const SHADOW_REACH_METRES = 18;
 const SHADOW_TEXELS = 2048;
 
@@ -34,7 +34,7 @@ const SHADOW_TEXELS = 2048;
 export class Stage {
   readonly scene = new Scene();
   readonly camera = new PerspectiveCamera(40, 1, 0.5, 200);
-  readonly sky = new HemisphereLight("#eaf6ff", "#b9a77f", 1.7);
+  readonly sky = new HemisphereLight("#eaf6ff", "#d8c9a3", 1.75);
   readonly sun = new DirectionalLight("#fff1d6", 2);
   readonly renderer: WebGLRenderer;
   /** The canvas, in CSS pixels. */
@@ -49,7 +49,7 @@ export class Stage {
     this.#cameraOptions = camera;
     this.#quality = quality !== "auto" ? quality : rendersInSoftware() ? "low" : "high";
     if (quality === "auto") this.#meter = new PaceMeter();
-    this.renderer = new WebGLRenderer({ antialias: this.#quality === "high" });
+    this.renderer = new WebGLRenderer({ antialias: this.#quality === "high", stencil: true });
     this.renderer.shadowMap.enabled = true;
     this.renderer.domElement.style.cssText = "position:absolute;inset:0;width:100%;height:100%;touch-action:none";
     parent.prepend(this.renderer.domElement);

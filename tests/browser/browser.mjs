@@ -1,0 +1,118 @@
+// What the browser tests share: one Chromium, and pages that fail their test if they complain.
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { after } from "node:test";
+import { isDeepStrictEqual } from "node:util";
+import { chromium } from "playwright-core";
+import { eventually, undo } from "../live/harness.mjs";
+
+export const desktop = { viewport: { width: 1280, height: 720 } };
+export const phone = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true };
+
+const PATIENCE_SECONDS = 120;
+
+let launched;
+after(async () => (await launched)?.close());
+
+function findChromium() {
+  const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
+  const path = process.env.CHROMIUM ?? onPath.find(existsSync);
+  assert.ok(path, "install chromium, or name it in CHROMIUM");
+  return path;
+}
+
+/** WebGL runs on the processor here, and at its full rate would starve the daemon. */
+function slowFrames() {
+  window.requestAnimationFrame = (run) => setTimeout(() => run(performance.now()), 200);
+  window.cancelAnimationFrame = (id) => clearTimeout(id);
+}
+
+/**
+ * A player's page in a browser profile of its own. Its warnings, errors and requests to other hosts
+ * gather in `page.complaints`, and any still there at the end fail the test.
+ */
+export async function openPage(t, url, device = desktop) {
+  launched ??= chromium.launch({
+    executablePath: findChromium(),
+    args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-background-networking"],
+  });
+  const context = await (await launched).newContext(device);
+  context.setDefaultTimeout(PATIENCE_SECONDS * 1000);
+  await context.addInitScript(slowFrames);
+  const page = await context.newPage();
+  page.complaints = [];
+  const checkHost = (request) => {
+    const { host, protocol } = new URL(request.url());
+    if (host !== new URL(url).host && !["data:", "blob:"].includes(protocol)) page.complaints.push(`host: ${host}`);
+  };
+  page.on("request", checkHost).on("websocket", checkHost);
+  page.on("pageerror", (error) => page.complaints.push(`uncaught: ${error.message}`));
+  page.on("console", (message) => {
+    if (["warning", "error"].includes(message.type())) page.complaints.push(`${message.type()}: ${message.text()}`);
+  });
+  undo(t, async () => {
+    const complaints = [...page.complaints];
+    await context.close();
+    assert.deepEqual(complaints, []);
+  });
+  await page.goto(url);
+  return page;
+}
+
+/** Waits until `read`, run in the page, answers `expected`. */
+export async function expectOn(page, read, expected, argument) {
+  let actual;
+  const matches = async () => isDeepStrictEqual((actual = await page.evaluate(read, argument)), expected);
+  await eventually(String(read), matches, PATIENCE_SECONDS).catch((error) => {
+    assert.deepEqual(
+      actual,
+      expected,
+      `${error.message}\nit was ${JSON.stringify(actual)}\n${page.complaints.join("\n")}`,
+    );
+    throw error;
+  });
+}
+
+/** Waits until the page draws and predicts. It must keep its view in `window.view`. */
+export function ready(page) {
+  return expectOn(page, () => window.view?.room.predicting, true);
+}
+
+/** Waits until the page shows `text` in what `selector` finds. */
+export function expectText(page, selector, text) {
+  return page.locator(selector).getByText(text, { exact: true }).waitFor();
+}
+
+/** Waits until the page draws these models on a holder, named by its entry's id or its player's. */
+export function expectDrawn(page, holder, models) {
+  const read = (id) => {
+    const { view } = window;
+    const entity = view.room.find(id) ?? [...view.room.entities.values()].find((each) => each.get("player")?.id === id);
+    const counts = {};
+    for (const { model } of entity ? view.goodsOn(entity) : []) counts[model] = (counts[model] ?? 0) + 1;
+    return counts;
+  };
+  return expectOn(page, read, models, holder);
+}
+
+/** Walks her to a point with the kit's stick. It steers inside the page, so that lag cannot make it overshoot. */
+export async function walkTo(page, x, z) {
+  const steer = ([goalX, goalZ]) => {
+    const { room, controls } = window.view;
+    window.arrived = false;
+    const stop = room.on("update", () => {
+      const here = room.character.get("transform");
+      const [nextX, nextZ] = room
+        .findPath(here, [goalX, goalZ])
+        ?.find(([x, z]) => Math.hypot(x - here.x, z - here.z) > 0.1) ?? [goalX, goalZ];
+      const left = Math.hypot(goalX - here.x, goalZ - here.z);
+      const pace = Math.min(1, left + 0.1) / Math.hypot(nextX - here.x, nextZ - here.z);
+      window.arrived = left < 0.15;
+      if (window.arrived) stop();
+      controls.steer(...(window.arrived ? [0, 0] : [(nextX - here.x) * pace, (here.z - nextZ) * pace]));
+    });
+  };
+  await page.evaluate(steer, [x, z]);
+  await expectOn(page, () => window.arrived, true);
+}
