@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { eventually, root, run, scratch, startDaemon } from "../live/harness.mjs";
+import { root, scratch, startDaemon } from "../live/harness.mjs";
 import { desktop, expectDrawn, expectOn, expectText, openPage, phone, ready, walkTo } from "./browser.mjs";
 
 const HARVEST = { lime: 2, "lime-golden": 1 };
@@ -16,6 +16,7 @@ function barrenYard(t) {
   const game = JSON.parse(readFileSync(join(folder, "game.json"), "utf8"));
   delete game.archetypes["lime-tree"].components.tree;
   game.traits.press.fields.seconds = 0.3;
+  game.commands.rename.durable = true;
   writeFileSync(join(folder, "game.json"), JSON.stringify(game));
   return folder;
 }
@@ -106,10 +107,8 @@ test("after a SIGKILL in mid-carry both pages resume, and each carried good is i
   const { daemon, ann, bob } = await meetInYard(t);
   await bob.getByRole("button", { name: "Pick" }).tap();
   await expectDrawn(ann, bob.playerId, { ...HARVEST, basket: 1 });
-  await eventually("a checkpoint of the carry", async () => {
-    const { stdout } = await run(["dump", "--store", daemon.store, "juice-yard/cove"]);
-    return CARRIED(stdout);
-  });
+  // The answer to a durable command means that a checkpoint holds the carry.
+  await bob.evaluate(() => window.view.room.send("rename", { name: "Bob" }));
 
   await daemon.stop("SIGKILL");
   for (const page of [ann, bob]) await expectText(page, "rk-status", "Reconnecting…");

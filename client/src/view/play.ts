@@ -69,15 +69,14 @@ export async function joinRoom(options: JoinOptions = {}): Promise<Room> {
   if (!options.gameUrl && !game) throw new Error('This page is not under /play/GAME/, so it must pass "gameUrl".');
   const gameUrl = new URL(options.gameUrl ?? `${prefix}/rooms/${game}`, page).href;
   const guestKey = options.token ? undefined : await claimGuestKey(gameUrl);
-  const enter = (id: string) => {
-    const url = `${gameUrl.replace(/^http/, "ws")}/${encodeURIComponent(id)}`;
-    return guestKey ? connectAsGuest(url, guestKey, options) : connect(url, options);
-  };
+  const enter = (url: string) => (guestKey ? connectAsGuest(url, guestKey, options) : connect(url, options));
   const chosen = options.room ?? page.searchParams.get("room");
-  return enter(chosen ?? "main").catch(async (error: unknown) => {
-    if (chosen === null && isRefusal(error, "room-full")) return enter(await quickJoin(gameUrl));
-    throw error;
-  });
+  return enter(`${gameUrl.replace(/^http/, "ws")}/${encodeURIComponent(chosen ?? "main")}`).catch(
+    async (error: unknown) => {
+      if (chosen === null && isRefusal(error, "room-full")) return enter(await quickJoin(gameUrl));
+      throw error;
+    },
+  );
 }
 
 /** The address at which a friend joins this room. */

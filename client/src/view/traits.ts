@@ -1,5 +1,5 @@
 /** The engine's traits as the kit reads them. */
-import type { Entity, Good, Traits as LibraryTraits } from "../index.js";
+import type { EngineTraits, Entity, Good } from "../index.js";
 import type { Triple } from "./scene/sculpt.js";
 
 export interface Placement {
@@ -25,7 +25,7 @@ export interface Station {
   prompt?: string | null;
 }
 
-interface Traits extends Omit<LibraryTraits, "carrier"> {
+interface Traits extends Omit<EngineTraits, "carrier"> {
   carrier: { capacity: number; items: readonly Good[]; placement?: Placement | null };
   cargoStation: Station;
   interact: { prompt?: string | null; range: number };

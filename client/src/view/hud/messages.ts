@@ -54,6 +54,9 @@ export class Toasts extends HudElement {
       room.on("cargo.refused", (event) => {
         tell(event.carrier, event);
       }),
+      room.on("room.moveRefused", ({ code }) => {
+        this.show(code === "room-full" ? "That room is full" : "That room cannot be joined now");
+      }),
       room.on("cast.refused", (event: Refusal & { caster: Entity }) => {
         tell(event.caster, event);
       }),
@@ -110,7 +113,7 @@ function describeConnection(room: Room): { words?: string; retry?: string } {
   return room.paused ? { words: "Paused until the server can save again." } : {};
 }
 
-/** `<rk-status>`: a lost connection, a paused room, and in development the game's errors. */
+/** `<rk-status>`: a lost connection, a paused room, and in development the mistakes in its models. */
 export class Status extends HudElement {
   readonly #notice = new Notice();
 
@@ -121,6 +124,6 @@ export class Status extends HudElement {
   }
 
   protected override refresh({ room, errors }: View): void {
-    this.#notice.show({ ...describeConnection(room), errors: [room.problem ?? [], errors].flat().join("\n\n") });
+    this.#notice.show({ ...describeConnection(room), errors: errors.join("\n\n") });
   }
 }
