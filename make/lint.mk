@@ -6,7 +6,7 @@ LINTED = $(eval LINTED := $(patsubst ./%,%,$(shell find $(FILES) \
      -o -path '*games/*/types' \) -prune \
   -o -type f -print)))$(LINTED)
 LINTED_C = $(filter %.c %.h,$(LINTED))
-LINTED_SHELL = $(shell grep -lsE '^#!.*\b(ba)?sh$$' $(filter scripts/% .ci/% deploy/% %.sh,$(LINTED)) /dev/null)
+LINTED_SHELL = $(shell grep -lsE '^#!.*\b(ba)?sh$$' $(filter scripts/% .ci/% systemd/% %.sh,$(LINTED)) /dev/null)
 
 # $(call lint_with,COMMAND,FILES)
 lint_with = $(if $2,$(Q)$1 $2)
