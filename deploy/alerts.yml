@@ -1,0 +1,49 @@
+# Prometheus rules, for a scrape job named "roomkeep" on each process's admin port.
+# docs/runbook.md has a row for each.
+groups:
+  - name: roomkeep
+    rules:
+      - alert: RoomkeepDown
+        expr: up{job="roomkeep"} == 0
+        for: 1m
+        labels: { severity: page }
+        annotations: { summary: "{{ $labels.instance }} does not answer." }
+
+      - alert: RoomkeepUnready
+        expr: roomkeep_ready == 0
+        for: 1m
+        labels: { severity: page }
+        annotations: { summary: "{{ $labels.instance }} admits no players." }
+
+      - alert: RoomkeepRoomsPaused
+        expr: roomkeep_rooms_paused > 0
+        labels: { severity: page }
+        annotations: { summary: "{{ $labels.instance }} has paused rooms that it cannot save." }
+
+      - alert: RoomkeepRecordRefused
+        expr: increase(roomkeep_rooms_refused_total[10m]) > 0
+        labels: { severity: page }
+        annotations: { summary: "{{ $labels.instance }} refused a damaged or newer record." }
+
+      - alert: RoomkeepCheckpointsLate
+        expr: roomkeep_checkpoint_age_seconds > 5
+        for: 2m
+        labels: { severity: ticket }
+        annotations: { summary: "A crash of {{ $labels.instance }} would undo over 5 s of play." }
+
+      - alert: RoomkeepOverloaded
+        expr: histogram_quantile(0.99, rate(roomkeep_tick_lateness_seconds_bucket[5m])) > 0.05
+        for: 5m
+        labels: { severity: ticket }
+        annotations: { summary: "{{ $labels.instance }} runs its ticks late." }
+
+      - alert: RoomkeepScriptErrors
+        expr: rate(roomkeep_script_errors_total[5m]) > 0
+        for: 10m
+        labels: { severity: ticket }
+        annotations: { summary: "A game's scripts keep failing on {{ $labels.instance }}." }
+
+      - alert: RoomkeepReloadFailed
+        expr: increase(roomkeep_reload_failures_total[10m]) > 0
+        labels: { severity: ticket }
+        annotations: { summary: "{{ $labels.instance }} still runs its old games." }
