@@ -65,7 +65,7 @@ static void on_message(void *context, const uint8_t *bytes, size_t size) {
 static void on_closed(void *context, int code, const char *reason) {
   rk_bot *bot = context;
   rk_swarm *swarm = bot->swarm;
-  if (swarm->def.dialect->forget) swarm->def.dialect->forget(bot);
+  free(bot->memory);
   bot->memory = bot->link = NULL;
   if (swarm->phase == RK_SWARM_LEAVING) {
     enter(bot, RK_BOT_GONE, 0);

@@ -27,7 +27,7 @@ typedef struct rk_bot {
   double updated_at;
   rk_link *link;
   rk_tour tour;
-  void *memory; /* The dialect's, for one connection. */
+  void *memory; /* The dialect's, freed when the connection ends. */
 } rk_bot;
 
 typedef struct rk_dialect {
@@ -40,7 +40,6 @@ typedef struct rk_dialect {
   void (*steer)(rk_bot *bot);
   /* Asks the server to close the link. Where NULL, the bot hangs up. */
   void (*leave)(rk_bot *bot);
-  void (*forget)(rk_bot *bot); /* Releases `memory`. May be NULL. */
 } rk_dialect;
 
 typedef struct rk_swarm_def {

@@ -5,9 +5,11 @@
 #include "schema/memory.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef struct rk_stop {
   double x, z;
+  uint64_t pressed; /* The entity to interact with there, or 0. */
 } rk_stop;
 
 typedef struct rk_tour {

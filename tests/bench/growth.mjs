@@ -1,0 +1,208 @@
+// `make bench-growth`: the cost of each size at one and at ten times, and what else sizing needs.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { eventually, scratch } from "../live/harness.mjs";
+import { startPostgres } from "../live/postgres.mjs";
+import * as measure from "./measure.mjs";
+
+const { benchGame, botsFor, printTable, rise, runBots, scoped, startRoomkeep } = measure;
+const settings = measure.readSettings({
+  only: ["", "Some of: rooms,players,stations,walkers,recovery,quiet,restart,postgres,relay"],
+  seconds: [10, "How long each run is measured."],
+  warmup: [4, "How long it plays first."],
+});
+const timing = { seconds: settings.seconds, warmup: settings.warmup };
+
+/** The benchmark's game, with game.json changed by `edit` and more rules after its own. */
+function variant(t, { edit = () => {}, rules = "" }) {
+  const read = (name) => readFileSync(join(benchGame, name), "utf8");
+  const game = JSON.parse(read("game.json"));
+  game.spawning = { maxEntities: 5000 };
+  edit(game);
+  const files = { "game.json": game, "rules.lua": read("rules.lua") + rules };
+  return scratch(t, { ...files, "predicted.lua": read("predicted.lua") });
+}
+
+/** Rows of a grid with 4 m between places, clear of the bots' circle. */
+const gridPlace = (at) => [20 + 4 * (at % 40), 0, 4 * Math.floor(at / 40)];
+
+const WALKERS = `
+local function wander(world, walker)
+  world:walkTo(walker, { 20 + 60 * world:random(), 0, 60 * world:random() })
+end
+game.on("room.opened", function(world)
+  for walker in world:each("walker") do wander(world, walker) end
+end)
+game.on("walk.arrived", function(world, event) wander(world, event.entity) end)`;
+
+const recoveryOf = (count) => `
+game.on("room.opened", function(world)
+  local goods = {}
+  for at = 1, 100 do goods[at] = { cargo = "box" } end
+  for _ = 1, ${count / 100} do world:addCargo(world, goods) end
+  assert(world:countCargo(world) == ${count})
+end)`;
+
+const addSpawns = (count, entry) => (game) =>
+  game.spawns.push(...Array.from({ length: count }, (_, at) => ({ id: `extra-${at}`, at: gridPlace(at), ...entry })));
+
+/** Each gives the game and the bots for a size. Small loads run in ten rooms, to be measurable. */
+const SIZES = {
+  rooms: { label: "Rooms, 1 player each", small: 100, load: (n) => ({ bots: { players: n, "room-size": 1 } }) },
+  players: {
+    label: "Players in each of 5 rooms",
+    small: 10,
+    load: (n) => ({ edit: (game) => (game.room.maxPlayers = n), bots: { players: 5 * n } }),
+  },
+  stations: {
+    label: "Stations in each of 10 rooms",
+    small: 100,
+    load: (n) => ({ edit: addSpawns(n - 6, { kind: "sink", archetype: "sink" }), bots: { players: 80, stops: 6 } }),
+  },
+  walkers: {
+    label: "Walkers in each of 10 rooms",
+    small: 100,
+    load: (n) => ({
+      edit: addSpawns(n, { kind: "walker", components: { walker: { speed: 2 } } }),
+      rules: WALKERS,
+      bots: { players: 10, "room-size": 1 },
+    }),
+  },
+  recovery: {
+    label: "Goods in recovery in each of 10 rooms",
+    small: 10_000,
+    load: (n) => ({ rules: recoveryOf(n), bots: { players: 80 } }),
+  },
+};
+
+const COSTS = ["CPU ms/s", "MiB over idle", "Sent KB/s", "Saved KB/s", "Checkpoints/s", "Ticks/s"];
+
+function costOf({ bots, ...game }) {
+  return scoped(async (t) => {
+    const daemon = await startRoomkeep(t, { games: [variant(t, game)] });
+    const idleMiB = measure.residentMiB(daemon.pid);
+    const sample = measure.sampler(daemon.pid, () => measure.readMetrics(daemon));
+    const run = await runBots(botsFor(daemon, { ...timing, ...bots }), { sample });
+    if (run.last.roomkeep_script_errors_total !== 0) throw new Error(`scripts failed:\n${daemon.log}`);
+    const rate = (name) => rise(run, name) / run.seconds;
+    return [
+      rate("cpu") * 1000,
+      run.last.memory - idleMiB,
+      (run.bytesDown * run.players) / 1000,
+      rate("roomkeep_checkpoint_bytes_total") / 1000,
+      rate("roomkeep_checkpoints_total"),
+      run.ticks,
+    ];
+  });
+}
+
+async function growth({ label, small, load }) {
+  const [one, ten] = [await costOf(load(small)), await costOf(load(small * 10))];
+  const ratios = one.map((value, at) => (value ? ten[at] / value : undefined));
+  printTable([label, ...COSTS], [[small, ...one], [small * 10, ...ten], ["ratio", ...ratios]]);
+}
+
+async function quiet() {
+  const bots = { players: 200, rest: 600_000, warmup: Math.max(timing.warmup, 10) };
+  printTable(["200 players", ...COSTS], [["standing still", ...(await costOf({ bots }))]]);
+}
+
+async function restart(t) {
+  const daemon = await startRoomkeep(t);
+  const flags = { players: 1000, "room-size": 1, warmup: 0 };
+  await runBots(botsFor(daemon, { ...flags, seconds: 4 }));
+  await daemon.stop();
+  const start = performance.now();
+  await daemon.start();
+  const listeningMs = performance.now() - start;
+  const { joinSeconds } = await runBots(botsFor(daemon, { ...flags, seconds: 0 }));
+  printTable(["Restart, 1,000 saved rooms", "ms"], [
+    ["until it listens", listeningMs],
+    ["until a player is in every room", listeningMs + joinSeconds * 1000],
+  ]);
+}
+
+/** The server and its children, those that have ended apart. */
+function postgresCpuSeconds({ folder }) {
+  const pid = readFileSync(join(folder, "data/postmaster.pid"), "utf8").split("\n")[0];
+  const cpuIfChild = (other) => {
+    try {
+      const isChild = readFileSync(`/proc/${other}/status`, "utf8").includes(`PPid:\t${pid}\n`);
+      return isChild ? measure.cpuSeconds(other) : 0;
+    } catch {
+      return 0;
+    }
+  };
+  return readdirSync("/proc").reduce((sum, other) => sum + cpuIfChild(other), measure.cpuSeconds(pid));
+}
+
+/** Runs `load(daemons, sample)`, which answers the runs that it measured, on a new database. */
+function onPostgres(processes, load) {
+  return scoped(async (t) => {
+    const postgres = await startPostgres(t, { fsync: true });
+    const daemons = [];
+    while (daemons.length < processes) daemons.push(await startRoomkeep(t, { store: postgres.url }));
+    const sample = async () => ({
+      cpu: daemons.reduce((sum, { pid }) => sum + measure.cpuSeconds(pid), 0),
+      database: postgresCpuSeconds(postgres),
+      ...JSON.parse(await postgres.query(`SELECT json_build_object('wal', pg_current_wal_lsn() - '0/0',
+        'commits', pg_snapshot_xmax(pg_current_snapshot())::text::bigint)`)),
+    });
+    const runs = await load(daemons, sample);
+    const perSecond = (name) => rise(runs[0], name) / runs[0].seconds;
+    const players = runs.reduce((sum, run) => sum + run.players, 0);
+    const each = [perSecond("cpu") * 1e6, perSecond("database") * 1e6, perSecond("wal")];
+    return [...each.map((value) => value / players), perSecond("commits"), runs[0].updates];
+  });
+}
+
+const ON_POSTGRES = ["Hosts' µs/player-s", "Database's µs/player-s", "WAL B/player-s", "Commits/s", "Updates/s"];
+
+async function postgres() {
+  const shared = (daemons, sample) =>
+    Promise.all(
+      daemons.map((daemon, at) => {
+        const flags = { ...timing, players: 400 / daemons.length, "room-prefix": `host${at}` };
+        // The others play a little longer, so that all are at work while the first is measured.
+        if (at === 0) return runBots(botsFor(daemon, flags), { sample });
+        return runBots(botsFor(daemon, { ...flags, seconds: timing.seconds + 2 }));
+      }),
+    );
+  printTable(["400 players on PostgreSQL", ...ON_POSTGRES], [
+    ["one process", ...(await onPostgres(1, shared))],
+    ["two processes", ...(await onPostgres(2, shared))],
+  ]);
+}
+
+async function relay() {
+  /** One bot in each room keeps it on the first host. The other seven come in by `door`. */
+  const through = (door) => async (daemons, sample) => {
+    const seconds = timing.warmup + timing.seconds + 5;
+    const anchors = runBots(botsFor(daemons[0], { players: 25, "room-size": 1, warmup: 0, seconds }));
+    await eventually("the rooms opening", async () => (await daemons[0].metric("roomkeep_players")) === 25);
+    const flags = { ...timing, players: 175, "room-size": 7 };
+    return Promise.all([runBots(botsFor(daemons[door], flags), { sample }), anchors]);
+  };
+  const [direct, relayed] = [await onPostgres(2, through(0)), await onPostgres(2, through(1))];
+  printTable(["200 players, two processes", ...ON_POSTGRES], [
+    ["none relayed", ...direct],
+    ["175 relayed", ...relayed],
+    ["more for each relayed player", ((relayed[0] - direct[0]) * 200) / 175],
+  ]);
+}
+
+const measurements = {
+  ...Object.fromEntries(Object.entries(SIZES).map(([name, size]) => [name, () => growth(size)])),
+  quiet,
+  restart: () => scoped(restart),
+  postgres,
+  relay,
+};
+const chosen = settings.only ? settings.only.split(",") : Object.keys(measurements);
+const unknown = chosen.find((name) => !(name in measurements));
+if (unknown) {
+  console.error(`There is no measurement "${unknown}". There are: ${Object.keys(measurements)}`);
+  process.exit(2);
+}
+measure.printMachine();
+for (const name of chosen) await measurements[name]();
