@@ -4,6 +4,7 @@
 #include "script/convert.h"
 #include "script/modules.h"
 #include "script/sandbox.h"
+#include "script/variables.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -25,7 +26,7 @@ struct rk_script {
   rk_modules modules;
   rk_value page_sources;
   const char *loading; /* "predicted.lua" or "rules.lua", while one runs. */
-  uint64_t calls;
+  rk_variables variables;
 };
 
 static const char predicted_path[] = "predicted.lua", rules_path[] = "rules.lua";
@@ -63,7 +64,6 @@ static bool run_rule(void *context, rk_world *world, const rk_value *args, size_
   rk_script *script = called->script;
   rule_call entry = {called, {script->home, args, count, result}};
   rk_world *outer = script->vm->world;
-  script->calls++;
   script->home->world = script->vm->world = world;
   if (result) *result = rk_nil();
   bool done = rk_vm_run(script->vm, call_rule, &entry, error);
@@ -256,6 +256,7 @@ void rk_script_destroy(rk_script *script) {
     free(script->registered.items[i]);
   }
   free(script->registered.items);
+  free(script->variables.items);
   rk_release(script->modules.loaded);
   rk_release(script->page_sources);
   free(script);
@@ -265,4 +266,13 @@ const rk_rules *rk_script_rules(const rk_script *script) { return script->rules;
 rk_value rk_script_sources(const rk_script *script) { return script->modules.loaded; }
 rk_value rk_script_page_sources(const rk_script *script) { return script->page_sources; }
 size_t rk_script_memory_bytes(const rk_script *script) { return script->vm->bytes; }
-uint64_t rk_script_calls(const rk_script *script) { return script->calls; }
+
+bool rk_script_unchanged(rk_script *script, rk_error *which) {
+  size_t count = script->registered.count;
+  if (count == 0) return true;
+  int *functions = rk_alloc(count * sizeof *functions);
+  for (size_t i = 0; i < count; i++) functions[i] = script->registered.items[i]->function;
+  bool same = rk_variables_stand(script->vm, functions, count, &script->variables, which);
+  free(functions);
+  return same;
+}

@@ -64,5 +64,6 @@ rk_value rk_script_page_sources(const rk_script *script);
 /* What the VM has allocated, for metrics. */
 size_t rk_script_memory_bytes(const rk_script *script);
 
-/* How many times a room has called into it. */
-uint64_t rk_script_calls(const rk_script *script);
+/* Between calls: answers false, and names one, if a Lua variable is not as it was at the first
+ * asking. Rules that change a variable may be keeping state where no checkpoint sees it. */
+bool rk_script_unchanged(rk_script *script, rk_error *which);
