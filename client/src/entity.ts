@@ -24,6 +24,11 @@ export class Component {
     this.#view = undefined;
   }
 
+  /** A field by name, internal ones too. */
+  field(name: string): unknown {
+    return this.values[this.trait.fields.findIndex((field) => field.name === name)];
+  }
+
   /** What `get` answers. */
   view(): unknown {
     if (this.#view !== undefined) return this.#view;
@@ -39,6 +44,13 @@ export class Component {
   }
 }
 
+/** What an entity asks of the room that it is in. */
+export interface Surroundings {
+  /** The engine's own traits start with "$", which `get` may leave out where the game lets it. */
+  fullName(trait: string): string;
+  draw(entity: RoomEntity): Pose | undefined;
+}
+
 export class RoomEntity implements Entity {
   readonly id: string;
   kind = "";
@@ -50,15 +62,15 @@ export class RoomEntity implements Entity {
   /** On her own character: the page's guess at each predicted trait, or null where it has none. */
   readonly #guesses = new Map<string, Component | null>();
   readonly #track = new Track();
-  readonly #draw: (entity: RoomEntity) => Pose | undefined;
+  readonly #room: Surroundings;
   #plain: Component | undefined;
 
   constructor(
     readonly number: number,
-    draw: (entity: RoomEntity) => Pose | undefined,
+    room: Surroundings,
   ) {
     this.id = `e${number}`;
-    this.#draw = draw;
+    this.#room = room;
   }
 
   // Accessors keep the library's own state out of what a game logs, compares or serialises.
@@ -90,10 +102,15 @@ export class RoomEntity implements Entity {
     this.#plain = undefined;
   }
 
-  get<Name extends keyof Traits & string>(trait: Name): Traits[Name] | undefined {
-    const component = this.#guesses.has(trait)
-      ? this.#guesses.get(trait)
+  /** The guess, where there is one. */
+  component(trait: string): Component | undefined {
+    return this.#guesses.has(trait)
+      ? (this.#guesses.get(trait) ?? undefined)
       : this.#components.get(trait);
+  }
+
+  get<Name extends keyof Traits & string>(trait: Name): Traits[Name] | undefined {
+    const component = this.component(this.#room.fullName(trait));
     if (component) return component.view() as Traits[Name];
     const plain = this.#plain?.view() as Traits | undefined;
     return plain && Object.hasOwn(plain, trait) ? plain[trait] : undefined;
@@ -104,6 +121,6 @@ export class RoomEntity implements Entity {
   }
 
   pose(): Pose {
-    return this.#draw(this) ?? this.get("transform") ?? ORIGIN;
+    return this.#room.draw(this) ?? this.get("transform") ?? ORIGIN;
   }
 }

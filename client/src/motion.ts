@@ -1,8 +1,7 @@
 /** Where things are drawn. Nothing here feeds back into the simulation. */
+import type { Component } from "./entity.js";
 import type { Pose } from "./types.js";
 
-/** Metres a second. What moved faster was teleported, and is not drawn on the way. */
-const SPEED_MAX = 60;
 const TRACK_SAMPLES_MAX = 64;
 
 const turnBetween = (from: number, to: number): number =>
@@ -10,8 +9,14 @@ const turnBetween = (from: number, to: number): number =>
 
 const distance = (a: Pose, b: Pose): number => Math.hypot(a.x - b.x, a.y - b.y, a.z - b.z);
 
-export const isTeleport = (from: Pose, to: Pose, seconds: number): boolean =>
-  distance(from, to) > SPEED_MAX * seconds;
+/** A transform. Two whose `teleports` differ have no way between them to draw. */
+export interface Stand {
+  readonly pose: Pose;
+  readonly teleports: unknown;
+}
+
+export const standOf = (transform: Component | undefined): Stand | undefined =>
+  transform && { pose: transform.view() as Pose, teleports: transform.field("teleports") };
 
 export function blend(from: Pose, to: Pose, share: number): Pose {
   if (share >= 1 || from === to) return to;
@@ -25,20 +30,18 @@ export function blend(from: Pose, to: Pose, share: number): Pose {
 
 /** An entity's recent places, by the room's tick. */
 export class Track {
-  #samples: { tick: number; pose: Pose; teleported: boolean }[] = [];
+  #samples: (Stand & { tick: number })[] = [];
 
   clear(): void {
     this.#samples = [];
   }
 
   /** A frame tells only of what moved, so until `restedTick` it stood where it last was. */
-  add(tick: number, pose: Pose, restedTick: number, tickRate: number): void {
+  add(tick: number, stand: Stand, restedTick: number): void {
     const samples = this.#samples;
     const last = samples.at(-1);
-    if (last && last.tick < restedTick)
-      samples.push({ ...last, tick: restedTick, teleported: false });
-    const teleported = !!last && isTeleport(last.pose, pose, (tick - restedTick) / tickRate);
-    samples.push({ tick, pose, teleported });
+    if (last && last.tick < restedTick) samples.push({ ...last, tick: restedTick });
+    samples.push({ ...stand, tick });
     samples.splice(0, samples.length - TRACK_SAMPLES_MAX);
   }
 
@@ -48,7 +51,7 @@ export class Track {
     let at = samples.length - 1;
     while (at > 0 && samples[at].tick > tick) at--;
     const [from, to] = [samples.at(at), samples.at(at + 1)];
-    if (!from || !to || to.teleported || tick <= from.tick) return from?.pose;
+    if (!from || !to || to.teleports !== from.teleports || tick <= from.tick) return from?.pose;
     return blend(from.pose, to.pose, (tick - from.tick) / (to.tick - from.tick));
   }
 }

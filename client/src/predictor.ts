@@ -2,7 +2,7 @@
 import type { Controls } from "./controls.js";
 import { Component, RoomEntity } from "./entity.js";
 import type { PredictModule } from "./module.js";
-import { Smoother, blend, isTeleport } from "./motion.js";
+import { Smoother, type Stand, blend, standOf } from "./motion.js";
 import type { Frame, Replica } from "./replica.js";
 import type { Pose } from "./types.js";
 import type { TraitInfo, Welcome } from "./wire.js";
@@ -43,7 +43,7 @@ export class Predictor {
   readonly #mirrored = new Set<RoomEntity>();
   #tick: number;
   /** Her place one tick before the guess. */
-  #previous: Pose | undefined;
+  #previous: Stand | undefined;
 
   constructor(module: PredictModule, welcome: Welcome, replica: Replica, controls: Controls) {
     this.#module = module;
@@ -114,27 +114,29 @@ export class Predictor {
 
   #run(last: number): void {
     while (this.#tick < last) {
-      if (this.#tick === last - 1) this.#previous = this.#readGuess().transform as Pose | undefined;
+      if (this.#tick === last - 1) this.#previous = this.#readGuess();
       this.#module.call("step", ...this.#controls.at(++this.#tick));
     }
+    this.#readGuess();
+  }
+
+  /** Shows the module's guess on her character, and answers her place. */
+  #readGuess(): Stand | undefined {
     const { guesses } = this.#character;
-    for (const [name, fields] of Object.entries(this.#readGuess())) {
+    for (const [name, fields] of Object.entries(this.#module.call("guess") as Fields)) {
       const trait = this.#traits.get(name);
       if (!trait) continue;
       const values = fields && trait.fields.map((field) => (fields as Fields)[field.name] ?? null);
       if (values && equal(values, guesses.get(name)?.values)) continue;
       guesses.set(name, values ? new Component(trait, values as unknown[]) : null);
     }
-  }
-
-  #readGuess(): Fields {
-    return this.#module.call("guess") as Fields;
+    return standOf(this.#character.component("transform"));
   }
 
   #poseAt(leadTick: number): Pose | undefined {
-    const [from, to] = [this.#previous, this.#character.get("transform")];
-    if (!from || !to || isTeleport(from, to, 1 / this.#tickRate)) return to;
-    return blend(from, to, Math.max(0, leadTick - this.#tick));
+    const [from, to] = [this.#previous, standOf(this.#character.component("transform"))];
+    if (!from || !to || from.teleports !== to.teleports) return to?.pose;
+    return blend(from.pose, to.pose, Math.max(0, leadTick - this.#tick));
   }
 
   pose(leadTick: number, nowMs: number): Pose | undefined {

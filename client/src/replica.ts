@@ -1,5 +1,6 @@
 /** The room's state as its frames tell it. */
-import { type Component, RoomEntity } from "./entity.js";
+import { type Component, RoomEntity, type Surroundings } from "./entity.js";
+import { standOf } from "./motion.js";
 import type { Pose } from "./types.js";
 import { Down, Step, frozen, type TopicInfo, type TraitInfo, type Welcome } from "./wire.js";
 
@@ -25,7 +26,7 @@ export class Replica {
   readonly world: RoomEntity;
   tick = 0;
 
-  readonly #draw: (entity: RoomEntity) => Pose | undefined;
+  readonly #surroundings: Surroundings;
   /** An entity that is only mentioned has its object too, for as long as something holds it. */
   readonly #objects = new Map<number, WeakRef<RoomEntity>>();
   readonly #collected = new FinalizationRegistry<number>((id) => {
@@ -35,12 +36,13 @@ export class Replica {
 
   #welcome!: Welcome;
   #traits = new Map<unknown, TraitInfo>();
+  #fullNames = new Map<string, string>();
   #columns = new Map<number, Column>();
   #topics = new Map<number, TopicInfo>();
 
   constructor(draw: (entity: RoomEntity) => Pose | undefined) {
-    this.#draw = draw;
-    this.world = new RoomEntity(0, draw);
+    this.#surroundings = { draw, fullName: (trait) => this.#fullNames.get(trait) ?? trait };
+    this.world = new RoomEntity(0, this.#surroundings);
   }
 
   get character(): RoomEntity {
@@ -52,7 +54,7 @@ export class Replica {
   }
 
   #newObject(id: number): RoomEntity {
-    const entity = new RoomEntity(id, this.#draw);
+    const entity = new RoomEntity(id, this.#surroundings);
     this.#objects.set(id, new WeakRef(entity));
     this.#collected.register(entity, id);
     return entity;
@@ -73,6 +75,11 @@ export class Replica {
     this.#welcome = welcome;
     this.#traits = new Map(welcome.traits.map((trait) => [trait.number, trait]));
     this.#topics = new Map(welcome.topics.map((topic) => [topic.code, topic]));
+    const names = new Set(welcome.traits.map(({ name }) => name));
+    const shortened = welcome.traits.filter(
+      ({ name, plain }) => name[0] === "$" && !plain && !names.has(name.slice(1)),
+    );
+    this.#fullNames = new Map(shortened.map(({ name }) => [name.slice(1), name]));
     this.#columns = new Map();
     for (const trait of welcome.traits) {
       trait.fields.forEach(({ set, edit }, field) => {
@@ -211,18 +218,18 @@ export class Replica {
     const restedTick = Math.max(lastTick, this.tick - Math.ceil(tickRate / sendRate));
     for (const [entity, traits] of frame.touched) {
       if (!entity.alive) continue;
-      const entry = !traits || traits.has("entry") ? entryIdOf(entity) : undefined;
+      const entry = !traits || traits.has("$entry") ? entryIdOf(entity) : undefined;
       if (entry !== undefined) this.#entries.set(entry, entity);
       if (traits && !traits.has("transform")) continue;
-      const pose = entity.components.get("transform")?.view() as Pose | undefined;
-      if (snapshot || !pose) entity.track.clear();
-      if (pose) entity.track.add(this.tick, pose, restedTick, tickRate);
+      const stand = standOf(entity.components.get("transform"));
+      if (snapshot || !stand) entity.track.clear();
+      if (stand) entity.track.add(this.tick, stand, restedTick);
     }
   }
 }
 
 const entryIdOf = (entity: RoomEntity): unknown =>
-  (entity.get("entry") as { id?: string } | undefined)?.id;
+  entity.components.get("$entry")?.field("id") ?? undefined;
 
 function touch(frame: Frame, entity: RoomEntity, trait: TraitInfo): void {
   const traits = frame.touched.get(entity);

@@ -87,7 +87,8 @@ static rk_value describe_column(const rk_trait *trait, const rk_column *column) 
   rk_map_set(&entry, "set", rk_number(column->code));
   if (column->editable) rk_map_set(&entry, "edit", rk_number(column->code + 1));
   if (column->scale > 0) rk_map_set(&entry, "scale", rk_number(column->scale));
-  if ((field->flags & RK_FIELD_HIDDEN) && (field->flags & RK_FIELD_OWNER))
+  /* Such a field is sent only so that the page can predict and draw. */
+  if ((field->flags & RK_FIELD_HIDDEN) && trait->predicted)
     rk_map_set(&entry, "internal", rk_bool(true));
   return entry;
 }
