@@ -2,6 +2,7 @@
 
 local DRAIN_PER_SECOND = 25
 local STILL_SPEED = 0.1
+local WINDED = { source = "winded", more = -0.2, replace = true }
 
 game.predictedSystem({
   name = "yard.tire",
@@ -10,6 +11,11 @@ game.predictedSystem({
     local velocity = character:get("velocity")
     if velocity.x * velocity.x + velocity.z * velocity.z >= STILL_SPEED * STILL_SPEED then
       world:changeResource(character, { resource = "stamina", amount = -DRAIN_PER_SECOND * world.deltaSeconds })
+    end
+    if character:get("stamina").current > 0 then
+      world:removeStatModifiers(character, WINDED.source)
+    else
+      world:addStatModifier(character, "moveSpeed", WINDED)
     end
   end,
 })

@@ -1,26 +1,34 @@
 import {
-  BackSide,
   BufferGeometry,
   Color,
+  CustomBlending,
+  DoubleSide,
   Mesh,
   MeshBasicMaterial,
   NotEqualStencilFunc,
   type Object3D,
+  OneFactor,
+  OneMinusConstantAlphaFactor,
   ReplaceStencilOp,
   ShaderMaterial,
   type Vector2,
   Vector3,
+  ZeroFactor,
 } from "three";
 import { mergeVertices } from "three/addons/utils/BufferGeometryUtils.js";
 import { meshesOf } from "../scene/models.js";
 import type { HighlightSettings } from "../settings.js";
 
-/** The back faces, pushed outward on the screen, so the line is as thick at any distance. */
+/**
+ * The surface, pushed outward on the screen, so that the line is as thick at any distance. It is
+ * also drawn a hand's width nearer, or the ground would hide the line along the station's foot.
+ */
 const outlineVertexShader = `
   uniform float thickness;
   uniform vec2 screen;
   void main() {
-    gl_Position = projectionMatrix * modelViewMatrix * vec4(position, 1.0);
+    vec3 seen = (modelViewMatrix * vec4(position, 1.0)).xyz;
+    gl_Position = projectionMatrix * vec4(seen - normalize(seen) * 0.12, 1.0);
     vec2 outward = (normalMatrix * normal).xy;
     gl_Position.xy += outward / max(length(outward), 1e-5) * 2.0 * thickness / screen * gl_Position.w;
   }`;
@@ -58,6 +66,10 @@ export class Highlight {
     this.#fill = new MeshBasicMaterial({
       color: settings.fillColor,
       transparent: true,
+      blending: CustomBlending,
+      blendDst: OneMinusConstantAlphaFactor,
+      blendSrcAlpha: ZeroFactor,
+      blendDstAlpha: OneFactor,
       depthWrite: false,
       depthTest: !settings.throughScenery,
       polygonOffset: true,
@@ -78,7 +90,8 @@ export class Highlight {
         thickness: { value: settings.outlineThickness },
         screen: { value: screen },
       },
-      side: BackSide,
+      side: DoubleSide,
+      forceSinglePass: true,
       stencilWrite: true,
       stencilRef: 1,
       stencilFunc: NotEqualStencilFunc,
@@ -93,6 +106,8 @@ export class Highlight {
     const { fillOpacity, pulseSeconds } = this.#settings;
     const pulse = pulseSeconds > 0 ? 0.65 + 0.35 * Math.cos((2 * Math.PI * timeSeconds) / pulseSeconds) : 1;
     this.#fill.opacity = fillOpacity * pulse;
+    // A thin wash adds light, where an even mix would turn the station grey. A full one still covers it.
+    this.#fill.blendAlpha = this.#fill.opacity ** 2;
 
     const lit = new Set(objects.flatMap(meshesOf));
     for (const [mesh, overlays] of this.#overlays) {
