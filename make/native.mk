@@ -13,7 +13,7 @@ PACKAGE_LIBS = $(eval PACKAGE_LIBS := $(shell pkg-config --libs $(PACKAGES)))$(P
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
   -Wno-missing-field-initializers -Wno-format-nonliteral $(WERROR)
-GCC_WARNINGS := $(if $(findstring clang,$(shell $(CC) --version 2>&1)),,-Wno-format-truncation)
+GCC_WARNINGS := $(if $(findstring clang,$(shell $(CC) --version 2>&1 || true)),,-Wno-format-truncation)
 # Without fused multiply-adds, the page's wasm and the room compute the same bits.
 BASE_CFLAGS := -std=c11 -I. -Iserver -ffp-contract=off -ffile-prefix-map='$(CURDIR)'=. $(WARNINGS)
 LIBS = -Wl,--as-needed $(PACKAGE_LIBS) -lm -pthread

@@ -197,7 +197,7 @@ static bool resolve(const rk_swarm_def *def, struct sockaddr_storage *address, r
   if (status != 0) return rk_fail(error, "cannot find %s: %s.", def->host, gai_strerror(status));
   /* "localhost" often names ::1 first, while servers listen on 127.0.0.1. */
   const struct addrinfo *best = found;
-  for (const struct addrinfo *each = found; each; each = each->ai_next)
+  for (const struct addrinfo *each = found->ai_next; each; each = each->ai_next)
     if (each->ai_family == AF_INET && best->ai_family != AF_INET) best = each;
   memcpy(address, best->ai_addr, best->ai_addrlen);
   freeaddrinfo(found);
