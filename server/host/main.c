@@ -13,6 +13,7 @@ typedef struct command {
 
 static const command commands[] = {
     /* Hosting. */
+    {"bench", rk_cmd_bench, "Load a server with bots."},
 
     /* Making a game. */
 
