@@ -1,0 +1,200 @@
+-- Where goods go when their holder stops holding them.
+local k = require("tests.kit")
+
+local function barrow(id) return k.thing(id or "barrow", 0, { carrier = { capacity = 4 } }) end
+
+test("a leaver's goods, and those of the carriers she owns, go to recovery bottom first", function()
+  local mia, world, _, player = k.start({ barrow(), barrow("trailer"), barrow("stray") })
+  world:set("barrow", "owner", { entity = mia })
+  world:set("trailer", "owner", { entity = world:find("barrow") })
+  world:addCargo(mia, k.load("cod eel"))
+  world:addCargo("barrow", k.load("rope"))
+  world:addCargo("trailer", k.load("sea-salt"))
+  world:addCargo("stray", k.load("cod"))
+  player:leave()
+  expect({ world:countCargo(world), k.held(world, "barrow"), k.held(world, "trailer"), k.held(world, "stray") }, { 4, "", "", "cod" })
+  k.says(k.held(world, world), "cod eel")
+end)
+
+test("a drop returns her goods and her carriers' at once, and she comes back with none", function()
+  local mia, world, room, player = k.start({ barrow() })
+  world:set("barrow", "owner", { entity = mia })
+  world:addCargo(mia, k.load("cod"))
+  world:addCargo("barrow", k.load("eel"))
+  player:disconnect()
+  expect({ world:countCargo(world), mia:get("player").connected }, { 2, false })
+  room:step(1)
+  player:reconnect()
+  expect({ player.character, world:countCargo(mia), world:countCargo(world) }, { mia, 0, 2 })
+end)
+
+test("a dropped character at a station takes nothing and is refused nothing", function()
+  local mia, world, room, player = k.start({ k.giver("net", 0) })
+  player:disconnect()
+  world:addCargo("net", k.load("cod"))
+  k.stand(world, mia, 0)
+  room:step(1)
+  expect({ world:countCargo(mia), k.refusals(room) }, { 0, "" })
+end)
+
+test("a second connection takes over her character and her stack", function()
+  local mia, world, room = k.start()
+  world:addCargo(mia, k.load("cod"))
+  expect({ room:join("mia").character, k.held(world, mia), room:events("player.dropped") }, { mia, "cod", {} })
+end)
+
+test("goods stay on the dead, and go at the respawn", function()
+  local mia, world, room = k.start()
+  world:addCargo(mia, k.load("cod eel"))
+  world:dealDamage(mia, { amount = 100 })
+  room:step(2)
+  expect(world:countCargo(mia), 2)
+  room:step(2)
+  expect({ k.held(world, mia), k.held(world, world) }, { "", "cod eel" })
+end)
+
+test("returnOnRespawn false lets her keep them", function()
+  local mia, world, room = k.start(nil, { game = { carrying = { returnOnRespawn = false } } })
+  world:addCargo(mia, k.load("cod"))
+  world:dealDamage(mia, { amount = 100 })
+  room:step(4)
+  expect({ #room:events("character.respawned"), k.held(world, mia) }, { 1, "cod" })
+end)
+
+test("a holder's goods go to recovery however it ends in play", function()
+  local endings = {
+    function(world, id) world:destroy(id) end,
+    function(world, id) world:despawn(id) end,
+    function(world, id) world:respawn(id) end,
+    function(world, id) world:dealDamage(id, { amount = 1 }) end,
+  }
+  for index, finish in ipairs(endings) do
+    local spawns = { barrow(), k.store("hold", 0), k.giver("net", 0) }
+    for _, entry in ipairs(spawns) do entry.components.health = { maximum = 1 } end
+    local _, world, room = k.start(spawns, { id = "case" .. index })
+    for _, entry in ipairs(spawns) do
+      world:addCargo(entry.id, k.load("cod eel"))
+      finish(world, entry.id)
+    end
+    room:tick(1)
+    expect(k.held(world, world), "cod eel cod eel cod eel")
+  end
+end)
+
+test("destroying a recovery station leaves recovery be", function()
+  local _, world, room = k.start({ k.giver("flotsam", 0, { store = "recovery" }) })
+  world:addCargo(world, k.load("cod"))
+  world:destroy("flotsam")
+  room:tick(1)
+  expect(k.held(world, world), "cod")
+end)
+
+test("returnCargo empties a store too, and its goods cannot be traded while they wait", function()
+  local mia, world, room = k.start({ k.store("hold", 0), k.taker("stall", 0) })
+  world:addCargo("hold", k.load("cod eel"))
+  world:addCargo(mia, k.load("rope"))
+  world:returnCargo("hold")
+  world:returnCargo(mia)
+  k.stand(world, mia, 0)
+  expect({ world:moveCargo({ from = "hold", to = "stall" }).count, world:removeCargo("hold").count }, { 0, 0 })
+  expect(world:readRecovery(), {})
+  room:tick(1)
+  expect({ world:countCargo(world), world:countCargo("stall") }, { 3, 0 })
+end)
+
+test("goods that wait for recovery outlast their holder, and a crash, once", function()
+  local options = k.with({ k.store("hold", 0), k.store("keg", 0) })
+  local room = open(options)
+  for _, id in ipairs({ "hold", "keg" }) do
+    room.world:addCargo(id, k.load("cod"))
+    room.world:returnCargo(id)
+    room.world:returnCargo(id)
+  end
+  room.world:destroy("keg")
+  room:checkpoint()
+  room:crash()
+  room = open(options)
+  room:tick(1)
+  expect({ k.held(room.world, room.world), k.held(room.world, "hold") }, { "cod cod", "" })
+end)
+
+test("returnCargo works in a system, and is undone if that system throws", function()
+  local _, world, room = k.start({ k.store("hold", 0) }, { rules = [[
+    game.on("dump", function(world, event)
+      world:returnCargo("hold")
+      assert(event.sure, "second thoughts")
+    end)
+  ]] })
+  world:addCargo("hold", k.load("cod"))
+  world:emit("dump", {})
+  room:tick(2)
+  k.logged(room, "second thoughts")
+  expect(k.held(world, "hold"), "cod")
+  world:emit("dump", { sure = true })
+  room:tick(2)
+  expect(k.held(world, world), "cod")
+end)
+
+test("a station keeps its goods while its scene is away, through a restart too", function()
+  local options = { game = { start = "quay", scenes = {
+    quay = { spawns = { k.giver("net", 0), barrow() } }, reef = {},
+  } } }
+  local room = open(options)
+  room.world:addCargo("net", { { cargo = "cod", data = { kg = 3 } } })
+  room.world:addCargo("barrow", k.load("eel"))
+  room.world:enterScene("reef")
+  room:tick(1)
+  room:close()
+  room = open(options)
+  room.world:enterScene("quay")
+  room:tick(1)
+  expect(room.world:readCargo("net"), { { cargo = "cod", data = { kg = 3 } } })
+  expect({ k.held(room.world, "barrow"), k.held(room.world, room.world) }, { "", "eel" })
+end)
+
+test("a crash puts every carried good in recovery once, a cart's too", function()
+  local mia, world, room = k.start({ barrow() })
+  world:addCargo(world, k.load("rope"))
+  world:addCargo(mia, k.load("cod*2"))
+  world:addCargo("barrow", k.load("eel"))
+  room:checkpoint()
+  expect(world:countCargo(mia), 2)
+  for _ = 1, 3 do
+    room:crash()
+    mia, world, room = k.start({ barrow() })
+    expect({ world:countCargo(world), world:readRecovery()[1].cargo, world:countCargo("barrow"), world:countCargo(mia) },
+      { 4, "rope", 0, 0 })
+    room:checkpoint()
+  end
+end)
+
+test("a good picked after the checkpoint is back where it was, and nowhere else", function()
+  local mia, world, room = k.start({ k.giver("net", 0) })
+  world:addCargo("net", k.load("cod eel"))
+  room:checkpoint()
+  k.stand(world, mia, 0)
+  room:step(1)
+  expect(world:countCargo(mia), 2)
+  room:crash()
+  mia, world = k.start({ k.giver("net", 0) })
+  expect({ k.held(world, "net"), k.held(world, mia), k.held(world, world) }, { "cod eel", "", "" })
+end)
+
+test("goods never leave their room", function()
+  local mia, world = k.start()
+  world:addCargo(mia, k.load("cod"))
+  local visitor, elsewhere = k.start(nil, { id = "cove" })
+  expect({ k.held(world, world), k.held(elsewhere, visitor), k.held(elsewhere, elsewhere) }, { "cod", "", "" })
+end)
+
+test("a game that saves no world keeps neither stores nor custody", function()
+  local function match() return k.start({ k.store("hold", 0) }, { game = { room = { saveWorld = false } } }) end
+  local mia, world, room = match()
+  for _, holder in ipairs({ mia, "hold", world }) do world:addCargo(holder, k.load("cod")) end
+  world:addCoins(mia, 3)
+  room:checkpoint()
+  room:crash()
+  mia, world, room = match()
+  expect({ world:countCargo("hold"), world:countCargo(world), mia:get("wallet").coins }, { 0, 0, 3 })
+  expect(room:events("room.opened"), { { restored = false } })
+end)
