@@ -7,4 +7,4 @@ read_globals = { "game" }
 exclude_files = { "build", "**/node_modules" }
 
 files["assets/types"] = { allow_defined = true, globals = { "game" }, ignore = { "131", "211", "241" } }
-files["**/tests/**"] = { read_globals = { "test", "expect", "open" } }
+files["**/tests/**"] = { read_globals = { "test", "expect", "open", "null" } }

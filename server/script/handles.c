@@ -94,7 +94,7 @@ static const rk_entity *entity_of(const rk_lua_entity *handle) {
   return world && world == handle->world ? rk_entity_of_handle(world, handle->handle) : NULL;
 }
 
-/* The trait that the string at `index` names, or NULL: it may yet name plain data. */
+/* The quick way to the trait that the string at `index` names. For NULL, ask look_up. */
 static const rk_trait *find_trait(lua_State *lua, const rk_lua_world *home, int index) {
   if (lua_type(lua, index) != LUA_TSTRING)
     luaL_error(lua, "a trait's name must be text, not %s", luaL_typename(lua, index));
@@ -106,29 +106,38 @@ static const rk_trait *find_trait(lua_State *lua, const rk_lua_world *home, int 
   return trait;
 }
 
-/* Borrowed, and nil where the entity has none. It throws for a name that nothing declares. */
-static rk_value plain_data(lua_State *lua, rk_world *world, const rk_entity *entity, int index) {
-  const rk_component *component = NULL;
-  rk_value plain = rk_nil();
+/* Both are borrowed. With neither, the entity has no such thing. */
+typedef struct found {
+  const rk_component *component;
+  rk_value plain;
+} found;
+
+/* It throws for a name that nothing declares. */
+static found look_up(lua_State *lua, rk_world *world, const rk_entity *entity,
+                     const rk_trait *trait, int name) {
+  if (trait) return (found){rk_get(entity, trait)};
+  found result = {0};
   rk_error error;
-  if (rk_entity_lookup(world, entity, lua_tostring(lua, index), &component, &plain, &error))
-    return plain;
-  rk_mend_text(error.message);
-  rk_vm_throw(lua, error.message);
-  return rk_nil();
+  if (!rk_entity_lookup(world, entity, lua_tostring(lua, name), &result.component, &result.plain,
+                        &error)) {
+    rk_mend_text(error.message);
+    rk_vm_throw(lua, error.message);
+  }
+  return result;
 }
+
+static bool is_there(found result) { return result.component || !rk_is_nil(result.plain); }
 
 /* `get` and `has`, with the name as the second argument. */
 static int read_trait(lua_State *lua, rk_lua_world *home, const rk_entity *entity, bool copy) {
   const rk_trait *trait = find_trait(lua, home, 2);
-  const rk_component *component = entity && trait ? rk_get(entity, trait) : NULL;
-  rk_value plain = entity && !trait ? plain_data(lua, home->world, entity, 2) : rk_nil();
+  found result = entity ? look_up(lua, home->world, entity, trait, 2) : (found){0};
   if (!copy)
-    lua_pushboolean(lua, component || !rk_is_nil(plain));
-  else if (component)
-    rk_lua_push_component(lua, home, component);
+    lua_pushboolean(lua, is_there(result));
+  else if (result.component)
+    rk_lua_push_component(lua, home, result.component);
   else
-    rk_lua_push(lua, home, plain);
+    rk_lua_push(lua, home, result.plain);
   return 1;
 }
 
@@ -213,7 +222,7 @@ typedef struct walk {
   rk_lua_world *home;
   rk_cursor cursor;
   int count;
-  const rk_trait *traits[EACH_TRAITS_MAX]; /* NULL for plain data. */
+  const rk_trait *traits[EACH_TRAITS_MAX]; /* As find_trait answers. */
 } walk;
 
 /* Upvalues: the walk, then each trait's name. */
@@ -224,9 +233,7 @@ static int next_entity(lua_State *lua) {
     rk_vm_charge(lua, 1);
     bool has_all = true;
     for (int i = 0; has_all && i < state->count; i++)
-      has_all = state->traits[i]
-                    ? rk_get(entity, state->traits[i]) != NULL
-                    : !rk_is_nil(plain_data(lua, world, entity, lua_upvalueindex(2 + i)));
+      has_all = is_there(look_up(lua, world, entity, state->traits[i], lua_upvalueindex(2 + i)));
     if (!has_all) continue;
     rk_lua_push_entity(lua, state->home, entity->id);
     return 1;
@@ -242,11 +249,9 @@ static int world_each(lua_State *lua) {
   const rk_trait *rarest = NULL;
   for (int i = 0; i < state.count; i++) {
     const rk_trait *trait = state.traits[i] = find_trait(lua, home, 2 + i);
-    if (!trait) {
-      plain_data(lua, home->world, rk_world_entity(home->world), 2 + i);
-      trait = &rk_plain_data_trait;
-    }
-    if (!rarest || rk_count_with(home->world, trait) < rk_count_with(home->world, rarest))
+    if (!trait)
+      look_up(lua, home->world, rk_world_entity(home->world), NULL, 2 + i);
+    else if (!rarest || rk_count_with(home->world, trait) < rk_count_with(home->world, rarest))
       rarest = trait;
   }
   state.cursor = rk_cursor_start(home->world, rarest);

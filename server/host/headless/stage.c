@@ -1,9 +1,6 @@
 #include "host/headless/stage.h"
 
-#include "mechanics/characters/characters.h"
-
 #include <stdio.h>
-#include <string.h>
 
 /* No time passes on a stage but ticks, so no lease runs out and every run is the same. */
 enum { NOW_US = 1000000, HOST_ID = 1 };
@@ -204,14 +201,6 @@ static void hear_reply(void *context, uint64_t id, rk_value reply, const char *e
   remember(link->room->stage, reply);
 }
 
-static bool holds_player(const rk_stage_room *room, rk_value player) {
-  if (!room->room) return false;
-  RK_EACH (character, rk_room_world(room->room), &rk_player_trait) {
-    if (rk_equal(rk_get(character, &rk_player_trait)->fields[RK_PLAYER_ID], player)) return true;
-  }
-  return false;
-}
-
 rk_stage_link *rk_stage_join(rk_stage_room *room, rk_value player, rk_value name,
                              uint64_t session) {
   static const rk_link_ops ops = {.close = hear_close, .reply = hear_reply};
@@ -224,14 +213,6 @@ rk_stage_link *rk_stage_join(rk_stage_room *room, rk_value player, rk_value name
                   .ops = &ops, .context = link};
   link->link = rk_keeper_join(stage->keeper, &join, NOW_US);
   settle(stage);
-
-  /* The room that she is in lets her go in its next tick. */
-  for (size_t i = 0; link->link && i < stage->rooms.count; i++) {
-    rk_stage_room *other = stage->rooms.items[i];
-    if (other != room && strcmp(rk_game_name(other->loaded->game), game) == 0 &&
-        holds_player(other, player))
-      rk_stage_tick(other);
-  }
   if (link->link) rk_stage_tick(room);
   if (!link->link) return link;
   link->character = rk_link_character(link->link);

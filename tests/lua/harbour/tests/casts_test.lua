@@ -14,8 +14,10 @@ test("a cast holds its cost from its start, and spends it when its time is up", 
   player:cast("harpoon", "whale")
   room:tick(30)
   expect({ room:events("cast.started"), room:events("cast.released") }, { told, {} })
-  expect({ mia:get("luck"), mia:get("reservations") },
-    { { current = 12, maximum = 20, reserved = 8 }, { ["ability:cast"] = { luck = 8 } } })
+  expect(
+    { mia:get("luck"), mia:get("reservations") },
+    { { current = 12, maximum = 20, reserved = 8 }, { ["ability:cast"] = { luck = 8 } } }
+  )
   room:tick(1)
   expect({ room:events("cast.released"), mia:get("luck") }, { told, { current = 12, maximum = 20, reserved = 0 } })
 end)
@@ -57,7 +59,10 @@ test("refusals come in their order", function()
   world:cancelCast(mia)
   expect(try("harpoon"), "cooldown")
   room:step(1)
-  expect({ try("harpoon"), try("harpoon", "speck"), try("harpoon", "whale") }, { "no-target", "out-of-range", "no-resource" })
+  expect(
+    { try("harpoon"), try("harpoon", "speck"), try("harpoon", "whale") },
+    { "no-target", "out-of-range", "no-resource" }
+  )
   world:dealDamage(mia, { amount = 100 })
   expect({ try("dive"), try("harpoon") }, { "unknown-ability", "dead" })
 end)
@@ -67,7 +72,10 @@ test("no-resource names the first that is short, and holds none of the rest", fu
   world:changeResource(mia, { resource = "luck", amount = -20 })
   player:cast("frenzy")
   room:tick(1)
-  expect(room:events("cast.refused"), { { caster = mia, ability = "frenzy", reason = "no-resource", resource = "fury" } })
+  expect(
+    room:events("cast.refused"),
+    { { caster = mia, ability = "frenzy", reason = "no-resource", resource = "fury" } }
+  )
   expect(room:events("cast.started"), {})
 end)
 
@@ -97,7 +105,10 @@ test("a cancel gives the cost back, and starts no cooldown", function()
   end
   player:cancelCast()
   room:step(1)
-  expect({ k.level(mia, "luck"), #room:events("cast.cancelled"), refusals(room), room:events("cast.released") }, { 20, 2, "", {} })
+  expect(
+    { k.level(mia, "luck"), #room:events("cast.cancelled"), refusals(room), room:events("cast.released") },
+    { 20, 2, "", {} }
+  )
 end)
 
 test("a cast fizzles at its release if the target is gone, and not if it only swam off", function()
@@ -172,5 +183,8 @@ test("a script casts for any entity that can pay", function()
   world:cast("siren", "harpoon", "gull")
   world:cast("gull", "shout")
   room:step(1)
-  expect({ #room:events("cast.released"), k.level(world:find("siren"), "luck"), refusals(room) }, { 1, 12, "no-resource" })
+  expect(
+    { #room:events("cast.released"), k.level(world:find("siren"), "luck"), refusals(room) },
+    { 1, 12, "no-resource" }
+  )
 end)

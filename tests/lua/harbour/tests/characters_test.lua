@@ -3,8 +3,14 @@ local k = require("tests.kit")
 
 test("a character starts at the game's point, whole and penniless", function()
   local mia = k.start()
-  expect({ k.spot(mia), mia:get("health"), mia:get("wallet") }, { { 50, 0, 50 }, { current = 100, maximum = 100 }, { coins = 0 } })
-  expect({ mia:get("player").id, mia:get("player").connected, mia:get("velocity") }, { "mia", true, { x = 0, y = 0, z = 0 } })
+  expect(
+    { k.spot(mia), mia:get("health"), mia:get("wallet") },
+    { { 50, 0, 50 }, { current = 100, maximum = 100 }, { coins = 0 } }
+  )
+  expect(
+    { mia:get("player").id, mia:get("player").connected, mia:get("velocity") },
+    { "mia", true, { x = 0, y = 0, z = 0 } }
+  )
 end)
 
 test("she has the name that she joined with, until the game gives her another", function()
@@ -16,8 +22,8 @@ test("she has the name that she joined with, until the game gives her another", 
 end)
 
 test("joining, dropping, resuming and leaving are each told once", function()
-  local mia, world, room, player = k.start(nil,
-    { rules = k.diary("player.joined", "player.dropped", "player.resumed", "player.left") })
+  local mia, world, room, player =
+    k.start(nil, { rules = k.diary("player.joined", "player.dropped", "player.resumed", "player.left") })
   player:disconnect()
   player:reconnect()
   player:leave()
@@ -26,9 +32,14 @@ test("joining, dropping, resuming and leaving are each told once", function()
 end)
 
 test("a handler of player.left can still read her, and pay her", function()
-  local _, _, room, player = k.start(nil, { rules = [[
+  local _, _, room, player = k.start(
+    nil,
+    {
+      rules = [[
     game.on("player.left", function(world, event) world:addCoins(event.character, #event.character:get("player").id) end)
-  ]] })
+  ]],
+    }
+  )
   player:leave()
   expect(room:join("mia").character:get("wallet").coins, 3)
 end)
@@ -68,17 +79,24 @@ test("a huge move is no faster", function()
 end)
 
 test("a held input stays until it changes, and a press shows for one tick", function()
-  local mia, world, room, player = k.start(nil, { rules = [[
+  local mia, world, room, player = k.start(
+    nil,
+    {
+      rules = [[
     game.system{ name = "watch", run = function(world)
       for character in world:each("player") do world:emit("input", world:input(character)) end
     end }
-  ]] })
+  ]],
+    }
+  )
   player:hold("row", 0.5)
   player:press("hail")
   room:tick(2)
   local still = { x = 0, y = 0 }
   expect(room:events("input"), {
-    { move = still, row = false, hail = false }, { move = still, row = 0.5, hail = true }, { move = still, row = 0.5, hail = false },
+    { move = still, row = false, hail = false },
+    { move = still, row = 0.5, hail = true },
+    { move = still, row = 0.5, hail = false },
   })
   room:step(2)
   expect(world:input(mia).row, 0.5)
@@ -138,9 +156,20 @@ test("an obstacle that is removed stops no one", function()
 end)
 
 test("a scene's bounds keep her on the ground", function()
-  local mia, _, room, player = k.start(nil, { game = { start = "raft", scenes = { raft = {
-    bounds = { center = { 0, 0, 0 }, size = { 8, 1, 8 } }, character = { at = { 0, 0, 0 } },
-  } } } })
+  local mia, _, room, player = k.start(
+    nil,
+    {
+      game = {
+        start = "raft",
+        scenes = {
+          raft = {
+            bounds = { center = { 0, 0, 0 }, size = { 8, 1, 8 } },
+            character = { at = { 0, 0, 0 } },
+          },
+        },
+      },
+    }
+  )
   player:hold("move", { x = 1, y = 0 })
   room:step(3)
   k.about(k.spot(mia)[1], 3.8, 0.21)
@@ -159,7 +188,8 @@ test("damage and healing keep health between zero and its maximum", function()
 end)
 
 test("health regenerates only where the game says, and a hit pauses it", function()
-  local mia, world, room = k.start({ k.thing("crab", 0, { health = { maximum = 30, regen = 6, regenDelaySeconds = 2 } }) })
+  local mia, world, room =
+    k.start({ k.thing("crab", 0, { health = { maximum = 30, regen = 6, regenDelaySeconds = 2 } }) })
   local crab = world:find("crab")
   world:dealDamage(mia, { amount = 20 })
   world:dealDamage(crab, { amount = 20 })
@@ -170,13 +200,20 @@ test("health regenerates only where the game says, and a hit pauses it", functio
 end)
 
 test("anything but a character is destroyed at zero, and its death names the source once", function()
-  local mia, world, room = k.start({ k.thing("crab", 0, { health = { maximum = 5 }, tally = { count = 3 } }, { "shelled" }) },
-    { rules = [[game.on("entity.died", function(world, event) world:addCoins(event.source, event.entity:get("tally").count) end)]] })
+  local mia, world, room = k.start(
+    { k.thing("crab", 0, { health = { maximum = 5 }, tally = { count = 3 } }, { "shelled" }) },
+    {
+      rules = [[game.on("entity.died", function(world, event) world:addCoins(event.source, event.entity:get("tally").count) end)]],
+    }
+  )
   local crab = world:find("crab")
   world:dealDamage(crab, { amount = 9, source = mia })
   world:dealDamage(crab, { amount = 9 })
   room:tick(2)
-  expect({ room:events("entity.died"), room:events("entity.despawned") }, { { { entity = crab, source = mia } }, { { entity = crab } } })
+  expect(
+    { room:events("entity.died"), room:events("entity.despawned") },
+    { { { entity = crab, source = mia } }, { { entity = crab } } }
+  )
   expect({ crab.alive, crab.kind, crab.tags, mia:get("wallet").coins }, { false, "crab", { "shelled" }, 3 })
 end)
 
@@ -201,8 +238,14 @@ test("a dead character lies still, then respawns as herself with everything at i
   expect({ k.spot(mia), mia.alive, room:events("character.respawned") }, { { 3, 0, 0 }, true, {} })
   player:hold("move", { x = 0, y = 0 })
   room:tick(2)
-  expect({ room:events("character.respawned"), k.spot(mia), k.level(mia, "health") }, { { { character = mia } }, { 50, 0, 50 }, 100 })
-  expect({ mia:get("luck"), k.level(mia, "ward"), mia:get("wallet").coins }, { { current = 20, maximum = 20, reserved = 0 }, 12, 5 })
+  expect(
+    { room:events("character.respawned"), k.spot(mia), k.level(mia, "health") },
+    { { { character = mia } }, { 50, 0, 50 }, 100 }
+  )
+  expect(
+    { mia:get("luck"), k.level(mia, "ward"), mia:get("wallet").coins },
+    { { current = 20, maximum = 20, reserved = 0 }, 12, 5 }
+  )
 end)
 
 test("respawnCharacter cuts the wait short, and she respawns once", function()
@@ -261,7 +304,10 @@ test("findWalletHolder climbs the owners, and a ring of owners has none", functi
   world:set("till", "owner", { entity = mia })
   expect(world:findWalletHolder("oar"), nil)
   world:set("boat", "owner", { entity = mia })
-  expect({ world:findWalletHolder("oar"), world:findWalletHolder(mia), world:findWalletHolder("till") }, { mia, mia, world:find("till") })
+  expect(
+    { world:findWalletHolder("oar"), world:findWalletHolder(mia), world:findWalletHolder("till") },
+    { mia, mia, world:find("till") }
+  )
   pcall(world.set, world, "boat", "owner", { entity = world:find("oar") })
   assert(world:findWalletHolder("oar") ~= world:find("oar"))
 end)

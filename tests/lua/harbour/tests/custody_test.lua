@@ -12,7 +12,10 @@ test("a leaver's goods, and those of the carriers she owns, go to recovery botto
   world:addCargo("trailer", k.load("sea-salt"))
   world:addCargo("stray", k.load("cod"))
   player:leave()
-  expect({ world:countCargo(world), k.held(world, "barrow"), k.held(world, "trailer"), k.held(world, "stray") }, { 4, "", "", "cod" })
+  expect(
+    { world:countCargo(world), k.held(world, "barrow"), k.held(world, "trailer"), k.held(world, "stray") },
+    { 4, "", "", "cod" }
+  )
   k.says(k.held(world, world), "cod eel")
 end)
 
@@ -70,7 +73,9 @@ test("a holder's goods go to recovery however it ends in play", function()
   }
   for index, finish in ipairs(endings) do
     local spawns = { barrow(), k.store("hold", 0), k.giver("net", 0) }
-    for _, entry in ipairs(spawns) do entry.components.health = { maximum = 1 } end
+    for _, entry in ipairs(spawns) do
+      entry.components.health = { maximum = 1 }
+    end
     local _, world, room = k.start(spawns, { id = "case" .. index })
     for _, entry in ipairs(spawns) do
       world:addCargo(entry.id, k.load("cod eel"))
@@ -119,12 +124,17 @@ test("goods that wait for recovery outlast their holder, and a crash, once", fun
 end)
 
 test("returnCargo works in a system, and is undone if that system throws", function()
-  local _, world, room = k.start({ k.store("hold", 0) }, { rules = [[
+  local _, world, room = k.start(
+    { k.store("hold", 0) },
+    {
+      rules = [[
     game.on("dump", function(world, event)
       world:returnCargo("hold")
       assert(event.sure, "second thoughts")
     end)
-  ]] })
+  ]],
+    }
+  )
   world:addCargo("hold", k.load("cod"))
   world:emit("dump", {})
   room:tick(2)
@@ -136,9 +146,11 @@ test("returnCargo works in a system, and is undone if that system throws", funct
 end)
 
 test("a station keeps its goods while its scene is away, through a restart too", function()
-  local options = { game = { start = "quay", scenes = {
-    quay = { spawns = { k.giver("net", 0), barrow() } }, reef = {},
-  } } }
+  local options =
+    { game = { start = "quay", scenes = {
+      quay = { spawns = { k.giver("net", 0), barrow() } },
+      reef = {},
+    } } }
   local room = open(options)
   room.world:addCargo("net", { { cargo = "cod", data = { kg = 3 } } })
   room.world:addCargo("barrow", k.load("eel"))
@@ -162,8 +174,10 @@ test("a crash puts every carried good in recovery once, a cart's too", function(
   for _ = 1, 3 do
     room:crash()
     mia, world, room = k.start({ barrow() })
-    expect({ world:countCargo(world), world:readRecovery()[1].cargo, world:countCargo("barrow"), world:countCargo(mia) },
-      { 4, "rope", 0, 0 })
+    expect(
+      { world:countCargo(world), world:readRecovery()[1].cargo, world:countCargo("barrow"), world:countCargo(mia) },
+      { 4, "rope", 0, 0 }
+    )
     room:checkpoint()
   end
 end)
@@ -190,7 +204,9 @@ end)
 test("a game that saves no world keeps neither stores nor custody", function()
   local function match() return k.start({ k.store("hold", 0) }, { game = { room = { saveWorld = false } } }) end
   local mia, world, room = match()
-  for _, holder in ipairs({ mia, "hold", world }) do world:addCargo(holder, k.load("cod")) end
+  for _, holder in ipairs({ mia, "hold", world }) do
+    world:addCargo(holder, k.load("cod"))
+  end
   world:addCoins(mia, 3)
   room:checkpoint()
   room:crash()

@@ -12,7 +12,10 @@ test("a kind's name is lower-case words joined by hyphens", function()
 end)
 
 test("a kind cannot ride in a container that the game lacks", function()
-  k.fails(function() open({ game = { carrying = { kinds = { { name = "cod", container = "creel" } } } } }) end, '"creel"')
+  k.fails(
+    function() open({ game = { carrying = { kinds = { { name = "cod", container = "creel" } } } } }) end,
+    '"creel"'
+  )
 end)
 
 test("every character carries the game's capacity, which is ten unless it says", function()
@@ -22,7 +25,8 @@ end)
 
 test("the character's settings give her capacity, mix and placement", function()
   local placement = { socket = "back", position = { 0, 0.5, 0.25 } }
-  local mia = k.start(nil, { game = { character = { carryCapacity = 2, carryMix = "one-kind", carryPlacement = placement } } })
+  local mia =
+    k.start(nil, { game = { character = { carryCapacity = 2, carryMix = "one-kind", carryPlacement = placement } } })
   expect(mia:get("carrier"), { capacity = 2, mix = "one-kind", placement = placement, items = {} })
 end)
 
@@ -35,7 +39,10 @@ end)
 
 test("addCargo keeps what fits and says why the rest did not", function()
   local mia, world = k.start({ k.store("hold", 0, 2) })
-  expect(world:addCargo("hold", k.load("eel cod rope")), { count = 2, items = k.load("eel cod"), refusal = "store-full" })
+  expect(
+    world:addCargo("hold", k.load("eel cod rope")),
+    { count = 2, items = k.load("eel cod"), refusal = "store-full" }
+  )
   expect(outcome(world:addCargo(mia, k.load("cod*7"))), { 6, "carrier-full" })
   expect(outcome(world:addCargo(mia, k.load("cod"))), { 0, "carrier-full" })
 end)
@@ -47,7 +54,9 @@ end)
 
 test("removeCargo takes one good unless told, from a stack's top and a store's front", function()
   local mia, world = k.start({ k.store("hold", 0) })
-  for _, holder in ipairs({ mia, "hold", world }) do world:addCargo(holder, k.load("cod eel rope")) end
+  for _, holder in ipairs({ mia, "hold", world }) do
+    world:addCargo(holder, k.load("cod eel rope"))
+  end
   expect(world:removeCargo(mia, { count = 2 }), { count = 2, items = k.load("rope eel") })
   expect({ world:removeCargo("hold").items, world:removeCargo(world).items }, { k.load("cod"), k.load("cod") })
 end)
@@ -63,7 +72,10 @@ end)
 test("goods that a filter skips are no refusal, and one that passes nothing is empty", function()
   local mia, world = k.start({ k.store("hold", 0) })
   world:addCargo(mia, k.load("cod rope eel sea-salt"))
-  expect(world:moveCargo({ from = mia, to = "hold", filter = { tags = { "fish" } } }), { count = 2, items = k.load("eel cod") })
+  expect(
+    world:moveCargo({ from = mia, to = "hold", filter = { tags = { "fish" } } }),
+    { count = 2, items = k.load("eel cod") }
+  )
   expect(outcome(world:moveCargo({ from = mia, to = "hold", filter = { cargo = { "cod" } } })), { 0, "empty" })
   expect(world:removeCargo(mia, { filter = { cargo = { "rope" } } }), { count = 1, items = k.load("rope") })
   expect(outcome(world:removeCargo(mia, { filter = { tags = { "fish" } } })), { 0, "empty" })
@@ -178,7 +190,10 @@ test("any entity can carry, and setCarryCapacity changes the capacity alone", fu
   world:addCarrier("barrow", { capacity = 1, mix = "one-kind", placement = { scale = 2 } })
   world:addCargo("barrow", k.load("cod"))
   world:setCarryCapacity("barrow", 3)
-  expect(world:find("barrow"):get("carrier"), { capacity = 3, mix = "one-kind", placement = { scale = 2 }, items = k.load("cod") })
+  expect(
+    world:find("barrow"):get("carrier"),
+    { capacity = 3, mix = "one-kind", placement = { scale = 2 }, items = k.load("cod") }
+  )
   world:addCarrier("barrow", { capacity = 2, mix = "any" })
   expect({ world:addCargo("barrow", k.load("eel*2")).count, k.held(world, "barrow") }, { 1, "cod eel" })
 end)
@@ -264,8 +279,13 @@ end)
 test("a data function that throws, or answers bad data, moves nothing", function()
   local mia, world = k.start()
   world:addCargo(mia, k.load("cod eel"))
-  local function move(data) return function() world:moveCargo({ from = mia, to = world, data = data }) end end
-  k.fails(move(function(good) return good.cargo == "eel" and { ok = true } or error("scales broke") end), "scales broke")
+  local function move(data)
+    return function() world:moveCargo({ from = mia, to = world, data = data }) end
+  end
+  k.fails(
+    move(function(good) return good.cargo == "eel" and { ok = true } or error("scales broke") end),
+    "scales broke"
+  )
   k.fails(move(function() return "heavy" end), "data")
   k.fails(move(function() return { note = ("x"):rep(2000) } end), "data")
   expect({ k.held(world, mia), k.held(world, world) }, { "cod eel", "" })
@@ -274,10 +294,14 @@ end)
 test("a data function that meddles with the holders cannot double a good", function()
   local mia, world, room = k.start({ k.store("hold", 0) })
   world:addCargo(mia, k.load("cod eel"))
-  pcall(world.moveCargo, world, { from = mia, to = "hold", data = function()
-    world:moveCargo({ from = mia, to = world })
-    return {}
-  end })
+  pcall(world.moveCargo, world, {
+    from = mia,
+    to = "hold",
+    data = function()
+      world:moveCargo({ from = mia, to = world })
+      return {}
+    end,
+  })
   expect(world:countCargo(mia) + world:countCargo("hold") + world:countCargo(world), 2)
   room:audit()
 end)
@@ -293,7 +317,11 @@ test("no write but a verb's reaches a holder's goods", function()
   pcall(world.remove, world, "hold", "cargoStore")
   room:tick(1)
   local total = world:countCargo(world)
-  for holder in world:each("carrier") do total = total + world:countCargo(holder) end
-  for holder in world:each("cargoStore") do total = total + world:countCargo(holder) end
+  for holder in world:each("carrier") do
+    total = total + world:countCargo(holder)
+  end
+  for holder in world:each("cargoStore") do
+    total = total + world:countCargo(holder)
+  end
   expect(total, 2)
 end)

@@ -5,7 +5,9 @@ local kit = {}
 function kit.load(words)
   local goods = {}
   for kind, times in words:gmatch("([%a-]+)%*?(%d*)") do
-    for _ = 1, tonumber(times) or 1 do table.insert(goods, { cargo = kind }) end
+    for _ = 1, tonumber(times) or 1 do
+      table.insert(goods, { cargo = kind })
+    end
   end
   return goods
 end
@@ -13,7 +15,9 @@ end
 --- One field of each item, joined by spaces.
 function kit.join(list, field)
   local parts = {}
-  for _, item in ipairs(list) do table.insert(parts, tostring(item[field])) end
+  for _, item in ipairs(list) do
+    table.insert(parts, tostring(item[field]))
+  end
   return table.concat(parts, " ")
 end
 
@@ -29,7 +33,9 @@ function kit.store(id, x, capacity) return kit.thing(id, x, { cargoStore = { cap
 local function station(direction)
   return function(id, x, settings)
     local fields = { direction = direction }
-    for name, value in pairs(settings or {}) do fields[name] = value end
+    for name, value in pairs(settings or {}) do
+      fields[name] = value
+    end
     return kit.thing(id, x, { cargoStation = fields })
   end
 end

@@ -31,19 +31,31 @@ local RULES = [[
 
 local function options(seed)
   local anyone = { players = true, tags = { "crew" } }
-  return k.with({
-    k.giver("net", 0, { targets = anyone, capacity = 5 }), k.taker("stall", 2, { targets = anyone, intervalSeconds = 0 }),
-    k.giver("flotsam", 4, { store = "recovery" }),
-  }, { seed = seed, rules = RULES, game = {
-    start = "quay", spawning = { respawnSeconds = 0.05, maxEntities = 14 }, character = { at = { 1, 0, 0 }, respawnSeconds = 0.05 },
-    scenes = { quay = { spawns = { k.store("shed", 0, 4) } }, reef = { spawns = { k.store("wreck", 0) } } },
-  } })
+  return k.with(
+    {
+      k.giver("net", 0, { targets = anyone, capacity = 5 }),
+      k.taker("stall", 2, { targets = anyone, intervalSeconds = 0 }),
+      k.giver("flotsam", 4, { store = "recovery" }),
+    },
+    {
+      seed = seed,
+      rules = RULES,
+      game = {
+        start = "quay",
+        spawning = { respawnSeconds = 0.05, maxEntities = 14 },
+        character = { at = { 1, 0, 0 }, respawnSeconds = 0.05 },
+        scenes = { quay = { spawns = { k.store("shed", 0, 4) } }, reef = { spawns = { k.store("wreck", 0) } } },
+      },
+    }
+  )
 end
 
 local function pick(list) return list[math.random(#list)] end
 
 local function with_trait(world, trait, list)
-  for entity in world:each(trait) do table.insert(list, entity) end
+  for entity in world:each(trait) do
+    table.insert(list, entity)
+  end
   return list
 end
 
@@ -54,7 +66,9 @@ local function key() return pick({ "haul", "brace" }) end
 
 local function copy(map)
   local result = {}
-  for name, value in pairs(map) do result[name] = value end
+  for name, value in pairs(map) do
+    result[name] = value
+  end
   return result
 end
 
@@ -66,25 +80,41 @@ local verbs = {
       model.serial = model.serial + 1
       goods[index] = { cargo = pick(KINDS), data = { serial = model.serial } }
     end
-    for _, good in ipairs(world:addCargo(pick(holders(world)), goods).items) do model.goods[good.data.serial] = good.cargo end
+    for _, good in ipairs(world:addCargo(pick(holders(world)), goods).items) do
+      model.goods[good.data.serial] = good.cargo
+    end
   end,
   function(world, model)
     local taken = world:removeCargo(pick(holders(world)), { count = math.random(3) })
-    for _, good in ipairs(taken.items) do model.goods[good.data.serial] = nil end
+    for _, good in ipairs(taken.items) do
+      model.goods[good.data.serial] = nil
+    end
   end,
   function(world) world:moveCargo({ from = pick(holders(world)), to = pick(holders(world)) }) end,
   function(world)
-    world:moveCargo({ from = pick(holders(world)), to = pick(holders(world)), count = math.random(3), filter = { tags = { "fish" } },
-      data = function(good) return math.random(9) > 1 and good.data or error("data threw") end })
+    world:moveCargo({
+      from = pick(holders(world)),
+      to = pick(holders(world)),
+      count = math.random(3),
+      filter = { tags = { "fish" } },
+      data = function(good) return math.random(9) > 1 and good.data or error("data threw") end,
+    })
   end,
   function(world) world:returnCargo(pick(holders(world))) end,
   function(world) world:setCarryCapacity(character(world), math.random(0, 8)) end,
   function(world)
     local components = pick({ { cargoStore = { capacity = 3 } }, { carrier = { capacity = 3, mix = "one-kind" } } })
-    local keg = world:spawn({ kind = "keg", at = { math.random(4), 0, 0 }, tags = { "respawn", "crew" }, components = components })
+    local keg = world:spawn({
+      kind = "keg",
+      at = { math.random(4), 0, 0 },
+      tags = { "respawn", "crew" },
+      components = components,
+    })
     if keg then world:set(keg, "owner", { entity = character(world) }) end
   end,
-  function(world) world[pick({ "destroy", "despawn", "respawn" })](world, pick(with_trait(world, "owner", { "nothing" }))) end,
+  function(world)
+    world[pick({ "destroy", "despawn", "respawn" })](world, pick(with_trait(world, "owner", { "nothing" })))
+  end,
   function(world) world:enterScene(pick({ "quay", "reef" })) end,
   function(world) k.stand(world, character(world), math.random(0, 6)) end,
   function(world) world:after(math.random() / 10, "tide") end,
@@ -107,7 +137,9 @@ local verbs = {
 local function check_holds(entity)
   local sums = {}
   for _, hold in pairs(entity:get("reservations") or {}) do
-    for name, amount in pairs(hold) do sums[name] = (sums[name] or 0) + amount end
+    for name, amount in pairs(hold) do
+      sums[name] = (sums[name] or 0) + amount
+    end
   end
   for _, name in ipairs(RESOURCES) do
     k.about(entity:get(name).reserved, sums[name] or 0, 1e-9)
@@ -139,7 +171,14 @@ local function play(room, model, depth)
   if depth < 3 and math.random(5) == 1 then
     local failure
     done = world:transact(function()
-      failure = select(2, pcall(function() for _ = 1, math.random(4) do play(room, model, depth + 1) end end))
+      failure = select(
+        2,
+        pcall(function()
+          for _ = 1, math.random(4) do
+            play(room, model, depth + 1)
+          end
+        end)
+      )
       assert(math.random(2) == 1)
     end)
     if failure then error(failure, 0) end
@@ -160,13 +199,17 @@ local function count_everything(room, model)
   for _, scene in ipairs({ "quay", "reef" }) do
     room.world:enterScene(scene)
     room:tick(2)
-    for serial, kind in pairs(check(room, model)) do found[serial] = kind end
+    for serial, kind in pairs(check(room, model)) do
+      found[serial] = kind
+    end
   end
   expect(found, model.goods)
 end
 
 local function forgive_hooks(room)
-  for _, message in ipairs(room:errors()) do k.says(message, "hook threw") end
+  for _, message in ipairs(room:errors()) do
+    k.says(message, "hook threw")
+  end
 end
 
 for seed = 1, 6 do
@@ -198,7 +241,9 @@ for seed = 1, 6 do
     local still = options(seed)
     still.rules = 'game.timer("tide", function() end)'
     room = open(still)
-    for _, id in ipairs({ "mia", "noa" }) do room:join(id) end
+    for _, id in ipairs({ "mia", "noa" }) do
+      room:join(id)
+    end
     count_everything(room, model)
     assert(model.done > 200 and model.undone > 40 and next(model.goods), "the play was too thin to show anything")
   end)

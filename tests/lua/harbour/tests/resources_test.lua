@@ -1,12 +1,19 @@
 local k = require("tests.kit")
 
-local function change(world, entity, resource, amount) world:changeResource(entity, { resource = resource, amount = amount }) end
+local function change(world, entity, resource, amount)
+  world:changeResource(entity, { resource = resource, amount = amount })
+end
 
 --- Options for a game with these resources alone, all on the character.
 local function only(resources, id)
   local names = {}
-  for index, resource in ipairs(resources) do names[index] = resource.name end
-  return { id = id, game = { resources = resources, abilities = null, character = { resources = names, abilities = {} } } }
+  for index, resource in ipairs(resources) do
+    names[index] = resource.name
+  end
+  return {
+    id = id,
+    game = { resources = resources, abilities = null, character = { resources = names, abilities = {} } },
+  }
 end
 
 test("a resource needs only its maximum: it starts full and stands still", function()
@@ -25,7 +32,17 @@ test("it starts empty or at a number, where the game says so", function()
 end)
 
 test("its name is camelCase from a lower-case letter, and no trait's", function()
-  for _, name in ipairs({ "Tide", "high-tide", "high_tide", "9lives", "health", "stats", "tally", "wallet", "transform" }) do
+  for _, name in ipairs({
+    "Tide",
+    "high-tide",
+    "high_tide",
+    "9lives",
+    "health",
+    "stats",
+    "tally",
+    "wallet",
+    "transform",
+  }) do
     k.fails(function() open(only({ { name = name, maximum = 1 } })) end, '"' .. name .. '"')
   end
   expect(k.level(k.start(nil, only({ { name = "highTide2", maximum = 4 } })), "highTide2"), 4)
@@ -89,7 +106,9 @@ test("changeResource keeps between zero and the maximum", function()
   change(world, mia, "ward", 1e9)
   change(world, mia, "luck", -1e9)
   expect({ k.level(mia, "ward"), k.level(mia, "luck") }, { 30, 0 })
-  for _, amount in ipairs({ 0 / 0, 1 / 0, "3" }) do k.fails(function() change(world, mia, "luck", amount) end, "amount") end
+  for _, amount in ipairs({ 0 / 0, 1 / 0, "3" }) do
+    k.fails(function() change(world, mia, "luck", amount) end, "amount")
+  end
 end)
 
 test("health is no resource to change or to pay with, deployed or not", function()
@@ -148,13 +167,19 @@ test("an unknown resource is named at load, and at the call in development", fun
 end)
 
 test("a deployed room reads an unknown resource as none, and logs the call and the system once", function()
-  local mia, world, room = k.start(nil, { mode = "deployed", rules = [[
+  local mia, world, room = k.start(
+    nil,
+    {
+      mode = "deployed",
+      rules = [[
     game.system{ name = "toll", run = function(world)
       for character in world:each("player") do
         world:set(world, "tally", { label = world:checkCost(character, { grot = 1 }) })
       end
     end }
-  ]] })
+  ]],
+    }
+  )
   room:tick(5)
   k.logged(room, "grot", "checkCost", "toll")
   expect(world:get("tally").label, "grot")
@@ -167,7 +192,10 @@ test("checkCost names the first that is short, in the game's order, and spends n
   local mia, world = k.start()
   expect(world:checkCost(mia, { luck = 20, breath = 60 }), nil)
   expect(world:checkCost(mia, { luck = 21, ward = 13, breath = 1 }), "ward")
-  expect({ world:checkCost(mia, { squidInk = 1 }), world:checkCost(mia, {}), k.level(mia, "luck") }, { "squidInk", nil, 20 })
+  expect(
+    { world:checkCost(mia, { squidInk = 1 }), world:checkCost(mia, {}), k.level(mia, "luck") },
+    { "squidInk", nil, 20 }
+  )
   k.fails(function() world:checkCost(mia, { luck = -1 }) end, "luck")
 end)
 
@@ -190,7 +218,10 @@ test("each key has its own hold, and reserved is their sum", function()
   local mia, world = k.start()
   world:reserveCost(mia, "haul", { luck = 3 })
   world:reserveCost(mia, "brace", { luck = 4, ward = 2 })
-  expect({ mia:get("luck").reserved, mia:get("reservations") }, { 7, { haul = { luck = 3 }, brace = { luck = 4, ward = 2 } } })
+  expect(
+    { mia:get("luck").reserved, mia:get("reservations") },
+    { 7, { haul = { luck = 3 }, brace = { luck = 4, ward = 2 } } }
+  )
   world:refundCost(mia, "haul")
   world:commitCost(mia, "brace")
   expect({ mia:get("luck"), k.level(mia, "ward") }, { { current = 16, maximum = 20, reserved = 0 }, 10 })
@@ -315,13 +346,18 @@ test("a regeneration stat takes the place of the defined rate, and a modifier st
 end)
 
 test("a predicted system runs for each player, and its spend pauses that same tick's regeneration", function()
-  local mia, _, room, player = k.start(nil, { predicted = [[
+  local mia, _, room, player = k.start(
+    nil,
+    {
+      predicted = [[
     game.predictedSystem{ name = "row", run = function(world, character)
       if world:input(character).row then
         world:changeResource(character, { resource = "grit", amount = -30 * world.deltaSeconds })
       end
     end }
-  ]] })
+  ]],
+    }
+  )
   local noa = room:join("noa").character
   player:hold("row", true)
   room:step(1)
@@ -379,7 +415,9 @@ end)
 test("a stat that overflows puts no infinity into the world", function()
   local mia, world, room, player = k.start()
   for _, stat in ipairs({ "moveSpeed", "maxLuck", "breathRegen" }) do
-    for _ = 1, 3 do pcall(world.addStatModifier, world, mia, stat, { source = "bug", more = 1e300 }) end
+    for _ = 1, 3 do
+      pcall(world.addStatModifier, world, mia, stat, { source = "bug", more = 1e300 })
+    end
   end
   player:hold("move", { x = 1, y = 0 })
   room:tick(2)

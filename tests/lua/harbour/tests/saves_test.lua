@@ -18,13 +18,22 @@ test("a restored room says so, and runs no factory, hook or spawn event", functi
   local world, room = begin(spawns)
   local cork = world:spawn(k.thing("cork", 3, { depth = 2 }, { "light" }))
   expect(room:events("room.opened"), { { restored = false } })
-  world, room = update(room, spawns, { rules = [[
+  world, room = update(
+    room,
+    spawns,
+    {
+      rules = [[
     for _, kind in ipairs({ "buoy", "cork" }) do game.factory(kind, function() error("built") end) end
     for _, hook in ipairs({ "spawn.entity", "engine.spawn" }) do game.hook(hook, function() error("asked") end) end
-  ]] })
+  ]],
+    }
+  )
   expect({ room:events("room.opened"), room:events("spawn.spawned") }, { { { restored = true } }, {} })
   local again = world:find("cork")
-  expect({ again.id, again.tags, k.spot(again), again:get("depth"), world:specOf(again).at }, { cork.id, { "light" }, { 3, 0, 0 }, 2, { 3, 0, 0 } })
+  expect(
+    { again.id, again.tags, k.spot(again), again:get("depth"), world:specOf(again).at },
+    { cork.id, { "light" }, { 3, 0, 0 }, 2, { 3, 0, 0 } }
+  )
 end)
 
 test("the tick, the generator and the world's traits go on from the save", function()
@@ -42,14 +51,23 @@ test("secondsAway is how long the room was closed, and zero for a new one", func
   local world, room = begin(nil, { secondsAway = 40 })
   expect(world.secondsAway, 0)
   world:set(world, "tally", {})
-  world = update(room, nil, { secondsAway = 90.5, rules = [[
+  world = update(
+    room,
+    nil,
+    {
+      secondsAway = 90.5,
+      rules = [[
     game.on("room.opened", function(world) world:set(world, "tally", { count = world.secondsAway }) end)
-  ]] })
+  ]],
+    }
+  )
   expect(world:get("tally").count, 90.5)
 end)
 
 test("timers, their ids and pending respawns wait through a restart", function()
-  local function options() return { rules = [[game.timer("ring", function(world, payload) world:emit("rang", payload) end)]] } end
+  local function options()
+    return { rules = [[game.timer("ring", function(world, payload) world:emit("rang", payload) end)]] }
+  end
   local spawns = { k.thing("crab", 0, nil, { "respawn" }), k.thing("buoy", 0) }
   local world, room = begin(spawns, options())
   world:after(4, "ring", { at = world:find("buoy") })
@@ -91,7 +109,10 @@ test("a trait that is not saved starts again from its entry", function()
 end)
 
 test("what play removed, moved, hurt, paid or gave an owner stays so", function()
-  local spawns = { k.thing("crab", 0, { tally = {}, health = { maximum = 9 }, wallet = { coins = 5 }, resources = { "luck" } }), k.thing("rock", 0) }
+  local spawns = {
+    k.thing("crab", 0, { tally = {}, health = { maximum = 9 }, wallet = { coins = 5 }, resources = { "luck" } }),
+    k.thing("rock", 0),
+  }
   local world, room = begin(spawns)
   world:remove("crab", "tally")
   k.stand(world, "crab", 4, 5)
@@ -103,8 +124,14 @@ test("what play removed, moved, hurt, paid or gave an owner stays so", function(
   for _ = 1, 2 do
     world, room = update(room, spawns)
     local crab = world:find("crab")
-    expect({ crab:has("tally"), k.spot(crab), k.level(crab, "health"), crab:get("wallet").coins }, { false, { 4, 0, 5 }, 7, 0 })
-    expect({ crab:get("luck"), crab:get("owner").entity }, { { current = 19, maximum = 20, reserved = 0 }, world:find("rock") })
+    expect(
+      { crab:has("tally"), k.spot(crab), k.level(crab, "health"), crab:get("wallet").coins },
+      { false, { 4, 0, 5 }, 7, 0 }
+    )
+    expect(
+      { crab:get("luck"), crab:get("owner").entity },
+      { { current = 19, maximum = 20, reserved = 0 }, world:find("rock") }
+    )
   end
 end)
 
@@ -114,7 +141,10 @@ test("a field that play wrote is saved, even at its old value, and the others fo
   world:addCargo("net", k.load("cod*3"))
   world = update(room, { k.giver("net", 7, { radius = 9, intervalSeconds = 4, capacity = 5 }) })
   local net = world:find("net")
-  expect({ net:get("cargoStation").radius, net:get("cargoStation").intervalSeconds, k.spot(net) }, { 2, 4, { 7, 0, 0 } })
+  expect(
+    { net:get("cargoStation").radius, net:get("cargoStation").intervalSeconds, k.spot(net) },
+    { 2, 4, { 7, 0, 0 } }
+  )
   expect(world:addCargo(net, k.load("eel*3")).count, 2)
 end)
 
@@ -127,7 +157,12 @@ end)
 
 test("new defaults and archetypes reach entities that were spawned in play", function()
   local function version(goal, label)
-    return { game = { traits = { tally = { fields = { goal = goal } } }, archetypes = { sign = { components = { tally = { label = label } } } } } }
+    return {
+      game = {
+        traits = { tally = { fields = { goal = goal } } },
+        archetypes = { sign = { components = { tally = { label = label } } } },
+      },
+    }
   end
   local world, room = begin(nil, version(1, "old"))
   world:set(world:spawn({ id = "sign", kind = "sign", at = { 0, 0, 0 }, archetype = "sign" }), "tally", { count = 3 })
@@ -139,18 +174,29 @@ test("entries are known by id, not by place in the list, and a new one spawns", 
   local world, room = begin({ k.store("fore", 0), k.store("aft", 1) })
   world:addCargo("fore", k.load("cod"))
   world:addCargo("aft", k.load("eel"))
-  world, room = update(room, { k.store("mid", 0), k.store("aft", 0), k.store("fore", 1) },
-    { rules = [[game.factory("mid", function(world, entity) world:addCargo(entity, { cargo = "rope" }) end)]] })
+  world, room = update(
+    room,
+    { k.store("mid", 0), k.store("aft", 0), k.store("fore", 1) },
+    { rules = [[game.factory("mid", function(world, entity) world:addCargo(entity, { cargo = "rope" }) end)]] }
+  )
   expect({ k.held(world, "fore"), k.held(world, "aft"), k.held(world, "mid") }, { "cod", "eel", "rope" })
-  expect({ world:find("fore").id, world:find("aft").id, k.join(room:events("spawn.spawned"), "entity") }, { "e1", "e2", "e3" })
+  expect(
+    { world:find("fore").id, world:find("aft").id, k.join(room:events("spawn.spawned"), "entity") },
+    { "e1", "e2", "e3" }
+  )
 end)
 
 test("an entry with no id is known by its kind and place, and twins by their order", function()
   local function keg(x) return { kind = "keg", at = { x, 0, 0 }, components = { cargoStore = {} } } end
   local world, room = begin({ keg(1), keg(2), keg(2), keg(3) })
-  for index, words in ipairs({ "cod", "eel", "rope", "sea-salt" }) do world:addCargo("e" .. index, k.load(words)) end
+  for index, words in ipairs({ "cod", "eel", "rope", "sea-salt" }) do
+    world:addCargo("e" .. index, k.load(words))
+  end
   world = update(room, { keg(2), keg(2), keg(4), keg(1) })
-  expect({ k.held(world, "e1"), k.held(world, "e2"), k.held(world, "e3"), k.held(world, world) }, { "cod", "eel", "rope", "sea-salt" })
+  expect(
+    { k.held(world, "e1"), k.held(world, "e2"), k.held(world, "e3"), k.held(world, world) },
+    { "cod", "eel", "rope", "sea-salt" }
+  )
 end)
 
 test("was carries state, and a destruction, to a new id", function()
@@ -195,22 +241,40 @@ test("a removed entry's goods go to recovery once, and the rest waits for its re
   end
   world = update(room, { till })
   local back = world:find("till")
-  expect({ k.held(world, world), k.held(world, back), back:get("wallet").coins, back:get("tally").count }, { "cod eel", "", 8, 2 })
+  expect(
+    { k.held(world, world), k.held(world, back), back:get("wallet").coins, back:get("tally").count },
+    { "cod eel", "", 8, 2 }
+  )
 end)
 
 test("an entry that stops being a store loses no good", function()
   local world, room = begin({ k.store("hold", 0), k.giver("net", 0), k.store("keg", 0) })
-  for _, id in ipairs({ "hold", "net", "keg" }) do world:addCargo(id, k.load("cod")) end
-  world, room = update(room, { k.thing("hold", 0), k.giver("net", 0, { store = "recovery" }), k.thing("keg", 0, { carrier = { capacity = 2 } }) })
+  for _, id in ipairs({ "hold", "net", "keg" }) do
+    world:addCargo(id, k.load("cod"))
+  end
+  world, room = update(
+    room,
+    { k.thing("hold", 0), k.giver("net", 0, { store = "recovery" }), k.thing("keg", 0, { carrier = { capacity = 2 } }) }
+  )
   room:tick(1)
   room:warnings()
   expect(world:countCargo(world), 3)
 end)
 
 test("the goods of a scene that is removed go to recovery, and the room opens in the first scene", function()
-  local world, room = begin(nil, { game = { start = "reef", scenes = {
-    quay = {}, reef = { spawns = { k.store("wreck", 0) } }, cave = { spawns = { k.store("nook", 0) } },
-  } } })
+  local world, room = begin(
+    nil,
+    {
+      game = {
+        start = "reef",
+        scenes = {
+          quay = {},
+          reef = { spawns = { k.store("wreck", 0) } },
+          cave = { spawns = { k.store("nook", 0) } },
+        },
+      },
+    }
+  )
   world:addCargo("wreck", k.load("cod"))
   world:enterScene("cave")
   room:tick(1)
@@ -221,7 +285,14 @@ test("the goods of a scene that is removed go to recovery, and the room opens in
 end)
 
 test("one id in two scenes is two entities", function()
-  local function options() return { game = { start = "quay", scenes = { quay = { spawns = { k.store("keg", 0) } }, reef = { spawns = { k.store("keg", 0) } } } } } end
+  local function options()
+    return {
+      game = {
+        start = "quay",
+        scenes = { quay = { spawns = { k.store("keg", 0) } }, reef = { spawns = { k.store("keg", 0) } } },
+      },
+    }
+  end
   local world, room = begin(nil, options())
   world:addCargo("keg", k.load("cod"))
   world:enterScene("reef")
@@ -257,7 +328,9 @@ test("a deployed room keeps a gone kind aside, wherever it was, until it returns
   local spawns = { k.store("hold", 0), k.store("keg", 0) }
   local mia, world, room = k.start(spawns)
   world:addCargo("hold", { { cargo = "eel", data = { kg = 1 } }, { cargo = "cod" } })
-  for _, holder in ipairs({ "keg", mia, world }) do world:addCargo(holder, k.load("eel")) end
+  for _, holder in ipairs({ "keg", mia, world }) do
+    world:addCargo(holder, k.load("eel"))
+  end
   for round = 1, 2 do
     world, room = update(room, spawns, only_cod("deployed"))
     expect({ k.held(world, "hold"), k.held(world, world) }, { "cod", "" })
@@ -273,7 +346,9 @@ end)
 
 test("a trait that goes and returns has its state again, on entities, the world and players", function()
   local mia, world, room = k.start({ k.thing("buoy", 0) })
-  for count, holder in ipairs({ mia, world, "buoy" }) do world:set(holder, "tally", { count = count }) end
+  for count, holder in ipairs({ mia, world, "buoy" }) do
+    world:set(holder, "tally", { count = count })
+  end
   for _ = 1, 2 do
     room:close()
     mia, world, room = k.start({ k.thing("buoy", 0) }, { game = { traits = { tally = null } } })
@@ -289,15 +364,21 @@ end)
 test("a field that goes, or changes its type, reads as today's game says", function()
   local world, room = begin()
   world:set(world, "tally", { count = 4, goal = 5, label = "kept" })
-  world, room = update(room, nil, { game = { traits = { tally = { fields = { count = "none", goal = null, extra = 1 } } } } })
+  world, room =
+    update(room, nil, { game = { traits = { tally = { fields = { count = "none", goal = null, extra = 1 } } } } })
   room:warnings()
   expect(world:get("tally"), { count = "none", label = "kept", extra = 1 })
 end)
 
 local function with_resources(list, id)
   local names = {}
-  for index, resource in ipairs(list) do names[index] = resource.name end
-  return k.start(nil, { id = id, game = { resources = list, abilities = null, character = { resources = names, abilities = {} } } })
+  for index, resource in ipairs(list) do
+    names[index] = resource.name
+  end
+  return k.start(
+    nil,
+    { id = id, game = { resources = list, abilities = null, character = { resources = names, abilities = {} } } }
+  )
 end
 
 test("a resource that goes and returns has what she left in it", function()
@@ -341,7 +422,10 @@ test("a player's record goes with her: coins, health, stats, resources and saved
   player:cast("harpoon", mia)
   player:leave()
   mia, world = k.start(nil, { id = "cove" })
-  expect({ mia:get("wallet").coins, k.level(mia, "health"), world:readStat(mia, "aim"), mia:get("tally").count }, { 12, 99, 4, 2 })
+  expect(
+    { mia:get("wallet").coins, k.level(mia, "health"), world:readStat(mia, "aim"), mia:get("tally").count },
+    { 12, 99, 4, 2 }
+  )
   expect({ mia:get("luck"), k.level(mia, "ward") }, { { current = 20, maximum = 20, reserved = 0 }, 12 })
   expect({ mia:has("chalk"), mia:has("match"), k.spot(mia) }, { false, false, { 50, 0, 50 } })
   world:removeStatModifiers(mia, "glass")
@@ -352,8 +436,12 @@ test("her speed, health and capacity follow the game unless play set them", func
   local mia, world, room = k.start()
   world:dealDamage(mia, { amount = 10 })
   room:close()
-  mia, world, room = k.start(nil, { game = { character = { speed = 7, carryCapacity = 9, health = { maximum = 50 } } } })
-  expect({ world:readStat(mia, "moveSpeed"), mia:get("carrier").capacity, mia:get("health") }, { 7, 9, { current = 50, maximum = 50 } })
+  mia, world, room =
+    k.start(nil, { game = { character = { speed = 7, carryCapacity = 9, health = { maximum = 50 } } } })
+  expect(
+    { world:readStat(mia, "moveSpeed"), mia:get("carrier").capacity, mia:get("health") },
+    { 7, 9, { current = 50, maximum = 50 } }
+  )
   world:setCarryCapacity(mia, 20)
   room:close()
   expect(k.start():get("carrier").capacity, 20)

@@ -4,7 +4,16 @@ local k = require("tests.kit")
 local function fish(id, x) return k.thing(id, x, nil, { "fish" }) end
 
 test("near lists what is within the radius, nearest first, with ties in id order", function()
-  local world = open(k.with({ fish("far", 5), fish("out", -5.01), fish("left", -2), fish("right", 2), fish("here", 0), k.thing("rock", 1) })).world
+  local world = open(
+    k.with({
+      fish("far", 5),
+      fish("out", -5.01),
+      fish("left", -2),
+      fish("right", 2),
+      fish("here", 0),
+      k.thing("rock", 1),
+    })
+  ).world
   expect(k.join(world:near({ 0, 0, 0 }, 5, { tags = { "fish" } }), "kind"), "here left right far")
   expect(k.join(world:near({ 0, 0, 0 }, 0, { tags = { "fish" } }), "kind"), "here")
   expect(#world:near({ 0, 0, 0 }, 1e6, { tags = { "fish" } }), 5)
@@ -41,9 +50,14 @@ test("near agrees with a plain search as things move, spawn, go and are undone",
 end)
 
 local function bays()
-  return { game = { zones = {
-    { id = "pool", center = { 0, 0, 0 }, radius = 2 }, { id = "slip", center = { 3, 0, 0 }, size = { 4, 2, 2 } },
-  } } }
+  return {
+    game = {
+      zones = {
+        { id = "pool", center = { 0, 0, 0 }, radius = 2 },
+        { id = "slip", center = { 3, 0, 0 }, size = { 4, 2, 2 } },
+      },
+    },
+  }
 end
 
 test("entering and leaving a zone are each told once, for each zone", function()
@@ -51,7 +65,10 @@ test("entering and leaving a zone are each told once, for each zone", function()
   k.stand(world, mia, -4)
   player:hold("move", { x = 1, y = 0 })
   room:tick(66)
-  expect({ room:events("zone.entered"), room:events("zone.left") }, { { { entity = mia, zone = "pool" }, { entity = mia, zone = "slip" } }, {} })
+  expect(
+    { room:events("zone.entered"), room:events("zone.left") },
+    { { { entity = mia, zone = "pool" }, { entity = mia, zone = "slip" } }, {} }
+  )
   room:step(1)
   expect({ room:events("zone.entered"), k.join(room:events("zone.left"), "zone") }, { {}, "pool slip" })
 end)
@@ -68,7 +85,10 @@ test("a teleport enters and leaves too, and one that is undone does neither", fu
   room:tick(1)
   k.stand(world, mia, 4.9, 0.9)
   room:tick(1)
-  expect({ k.join(room:events("zone.entered"), "zone"), k.join(room:events("zone.left"), "zone") }, { "pool slip", "pool" })
+  expect(
+    { k.join(room:events("zone.entered"), "zone"), k.join(room:events("zone.left"), "zone") },
+    { "pool slip", "pool" }
+  )
 end)
 
 test("a walker sets zones off", function()
@@ -80,24 +100,35 @@ end)
 
 test("a press on any entity with interact is told, within its range", function()
   local mia, world, room, player = k.start({
-    k.thing("bell", 2.5, { interact = { prompt = "Ring" } }), k.thing("horn", 6, { interact = { range = 6 } }),
-    k.thing("gong", 2.6, { interact = {} }), k.thing("rock", 1),
+    k.thing("bell", 2.5, { interact = { prompt = "Ring" } }),
+    k.thing("horn", 6, { interact = { range = 6 } }),
+    k.thing("gong", 2.6, { interact = {} }),
+    k.thing("rock", 1),
   })
   k.stand(world, mia, 0)
-  for _, id in ipairs({ "bell", "horn", "gong", "rock" }) do player:interact(id) end
+  for _, id in ipairs({ "bell", "horn", "gong", "rock" }) do
+    player:interact(id)
+  end
   room:tick(1)
-  expect(room:events("interact"), { { character = mia, entity = world:find("bell") }, { character = mia, entity = world:find("horn") } })
+  expect(
+    room:events("interact"),
+    { { character = mia, entity = world:find("bell") }, { character = mia, entity = world:find("horn") } }
+  )
 end)
 
 test("a press does not cross matches or scopes, reach what is gone, or come from the dead", function()
   local spawns = {}
-  for index, id in ipairs({ "rival", "private", "gone", "bell" }) do spawns[index] = k.thing(id, 1, { interact = {} }) end
+  for index, id in ipairs({ "rival", "private", "gone", "bell" }) do
+    spawns[index] = k.thing(id, 1, { interact = {} })
+  end
   local mia, world, room, player = k.start(spawns)
   k.stand(world, mia, 0)
   world:set(mia, "match", { name = "port" })
   world:set("rival", "match", { name = "starboard" })
   world:set("private", "scope", { players = { "noa" } })
-  for _, id in ipairs({ "rival", "private", "gone" }) do player:interact(id) end
+  for _, id in ipairs({ "rival", "private", "gone" }) do
+    player:interact(id)
+  end
   world:destroy("gone")
   room:tick(1)
   world:dealDamage(mia, { amount = 100 })
@@ -147,8 +178,15 @@ end)
 
 test("a walker goes round costly ground where that is cheaper, and over it where it is not", function()
   for depth, detours in pairs({ [2] = true, [200] = false }) do
-    local room = open(k.with({ k.thing("crab", 0, { walker = { speed = 4 } }),
-      k.thing("mud", 4, { navCost = { size = { 2, depth }, cost = 10 } }) }, { id = "mud" .. depth }))
+    local room = open(
+      k.with(
+        {
+          k.thing("crab", 0, { walker = { speed = 4 } }),
+          k.thing("mud", 4, { navCost = { size = { 2, depth }, cost = 10 } }),
+        },
+        { id = "mud" .. depth }
+      )
+    )
     local crab, widest = room.world:find("crab"), 0
     room.world:walkTo(crab, { 8, 0, 0 })
     for _ = 1, 60 do
@@ -160,7 +198,8 @@ test("a walker goes round costly ground where that is cheaper, and over it where
 end)
 
 test("a walker with no way there says so once", function()
-  local crab, world, room = shore(box("n", 10, -2, 5, 1), box("s", 10, 2, 5, 1), box("w", 8, 0, 1, 5), box("e", 12, 0, 1, 5))
+  local crab, world, room =
+    shore(box("n", 10, -2, 5, 1), box("s", 10, 2, 5, 1), box("w", 8, 0, 1, 5), box("e", 12, 0, 1, 5))
   world:walkTo(crab, { 10, 0, 0 })
   room:step(8)
   expect({ room:events("walk.blocked"), room:events("walk.arrived") }, { { { entity = crab } }, {} })

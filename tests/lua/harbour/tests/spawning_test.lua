@@ -4,7 +4,9 @@ local function crab(id, x) return { id = id, kind = "crab", at = { x or 0, 0, 0 
 
 local function kinds(world)
   local found = {}
-  for entity in world:each("transform") do table.insert(found, entity) end
+  for entity in world:each("transform") do
+    table.insert(found, entity)
+  end
   return k.join(found, "kind")
 end
 
@@ -20,16 +22,27 @@ end)
 
 test("an authored entry with no kind or no valid place is skipped, and uses no id", function()
   local world = open(k.with({
-    { kind = "fog" }, { at = { 0, 0, 0 } }, { kind = 7, at = { 0, 0, 0 } }, { kind = "fog", at = { 1, 2 } },
-    { kind = "fog", at = "here" }, k.thing("buoy", 0),
+    { kind = "fog" },
+    { at = { 0, 0, 0 } },
+    { kind = 7, at = { 0, 0, 0 } },
+    { kind = "fog", at = { 1, 2 } },
+    { kind = "fog", at = "here" },
+    k.thing("buoy", 0),
   })).world
   expect({ world:countSpawned(), world:find("buoy").id }, { 1, "e1" })
 end)
 
 test("spawn answers nil for a malformed entry", function()
   local world = open().world
-  for _, entry in ipairs({ {}, { kind = "fog" }, { kind = true, at = { 0, 0, 0 } }, { kind = "fog", at = { 0, "0", 0 } },
-    { kind = "fog", at = { 0, 0 / 0, 0 } }, { kind = "fog", at = {} }, { kind = "fog", at = { entity = "nobody" } } }) do
+  for _, entry in ipairs({
+    {},
+    { kind = "fog" },
+    { kind = true, at = { 0, 0, 0 } },
+    { kind = "fog", at = { 0, "0", 0 } },
+    { kind = "fog", at = { 0, 0 / 0, 0 } },
+    { kind = "fog", at = {} },
+    { kind = "fog", at = { entity = "nobody" } },
+  }) do
     expect(world:spawn(entry), nil)
   end
   expect(world:spawn(k.thing("buoy", 0)).id, "e1")
@@ -39,16 +52,26 @@ test("a kind with no factory is a bare entity, at its place and turn", function(
   local room = open()
   local buoy = room.world:spawn({ kind = "buoy", at = { 1, 2, 3 }, yaw = -1.5, tags = { "red", "lit" } })
   room:tick(1)
-  expect({ buoy.kind, buoy.tags, buoy:get("transform") }, { "buoy", { "red", "lit" }, { x = 1, y = 2, z = 3, yaw = -1.5 } })
+  expect(
+    { buoy.kind, buoy.tags, buoy:get("transform") },
+    { "buoy", { "red", "lit" }, { x = 1, y = 2, z = 3, yaw = -1.5 } }
+  )
   expect(room:events("spawn.spawned"), { { entity = buoy, kind = "buoy", tags = { "red", "lit" } } })
 end)
 
 test("a component that names no trait reads back as plain data", function()
-  local world = open(k.with({ k.thing("chest", 0, { depth = 12, lid = { shut = true }, cursed = false }), k.thing("rock", 0) })).world
+  local world = open(
+    k.with({ k.thing("chest", 0, { depth = 12, lid = { shut = true }, cursed = false }), k.thing("rock", 0) })
+  ).world
   local chest = world:find("chest")
-  expect({ chest:get("depth"), chest:get("lid"), chest:get("cursed"), chest:has("cursed") }, { 12, { shut = true }, false, true })
+  expect(
+    { chest:get("depth"), chest:get("lid"), chest:get("cursed"), chest:has("cursed") },
+    { 12, { shut = true }, false, true }
+  )
   expect({ world:find("rock"):get("depth"), world:find("rock"):has("depth") }, { nil, false })
-  for found in world:each("depth") do expect(found, chest) end
+  for found in world:each("depth") do
+    expect(found, chest)
+  end
 end)
 
 test("a component with a wrong field is an error at load, and at the call", function()
@@ -62,17 +85,24 @@ test("two authored entries that are alive together cannot share an id", function
   local buoy = k.thing("buoy", 0)
   k.fails(function() open(k.with({ buoy, buoy })) end, '"buoy"')
   k.fails(function() open(k.with({ buoy }, { game = { scenes = { quay = { spawns = { buoy } } } } })) end, '"buoy"')
-  local world = open({ game = { start = "quay", scenes = { quay = { spawns = { buoy } }, reef = { spawns = { buoy } } } } }).world
+  local world =
+    open({ game = { start = "quay", scenes = { quay = { spawns = { buoy } }, reef = { spawns = { buoy } } } } }).world
   expect(world:countSpawned(), 1)
 end)
 
 test("a place in a zone is inside it, and follows the room's seed", function()
   local function scatter(id, seed)
-    local world = open({ id = id, seed = seed, game = { zones = { { id = "bay", center = { -10, 0, 4 }, size = { 6, 2, 2 } } } } }).world
+    local world = open({
+      id = id,
+      seed = seed,
+      game = { zones = { { id = "bay", center = { -10, 0, 4 }, size = { 6, 2, 2 } } } },
+    }).world
     local spots, west, east = {}, 0, -20
     for index = 1, 60 do
       spots[index] = k.spot(world:spawn({ kind = "cork", at = { zone = "bay" } }))
-      assert(math.abs(spots[index][1] + 10) <= 3 and math.abs(spots[index][2]) <= 1 and math.abs(spots[index][3] - 4) <= 1)
+      assert(
+        math.abs(spots[index][1] + 10) <= 3 and math.abs(spots[index][2]) <= 1 and math.abs(spots[index][3] - 4) <= 1
+      )
       west, east = math.min(west, spots[index][1]), math.max(east, spots[index][1])
     end
     assert(east - west > 4)
@@ -84,7 +114,9 @@ test("a place in a zone is inside it, and follows the room's seed", function()
 end)
 
 test("a place beside an entity follows where it now is, under any of its names", function()
-  local world = open(k.with({ k.thing("mast", 2), { id = "flag", kind = "flag", at = { entity = "mast", offset = { 0, 9, 0 } } } })).world
+  local world = open(
+    k.with({ k.thing("mast", 2), { id = "flag", kind = "flag", at = { entity = "mast", offset = { 0, 9, 0 } } } })
+  ).world
   expect(k.spot(world:find("flag")), { 2, 9, 0 })
   k.stand(world, "mast", 7, 1)
   for _, name in ipairs({ "mast", "e1", world:find("mast") }) do
@@ -93,40 +125,71 @@ test("a place beside an entity follows where it now is, under any of its names",
 end)
 
 test("components are laid over an archetype's field by field, through extends, and tags are joined", function()
-  local world = open({ game = { archetypes = {
-    hull = { tags = { "floats" }, components = { tally = { count = 1, goal = 2, label = "hull" }, health = { maximum = 9 } } },
-    skiff = { extends = "hull", tags = { "small" }, components = { tally = { goal = 20 } } },
-  } } }).world
-  local boat = world:spawn({ kind = "boat", at = { 0, 0, 0 }, archetype = "skiff", tags = { "small", "mine" },
-    components = { tally = { label = "Dot" } } })
+  local world = open({
+    game = {
+      archetypes = {
+        hull = {
+          tags = { "floats" },
+          components = { tally = { count = 1, goal = 2, label = "hull" }, health = { maximum = 9 } },
+        },
+        skiff = { extends = "hull", tags = { "small" }, components = { tally = { goal = 20 } } },
+      },
+    },
+  }).world
+  local boat = world:spawn({
+    kind = "boat",
+    at = { 0, 0, 0 },
+    archetype = "skiff",
+    tags = { "small", "mine" },
+    components = { tally = { label = "Dot" } },
+  })
   local tags = boat.tags
   table.sort(tags)
-  expect({ boat:get("tally"), k.level(boat, "health"), tags }, { { count = 1, goal = 20, label = "Dot" }, 9, { "floats", "mine", "small" } })
+  expect(
+    { boat:get("tally"), k.level(boat, "health"), tags },
+    { { count = 1, goal = 20, label = "Dot" }, 9, { "floats", "mine", "small" } }
+  )
 end)
 
 test("an archetype that is missing, or extends itself, is named at load", function()
-  k.fails(function() open({ game = { archetypes = { a = { extends = "b" }, b = { extends = "a" } } } }) end, "game.json:")
-  k.fails(function()
-    open(k.with({ { kind = "boat", at = { 0, 0, 0 }, archetype = "hul" } }, { game = { archetypes = { hull = {} } } }))
-  end, '"hul"', '"hull"')
+  k.fails(
+    function() open({ game = { archetypes = { a = { extends = "b" }, b = { extends = "a" } } } }) end,
+    "game.json:"
+  )
+  k.fails(
+    function()
+      open(
+        k.with({ { kind = "boat", at = { 0, 0, 0 }, archetype = "hul" } }, { game = { archetypes = { hull = {} } } })
+      )
+    end,
+    '"hul"',
+    '"hull"'
+  )
 end)
 
 test("a factory is given the placed entity and its entry, for authored entries too", function()
-  local world = open(k.with({ k.thing("pot", 4, { tally = { goal = 2 } }) }, { rules = [[
+  local world = open(k.with(
+    { k.thing("pot", 4, { tally = { goal = 2 } }) },
+    {
+      rules = [[
     game.factory("pot", function(world, entity, entry)
       world:set(entity, "tally", { count = entity:get("transform").x + entity:get("tally").goal, label = entry.id })
     end)
-  ]] })).world
+  ]],
+    }
+  )).world
   expect(world:find("pot"):get("tally"), { count = 6, goal = 2, label = "pot" })
 end)
 
 test("a factory that throws spawns nothing, uses no id and is logged", function()
-  local room = open({ rules = [[
+  local room = open({
+    rules = [[
     game.factory("wreck", function(world)
       world:spawn({ kind = "plank", at = { 0, 0, 0 } })
       error("it sank")
     end)
-  ]] })
+  ]],
+  })
   expect(room.world:spawn(k.thing("wreck", 0)), nil)
   k.logged(room, "rules.lua:3", "it sank")
   room:tick(1)
@@ -142,9 +205,12 @@ test("the cap counts neither characters nor pending respawns, and holds for auth
 end)
 
 test("a factory cannot carry a room past the cap", function()
-  local world = open({ game = { spawning = { maxEntities = 3 } }, rules = [[
+  local world = open({
+    game = { spawning = { maxEntities = 3 } },
+    rules = [[
     game.factory("polyp", function(world) world:spawn({ kind = "polyp", at = { 0, 0, 0 } }) end)
-  ]] }).world
+  ]],
+  }).world
   world:spawn({ kind = "polyp", at = { 0, 0, 0 } })
   expect(world:countSpawned(), 3)
 end)
@@ -161,9 +227,11 @@ test("specOf gives a copy of the entry, and nil for what no entry made", functio
 end)
 
 test("spawn.request spawns its payload, from a script too, and a bad one is passed over", function()
-  local room = open({ rules = [[
+  local room = open({
+    rules = [[
     game.on("storm", function(world) world:emit("spawn.request", { kind = "driftwood", at = { 1, 0, 1 } }) end)
-  ]] })
+  ]],
+  })
   for _, payload in ipairs({ {}, { kind = "fog" }, { kind = "fog", at = { 0, 0, 0 }, components = { tally = 3 } } }) do
     room.world:emit("spawn.request", payload)
   end
@@ -183,22 +251,34 @@ test("a destroyed entity tagged respawn comes back in five seconds, as new", fun
   expect(world:countSpawned(), 0)
   room:tick(2)
   local new = world:find("red")
-  expect({ new.id, k.spot(new), new:has("tally"), old.alive, kinds(world) }, { "e3", { 3, 0, 0 }, false, false, "crab" })
+  expect(
+    { new.id, k.spot(new), new:has("tally"), old.alive, kinds(world) },
+    { "e3", { 3, 0, 0 }, false, false, "crab" }
+  )
 end)
 
 test("spawn.despawned has the entry's id, and comes before the respawn is planned", function()
-  local room = open(k.with({ crab("red"), { kind = "rock", at = { 0, 0, 0 } } }, { rules = k.diary("spawn.despawned") .. [[
+  local room =
+    open(k.with(
+      { crab("red"), { kind = "rock", at = { 0, 0, 0 } } },
+      {
+        rules = k.diary("spawn.despawned") .. [[
     game.hook("spawn.respawn", function(world, payload)
       world:emit("planned", { entity = payload.entity, kind = payload.kind, delay = payload.delay })
     end)
-  ]] .. k.diary("planned") }))
+  ]] .. k.diary("planned"),
+      }
+    ))
   local red, rock = room.world:find("e1"), room.world:find("e2")
   room.world:destroy(red)
   room:tick(1)
   expect(room.world:get("tally").label, "spawn.despawned planned")
   room.world:despawn(rock)
   room:tick(1)
-  expect(room:events("spawn.despawned"), { { entity = red, id = "red", kind = "crab" }, { entity = rock, kind = "rock" } })
+  expect(
+    room:events("spawn.despawned"),
+    { { entity = red, id = "red", kind = "crab" }, { entity = rock, kind = "rock" } }
+  )
   expect(room:events("planned"), { { entity = red, kind = "crab", delay = 5 } })
 end)
 
@@ -216,16 +296,21 @@ test("respawn needs no tag, brings back one of each, and its new place is for th
   room:step(1)
   world:respawn("rock")
   room:step(1)
-  expect({ world:countSpawned(), k.spot(world:find("red")), k.spot(world:find("rock")) }, { 2, { 2, 0, 5 }, { 2, 0, 0 } })
+  expect(
+    { world:countSpawned(), k.spot(world:find("red")), k.spot(world:find("rock")) },
+    { 2, { 2, 0, 5 }, { 2, 0, 0 } }
+  )
 end)
 
 test("a respawn works its place out again, and runs the hooks on the original entry", function()
-  local room = open(k.with({ k.thing("boat", 0), { id = "gull", kind = "chick", at = { entity = "boat" }, tags = { "respawn" } } }, {
-    game = { spawning = { respawnSeconds = 0.1 } },
-    rules = [[game.hook("spawn.entity", function(world, payload)
+  local room = open(
+    k.with({ k.thing("boat", 0), { id = "gull", kind = "chick", at = { entity = "boat" }, tags = { "respawn" } } }, {
+      game = { spawning = { respawnSeconds = 0.1 } },
+      rules = [[game.hook("spawn.entity", function(world, payload)
       if payload.kind == "chick" then return { kind = world.tick == 0 and "young" or "old" } end
     end)]],
-  }))
+    })
+  )
   expect(room.world:find("gull").kind, "young")
   k.stand(room.world, "boat", 8)
   room.world:destroy("gull")
@@ -234,7 +319,8 @@ test("a respawn works its place out again, and runs the hooks on the original en
 end)
 
 test("at the cap, respawns wait their turn", function()
-  local room = open(k.with({ crab("a"), crab("b") }, { game = { spawning = { maxEntities = 2, respawnSeconds = 0.1 } } }))
+  local room =
+    open(k.with({ crab("a"), crab("b") }, { game = { spawning = { maxEntities = 2, respawnSeconds = 0.1 } } }))
   local world = room.world
   for _, id in ipairs({ "b", "a" }) do
     world:destroy(id)
@@ -251,14 +337,17 @@ test("at the cap, respawns wait their turn", function()
 end)
 
 test("spawn.entity is asked after the cap, and a new kind picks another factory", function()
-  local room = open({ game = { spawning = { maxEntities = 1 } }, rules = [[
+  local room = open({
+    game = { spawning = { maxEntities = 1 } },
+    rules = [[
     game.hook("spawn.entity", function(world, payload)
       assert(world:countSpawned() == 0 and #payload.tags == 0)
       return { kind = "shark" }
     end)
     game.factory("sprat", function() error("the wrong factory") end)
     game.factory("shark", function(world, entity) world:set(entity, "tally", { label = "teeth" }) end)
-  ]] })
+  ]],
+  })
   local fish = room.world:spawn(k.thing("sprat", 0))
   expect({ fish.kind, fish:get("tally").label, room.world:spawn(k.thing("sprat", 0)) }, { "shark", "teeth" })
 end)
@@ -267,7 +356,9 @@ test("engine.spawn comes second, and can change the archetype and the tags", fun
   local room = open({
     game = {
       archetypes = { plain = {}, gilded = { components = { tally = { label = "gold" } } } },
-      hooks = { { id = "gild", hook = "engine.spawn", match = { archetype = "plain" }, set = { archetype = "gilded" } } },
+      hooks = {
+        { id = "gild", hook = "engine.spawn", match = { archetype = "plain" }, set = { archetype = "gilded" } },
+      },
     },
     rules = [[
       game.hook("spawn.entity", function(_, payload) if payload.kind == "ghost" then return { cancel = true } end end)
@@ -288,28 +379,44 @@ test("hooks run by priority, then documents in order, then Lua's, each seeing th
     return { id = id, hook = "spawn.entity", match = { kind = from }, set = { kind = to }, priority = priority }
   end
   local world = open({
-    game = { hooks = { rename("last", "e", "f", -1), rename("second", "b", "c"), rename("third", "c", "d", 0), rename("first", "a", "b", 3) } },
+    game = {
+      hooks = {
+        rename("last", "e", "f", -1),
+        rename("second", "b", "c"),
+        rename("third", "c", "d", 0),
+        rename("first", "a", "b", 3),
+      },
+    },
     rules = [[game.hook("spawn.entity", function(_, payload) if payload.kind == "d" then return { kind = "e" } end end)]],
   }).world
   expect(world:spawn(k.thing("a", 0)).kind, "f")
 end)
 
 test("a hook document matches on every field it lists, and with no match on all", function()
-  local world = open({ game = { hooks = {
-    { id = "no-red-crabs", hook = "spawn.entity", match = { kind = "crab", tags = { "red" } }, cancel = true },
-    { id = "stamp", hook = "engine.spawn", set = { tags = { "stamped" } } },
-  } } }).world
+  local world = open({
+    game = {
+      hooks = {
+        { id = "no-red-crabs", hook = "spawn.entity", match = { kind = "crab", tags = { "red" } }, cancel = true },
+        { id = "stamp", hook = "engine.spawn", set = { tags = { "stamped" } } },
+      },
+    },
+  }).world
   expect(world:spawn(k.thing("crab", 0, nil, { "red" })), nil)
   expect(world:spawn(k.thing("crab", 0, nil, { "blue" })).tags, { "stamped" })
   expect(world:spawn(k.thing("rock", 0, nil, { "red" })).kind, "rock")
 end)
 
 test("spawn.respawn can change the delay or cancel, for the respawn verb too", function()
-  local room = open(k.with({ crab("red"), k.thing("kraken", 0) }, { rules = [[
+  local room = open(k.with(
+    { crab("red"), k.thing("kraken", 0) },
+    {
+      rules = [[
     game.hook("spawn.respawn", function(_, payload)
       return payload.kind == "kraken" and { cancel = true } or { delay = payload.delay / 10 }
     end)
-  ]] }))
+  ]],
+    }
+  ))
   room.world:destroy("red")
   room.world:respawn("kraken")
   room:step(0.6)
@@ -329,15 +436,32 @@ end)
 
 test("a misspelt hook is named at load", function()
   k.fails(function() open({ rules = 'game.hook("spawn.entiy", function() end)' }) end, "rules.lua:1", '"spawn.entity"')
-  k.fails(function() open({ game = { hooks = { { id = "a", hook = "spawn.entiy", cancel = true } } } }) end, '"spawn.entity"')
+  k.fails(
+    function() open({ game = { hooks = { { id = "a", hook = "spawn.entiy", cancel = true } } } }) end,
+    '"spawn.entity"'
+  )
 end)
 
 test("mods apply in order: each can retune, add, patch and remove", function()
-  local room = open(k.with({ k.thing("sign", 1, { tally = { count = 1, goal = 2 } }), k.thing("wreck", 0) }, { mods = {
-    { id = "crabs", config = { spawning = { respawnSeconds = 9 } }, spawns = { add = { crab("red", 4) }, remove = { "wreck" } } },
-    { id = "quick", config = { spawning = { respawnSeconds = 0.5 } },
-      spawns = { patch = { { id = "red", at = { 6, 0, 0 } }, { id = "sign", components = { tally = { goal = 7 } } } } } },
-  } }))
+  local room = open(k.with(
+    { k.thing("sign", 1, { tally = { count = 1, goal = 2 } }), k.thing("wreck", 0) },
+    {
+      mods = {
+        {
+          id = "crabs",
+          config = { spawning = { respawnSeconds = 9 } },
+          spawns = { add = { crab("red", 4) }, remove = { "wreck" } },
+        },
+        {
+          id = "quick",
+          config = { spawning = { respawnSeconds = 0.5 } },
+          spawns = {
+            patch = { { id = "red", at = { 6, 0, 0 } }, { id = "sign", components = { tally = { goal = 7 } } } },
+          },
+        },
+      },
+    }
+  ))
   local world = room.world
   expect({ kinds(world), world:find("sign"):get("tally") }, { "sign crab", { count = 1, goal = 7, label = "" } })
   world:destroy("red")
@@ -346,10 +470,19 @@ test("mods apply in order: each can retune, add, patch and remove", function()
 end)
 
 local function voyage()
-  return k.start({ k.thing("flag", 0) }, { game = { start = "quay", spawning = { respawnSeconds = 1 }, scenes = {
-    quay = { spawns = { crab("red"), k.thing("crane", 0, { tally = { goal = 5 }, chalk = {} }) } },
-    reef = { spawns = { k.thing("coral", 0) }, character = { at = { -7, 0, 7 }, resources = { "squidInk" } } },
-  } } })
+  return k.start(
+    { k.thing("flag", 0) },
+    {
+      game = {
+        start = "quay",
+        spawning = { respawnSeconds = 1 },
+        scenes = {
+          quay = { spawns = { crab("red"), k.thing("crane", 0, { tally = { goal = 5 }, chalk = {} }) } },
+          reef = { spawns = { k.thing("coral", 0) }, character = { at = { -7, 0, 7 }, resources = { "squidInk" } } },
+        },
+      },
+    }
+  )
 end
 
 test("a scene's entities come and go with the spawn events, and the project's and play's stay", function()
@@ -359,8 +492,14 @@ test("a scene's entities come and go with the spawn events, and the project's an
   room:events("spawn.spawned")
   world:enterScene("reef")
   room:step(2)
-  expect({ world.scene, world:countSpawned(), world:find("flag").alive, world:find("cork").alive }, { "reef", 3, true, true })
-  expect({ k.join(room:events("spawn.despawned"), "id"), k.join(room:events("spawn.spawned"), "kind") }, { "red crane", "coral" })
+  expect(
+    { world.scene, world:countSpawned(), world:find("flag").alive, world:find("cork").alive },
+    { "reef", 3, true, true }
+  )
+  expect(
+    { k.join(room:events("spawn.despawned"), "id"), k.join(room:events("spawn.spawned"), "kind") },
+    { "red crane", "coral" }
+  )
 end)
 
 test("characters cross to the new scene's spawn point with their stacks, and gain its resources", function()
@@ -400,7 +539,10 @@ test("a scene's entities get their saved state back on the next visit", function
     world:enterScene(scene)
     room:tick(1)
   end
-  expect({ world:find("crane"):get("tally"), world:find("crane"):get("chalk") }, { { count = 3, goal = 5, label = "" }, { mark = "" } })
+  expect(
+    { world:find("crane"):get("tally"), world:find("crane"):get("chalk") },
+    { { count = 3, goal = 5, label = "" }, { mark = "" } }
+  )
 end)
 
 test("a factory's goods are not made again on each visit", function()

@@ -3,7 +3,9 @@ local k = require("tests.kit")
 --- Mia stands at the origin with these goods in hand, among stations that hold theirs.
 local function dock(spawns, goods, options)
   local mia, world, room, player = k.start(spawns, options)
-  for holder, words in pairs(goods or {}) do world:addCargo(holder == "mia" and mia or holder, k.load(words)) end
+  for holder, words in pairs(goods or {}) do
+    world:addCargo(holder == "mia" and mia or holder, k.load(words))
+  end
   k.stand(world, mia, 0)
   return mia, world, room, player
 end
@@ -11,7 +13,10 @@ end
 test("a station has the stated defaults", function()
   local _, world = k.start({ k.giver("net", 0) })
   local net = world:find("net"):get("cargoStation")
-  expect({ net.activation, net.intervalSeconds, net.radius, net.store, net.enabled }, { "overlap", 0.15, 1.5, "own", true })
+  expect(
+    { net.activation, net.intervalSeconds, net.radius, net.store, net.enabled },
+    { "overlap", 0.15, 1.5, "own", true }
+  )
 end)
 
 test("a station needs a direction", function()
@@ -70,7 +75,10 @@ test("the radius is measured on the ground, and its edge is inside", function()
 end)
 
 test("a very wide station, and one that is moved, still reach her", function()
-  local mia, world, room = dock({ k.giver("tide", 900, { radius = 1000 }), k.giver("skiff", 200) }, { tide = "eel", skiff = "cod" })
+  local mia, world, room = dock(
+    { k.giver("tide", 900, { radius = 1000 }), k.giver("skiff", 200) },
+    { tide = "eel", skiff = "cod" }
+  )
   room:step(0.5)
   expect(k.held(world, mia), "eel")
   k.stand(world, "skiff", 1)
@@ -88,14 +96,22 @@ test("walking into a station sets it off", function()
 end)
 
 test("a taker works down from the top, past what it does not accept", function()
-  local mia, world, room = dock({ k.taker("smoker", 0, { accepts = { cargo = { "cod" }, tags = { "spice" } } }) },
-    { mia = "cod eel sea-salt rope" })
+  local mia, world, room = dock(
+    { k.taker("smoker", 0, { accepts = { cargo = { "cod" }, tags = { "spice" } } }) },
+    { mia = "cod eel sea-salt rope" }
+  )
   room:step(1)
-  expect({ k.held(world, "smoker"), k.held(world, mia), k.refusals(room) }, { "sea-salt cod", "eel rope", "not-accepted" })
+  expect(
+    { k.held(world, "smoker"), k.held(world, mia), k.refusals(room) },
+    { "sea-salt cod", "eel rope", "not-accepted" }
+  )
 end)
 
 test("accepts holds for a giver too", function()
-  local mia, world, room = dock({ k.giver("net", 0, { accepts = { tags = { "fish" } } }) }, { net = "rope cod rope eel" })
+  local mia, world, room = dock(
+    { k.giver("net", 0, { accepts = { tags = { "fish" } } }) },
+    { net = "rope cod rope eel" }
+  )
   room:step(1)
   expect({ k.held(world, mia), k.refusals(room) }, { "cod eel", "not-accepted" })
 end)
@@ -107,14 +123,19 @@ test("not-accepted comes before store-full", function()
 end)
 
 test("a one-kind carrier takes its own kind from a mixed station", function()
-  local mia, world, room = dock({ k.giver("net", 0) }, { net = "cod eel cod" }, { game = { character = { carryMix = "one-kind" } } })
+  local mia, world, room = dock(
+    { k.giver("net", 0) },
+    { net = "cod eel cod" },
+    { game = { character = { carryMix = "one-kind" } } }
+  )
   room:step(1)
   expect({ k.held(world, mia), k.refusals(room) }, { "cod cod", "mixed" })
 end)
 
 test("stations take into recovery and give from it, whatever their capacity", function()
   local mia, world, room = dock({
-    k.taker("bin", 0, { store = "recovery", capacity = 1 }), k.giver("flotsam", 10, { store = "recovery" }),
+    k.taker("bin", 0, { store = "recovery", capacity = 1 }),
+    k.giver("flotsam", 10, { store = "recovery" }),
   }, { mia = "cod eel" })
   room:step(1)
   expect(k.held(world, world), "eel cod")
@@ -124,8 +145,10 @@ test("stations take into recovery and give from it, whatever their capacity", fu
 end)
 
 test("an interact station moves all that fits at a press, and nothing without one", function()
-  local mia, world, room, player = dock({ k.taker("scale", 2.5, { activation = "interact", capacity = 2, radius = 9 }) },
-    { mia = "cod eel rope" })
+  local mia, world, room, player = dock(
+    { k.taker("scale", 2.5, { activation = "interact", capacity = 2, radius = 9 }) },
+    { mia = "cod eel rope" }
+  )
   room:step(1)
   expect({ world:countCargo(mia), k.refusals(room) }, { 3, "" })
   player:interact("scale")
@@ -134,8 +157,10 @@ test("an interact station moves all that fits at a press, and nothing without on
 end)
 
 test("a press from beyond 2.5 m does nothing, and one on an overlap station moves nothing", function()
-  local mia, world, room, player = dock({ k.giver("pot", 2.51, { activation = "interact" }), k.giver("net", -2) },
-    { pot = "eel", net = "cod" })
+  local mia, world, room, player = dock(
+    { k.giver("pot", 2.51, { activation = "interact" }), k.giver("net", -2) },
+    { pot = "eel", net = "cod" }
+  )
   player:interact("pot")
   player:interact("net")
   room:tick(2)
@@ -153,7 +178,10 @@ end)
 
 test("of two stations the nearest that can move does, and a full or empty one stops no other", function()
   local _, world, room = dock({
-    k.taker("far", 1.4), k.taker("middle", -0.9, { capacity = 1 }), k.taker("full", 0.3, { capacity = 0 }), k.giver("bare", 0.1),
+    k.taker("far", 1.4),
+    k.taker("middle", -0.9, { capacity = 1 }),
+    k.taker("full", 0.3, { capacity = 0 }),
+    k.giver("bare", 0.1),
   }, { mia = "cod eel" })
   room:tick(10)
   expect({ k.held(world, "middle"), k.held(world, "far"), k.refusals(room) }, { "eel", "cod", "" })
@@ -168,12 +196,16 @@ end)
 test("carriers who contend take turns, the one served longest ago first", function()
   local mia, world, room = dock({ k.giver("net", 0) })
   local crew = { mia, room:join("noa").character, room:join("oli").character }
-  for _, hand in ipairs(crew) do k.stand(world, hand, 0) end
+  for _, hand in ipairs(crew) do
+    k.stand(world, hand, 0)
+  end
   for _ = 1, 6 do
     world:addCargo("net", k.load("cod"))
     room:step(0.5)
   end
-  for _, hand in ipairs(crew) do expect(world:countCargo(hand), 2) end
+  for _, hand in ipairs(crew) do
+    expect(world:countCargo(hand), 2)
+  end
 end)
 
 test("a refusal is told once as she walks in full, and once more when she fills again", function()
@@ -214,29 +246,46 @@ end)
 test("targets pass what meets any part, and carts are left out by default", function()
   local function cart(id, x, tags) return k.thing(id, x, { carrier = { capacity = 1 } }, tags) end
   local mia, world, room = dock({
-    k.giver("net", 0, { targets = { players = true, tags = { "crew" } } }), cart("deckhand", 0, { "crew" }), cart("barrow", 0),
-    k.giver("pot", 20), cart("mate", 20, { "crew" }),
+    k.giver("net", 0, { targets = { players = true, tags = { "crew" } } }),
+    cart("deckhand", 0, { "crew" }),
+    cart("barrow", 0),
+    k.giver("pot", 20),
+    cart("mate", 20, { "crew" }),
   }, { net = "cod*9", pot = "eel" })
   room:tick(1)
   local counts = {}
-  for index, holder in ipairs({ mia, "deckhand", "barrow", "mate" }) do counts[index] = world:countCargo(holder) end
+  for index, holder in ipairs({ mia, "deckhand", "barrow", "mate" }) do
+    counts[index] = world:countCargo(holder)
+  end
   expect({ counts, k.refusals(room) }, { { 1, 1, 0, 0 }, "" })
 end)
 
 test("targets hold for a press too", function()
-  local mia, world, room, player = dock({ k.giver("pot", 1, { activation = "interact", targets = { tags = { "crew" } } }) },
-    { pot = "eel" })
+  local mia, world, room, player = dock(
+    { k.giver("pot", 1, { activation = "interact", targets = { tags = { "crew" } } }) },
+    { pot = "eel" }
+  )
   player:interact("pot")
   room:tick(1)
   expect(world:countCargo(mia), 0)
 end)
 
 test("two matches never trade, and one in no match meets all", function()
-  for index, case in ipairs({ { "port", "starboard", 0 }, { "port", "port", 2 }, { "port", false, 2 }, { false, "port", 2 } }) do
-    local mia, world, room, player = dock({ k.giver("net", 0), k.giver("pot", 1, { activation = "interact" }) },
-      { net = "cod", pot = "eel" }, { id = "case" .. index })
+  for index, case in ipairs({
+    { "port", "starboard", 0 },
+    { "port", "port", 2 },
+    { "port", false, 2 },
+    { false, "port", 2 },
+  }) do
+    local mia, world, room, player = dock(
+      { k.giver("net", 0), k.giver("pot", 1, { activation = "interact" }) },
+      { net = "cod", pot = "eel" },
+      { id = "case" .. index }
+    )
     if case[1] then world:set(mia, "match", { name = case[1] }) end
-    for _, station in ipairs(case[2] and { "net", "pot" } or {}) do world:set(station, "match", { name = case[2] }) end
+    for _, station in ipairs(case[2] and { "net", "pot" } or {}) do
+      world:set(station, "match", { name = case[2] })
+    end
     player:interact("pot")
     room:tick(2)
     expect(world:countCargo(mia), case[3])
@@ -253,8 +302,10 @@ test("a station with a scope reaches only those players' characters", function()
 end)
 
 test("a dead character trades nothing", function()
-  local mia, world, room, player = dock({ k.giver("net", 0), k.giver("pot", 1, { activation = "interact" }) },
-    { net = "cod", pot = "eel" })
+  local mia, world, room, player = dock(
+    { k.giver("net", 0), k.giver("pot", 1, { activation = "interact" }) },
+    { net = "cod", pot = "eel" }
+  )
   world:dealDamage(mia, { amount = 100 })
   player:interact("pot")
   room:step(1)
@@ -263,7 +314,8 @@ end)
 
 test("a station can be switched off, on and retuned in play", function()
   local mia, world, room, player = dock({
-    k.giver("net", 3, { enabled = false, radius = 4 }), k.giver("pot", 1, { enabled = false, activation = "interact" }),
+    k.giver("net", 3, { enabled = false, radius = 4 }),
+    k.giver("pot", 1, { enabled = false, activation = "interact" }),
   }, { net = "cod*4", pot = "eel" })
   player:interact("pot")
   room:step(1)
@@ -288,10 +340,16 @@ end)
 
 test("destinations leave out every station that would not take from her now", function()
   local mia, world = dock({
-    k.taker("good", 30), k.taker("pressed", 20, { activation = "interact" }), k.taker("bin", 40, { store = "recovery" }),
-    k.giver("giver", 2), k.taker("picky", 3, { accepts = { cargo = { "rope" } } }), k.taker("full", 4, { capacity = 0 }),
-    k.taker("staff", 5, { targets = { tags = { "crew" } } }), k.taker("shut", 6, { enabled = false }),
-    k.taker("rival", 7), k.taker("private", 8),
+    k.taker("good", 30),
+    k.taker("pressed", 20, { activation = "interact" }),
+    k.taker("bin", 40, { store = "recovery" }),
+    k.giver("giver", 2),
+    k.taker("picky", 3, { accepts = { cargo = { "rope" } } }),
+    k.taker("full", 4, { capacity = 0 }),
+    k.taker("staff", 5, { targets = { tags = { "crew" } } }),
+    k.taker("shut", 6, { enabled = false }),
+    k.taker("rival", 7),
+    k.taker("private", 8),
   }, { mia = "cod sea-salt" })
   world:set(mia, "match", { name = "port" })
   world:set("rival", "match", { name = "starboard" })
@@ -302,7 +360,10 @@ test("destinations leave out every station that would not take from her now", fu
 end)
 
 test("destinations go by the distance to each edge, and do not ask the game's check", function()
-  local mia, world = dock({ k.taker("pail", 5, { radius = 0.5 }), k.taker("lagoon", -20, { radius = 17 }) }, { mia = "cod" },
-    { rules = [[game.checkCargoTransfer(function() return { detail = "Shut" } end)]] })
+  local mia, world = dock(
+    { k.taker("pail", 5, { radius = 0.5 }), k.taker("lagoon", -20, { radius = 17 }) },
+    { mia = "cod" },
+    { rules = [[game.checkCargoTransfer(function() return { detail = "Shut" } end)]] }
+  )
   expect(k.join(world:findCargoDestinations(mia), "kind"), "lagoon pail")
 end)

@@ -2,18 +2,23 @@
 local k = require("tests.kit")
 
 local function market(rules, words, spawns)
-  local mia, world, room, player = k.start(spawns or { k.taker("stall", 0, { intervalSeconds = 0 }) }, { rules = rules })
+  local mia, world, room, player =
+    k.start(spawns or { k.taker("stall", 0, { intervalSeconds = 0 }) }, { rules = rules })
   world:addCargo(mia, k.load(words))
   return mia, world, room, player
 end
 
 test("both hooks are told the ends, the carrier and the station", function()
-  local mia, world, room = market([[
+  local mia, world, room = market(
+    [[
     game.checkCargoTransfer(function(world, context)
       assert(context.item.cargo and context.accepted and context.items == nil)
     end)
     game.onCargoTransfer(function(world, context) world:emit("seen", context) end)
-  ]], "cod", { k.taker("stall", 0), k.giver("flotsam", 9, { store = "recovery" }), k.store("hold", 20) })
+  ]],
+    "cod",
+    { k.taker("stall", 0), k.giver("flotsam", 9, { store = "recovery" }), k.store("hold", 20) }
+  )
   local stall, flotsam, hold, items = world:find("stall"), world:find("flotsam"), world:find("hold"), k.load("cod")
   k.stand(world, mia, 0)
   room:step(0.5)
@@ -30,36 +35,50 @@ test("both hooks are told the ends, the carrier and the station", function()
 end)
 
 test("the check sees each good before anything is written, with those accepted so far", function()
-  local mia, world = market([[
+  local mia, world = market(
+    [[
     game.checkCargoTransfer(function(world, context)
       assert(world:countCargo(context.from) == 4 and world:countCargo(context.to) == 0)
       for _, good in ipairs(context.accepted) do
         if good.cargo == context.item.cargo then return { detail = "One of each" } end
       end
     end)
-  ]], "rope eel cod cod")
-  expect(world:moveCargo({ from = mia, to = "stall" }),
-    { count = 3, items = k.load("cod eel rope"), refusal = "refused", detail = "One of each" })
+  ]],
+    "rope eel cod cod"
+  )
+  expect(
+    world:moveCargo({ from = mia, to = "stall" }),
+    { count = 3, items = k.load("cod eel rope"), refusal = "refused", detail = "One of each" }
+  )
 end)
 
 test("the check is not asked about a good that has no room, and room is the first reason", function()
-  local mia, world = market([[
+  local mia, world = market(
+    [[
     game.checkCargoTransfer(function(_, context)
       assert(context.item.cargo ~= "rope")
       if context.item.cargo == "eel" then return { detail = "No eels" } end
     end)
-  ]], "rope cod eel", { k.store("hold", 0, 1) })
+  ]],
+    "rope cod eel",
+    { k.store("hold", 0, 1) }
+  )
   local result = world:moveCargo({ from = mia, to = "hold" })
   expect({ result.items, result.refusal }, { k.load("cod"), "store-full" })
 end)
 
 test("the check cannot write", function()
   for index, write in ipairs({
-    "world:addCoins(context.carrier, 1)", 'world:set(world, "tally", { count = 1 })', "world:removeCargo(context.from)",
-    'world:emit("x", {})', "assert(world:transact(function() world:addCoins(context.carrier, 1) end))",
+    "world:addCoins(context.carrier, 1)",
+    'world:set(world, "tally", { count = 1 })',
+    "world:removeCargo(context.from)",
+    'world:emit("x", {})',
+    "assert(world:transact(function() world:addCoins(context.carrier, 1) end))",
   }) do
-    local mia, world, room = k.start({ k.store("hold", 0) },
-      { id = "case" .. index, rules = "game.checkCargoTransfer(function(world, context) " .. write .. " end)" })
+    local mia, world, room = k.start(
+      { k.store("hold", 0) },
+      { id = "case" .. index, rules = "game.checkCargoTransfer(function(world, context) " .. write .. " end)" }
+    )
     world:addCargo(mia, k.load("cod"))
     local before = room:hash()
     expect({ world:moveCargo({ from = mia, to = "hold" }).refusal, room:hash() }, { "refused", before })
@@ -68,27 +87,37 @@ test("the check cannot write", function()
 end)
 
 test("a throw in the check refuses the whole transfer, and is logged", function()
-  local mia, world, room = market([[
+  local mia, world, room = market(
+    [[
     game.checkCargoTransfer(function(_, context) assert(context.item.cargo ~= "eel", "it wriggles") end)
-  ]], "cod eel cod")
+  ]],
+    "cod eel cod"
+  )
   local result = world:moveCargo({ from = mia, to = "stall" })
   expect({ result.count, result.refusal, world:countCargo(mia) }, { 0, "refused", 3 })
   k.logged(room, "rules.lua:1", "it wriggles")
 end)
 
 test("a check's refusal passes the turn to the next station", function()
-  local mia, world, room = market([[
+  local mia, world, room = market(
+    [[
     game.checkCargoTransfer(function(_, context) if context.to.kind == "near" then return { detail = "Shut" } end end)
-  ]], "cod", { k.taker("near", 0.2), k.taker("far", 1) })
+  ]],
+    "cod",
+    { k.taker("near", 0.2), k.taker("far", 1) }
+  )
   k.stand(world, mia, 0)
   room:tick(1)
   expect({ k.held(world, "far"), k.refusals(room) }, { "cod", "" })
 end)
 
 test("a refusal with new words is told again", function()
-  local mia, world, room = market([[
+  local mia, world, room = market(
+    [[
     game.checkCargoTransfer(function(world) return { detail = world:get("tally").label } end)
-  ]], "cod")
+  ]],
+    "cod"
+  )
   k.stand(world, mia, 0)
   for _, label in ipairs({ "At lunch", "At lunch", "Gone home" }) do
     world:set(world, "tally", { label = label })
@@ -98,11 +127,14 @@ test("a refusal with new words is told again", function()
 end)
 
 test("onCargoTransfer runs once for a transfer, after its goods have moved, and never for none", function()
-  local mia, world, room = market([[
+  local mia, world, room = market(
+    [[
     game.onCargoTransfer(function(world, context)
       world:emit("sold", { moved = #context.items, landed = world:countCargo(context.to) })
     end)
-  ]], "cod*3")
+  ]],
+    "cod*3"
+  )
   k.stand(world, mia, 0)
   room:step(1)
   world:moveCargo({ from = mia, to = "stall" })
@@ -111,11 +143,15 @@ test("onCargoTransfer runs once for a transfer, after its goods have moved, and 
 end)
 
 test("the check sees a good as it left, and the other hook and the event as it landed", function()
-  local mia, world, room = market([[
+  local mia, world, room = market(
+    [[
     game.checkCargoTransfer(function(_, context) assert(context.item.data == nil) end)
     game.onCargoTransfer(function(_, context) assert(context.items[1].data.weighed) end)
-  ]], "cod")
-  local result = world:moveCargo({ from = mia, to = "stall", data = function(good) return { weighed = good.cargo } end })
+  ]],
+    "cod"
+  )
+  local result =
+    world:moveCargo({ from = mia, to = "stall", data = function(good) return { weighed = good.cargo } end })
   room:tick(1)
   local landed = { cargo = "cod", data = { weighed = "cod" } }
   expect({ result.items, room:events("cargo.moved")[1].item }, { { landed }, landed })
@@ -123,12 +159,18 @@ end)
 
 test("a refusal or a throw after the move leaves the world as it was", function()
   for index, ending in ipairs({ 'return { detail = "No sale" }', 'error("no sale")' }) do
-    local mia, world, room = k.start({ k.store("hold", 0) }, { id = "case" .. index, rules = [[
+    local mia, world, room = k.start(
+      { k.store("hold", 0) },
+      {
+        id = "case" .. index,
+        rules = [[
       game.onCargoTransfer(function(world, context)
         world:addCoins(context.carrier, 9)
         world:spawn({ kind = "receipt", at = { 0, 0, 0 } })
         world:destroy(context.to)
-        ]] .. ending .. " end)" })
+        ]] .. ending .. " end)",
+      }
+    )
     world:addCargo(mia, k.load("cod eel"))
     local before = room:hash()
     local result = world:moveCargo({ from = mia, to = "hold" })
@@ -142,14 +184,20 @@ test("a station reports a refusal made after the move once, with its words", fun
   k.stand(world, mia, 0)
   room:step(1)
   local refused = room:events("cargo.refused")
-  expect({ #refused, refused[1].reason, refused[1].detail, room:events("cargo.moved") }, { 1, "refused", "No change", {} })
+  expect(
+    { #refused, refused[1].reason, refused[1].detail, room:events("cargo.moved") },
+    { 1, "refused", "No change", {} }
+  )
 end)
 
 test("making, consuming and returning goods run no hook", function()
-  local mia, world, room, player = market([[
+  local mia, world, room, player = market(
+    [[
     game.checkCargoTransfer(function() error("asked") end)
     game.onCargoTransfer(function() error("told") end)
-  ]], "cod*3")
+  ]],
+    "cod*3"
+  )
   world:removeCargo(mia)
   world:returnCargo(mia)
   room:tick(1)
@@ -159,13 +207,17 @@ test("making, consuming and returning goods run no hook", function()
 end)
 
 test("a hook may move goods on, and one that does so without end is stopped", function()
-  local mia, world, room = market([[
+  local mia, world, room = market(
+    [[
     game.onCargoTransfer(function(world, context)
       if context.to.kind == "stall" then world:moveCargo({ from = context.to, to = "cellar" }) end
       if context.to.kind == "left" then world:moveCargo({ from = "left", to = "right" }) end
       if context.to.kind == "right" then world:moveCargo({ from = "right", to = "left" }) end
     end)
-  ]], "cod eel", { k.store("stall", 0), k.store("cellar", 0), k.store("left", 0), k.store("right", 0) })
+  ]],
+    "cod eel",
+    { k.store("stall", 0), k.store("cellar", 0), k.store("left", 0), k.store("right", 0) }
+  )
   world:moveCargo({ from = mia, to = "stall", count = 1 })
   expect(k.held(world, "cellar"), "eel")
   world:moveCargo({ from = mia, to = "left" })
@@ -174,15 +226,23 @@ test("a hook may move goods on, and one that does so without end is stopped", fu
 end)
 
 test("returnCargo throws inside a transfer's hook", function()
-  local mia, world, room = market([[game.onCargoTransfer(function(world, context) world:returnCargo(context.to) end)]], "cod")
+  local mia, world, room =
+    market([[game.onCargoTransfer(function(world, context) world:returnCargo(context.to) end)]], "cod")
   expect(world:moveCargo({ from = mia, to = "stall" }).refusal, "refused")
   k.logged(room, "returnCargo")
 end)
 
 test("a worker's sale pays the wallet of whoever owns the worker", function()
-  local mia, world, room = market([[
+  local mia, world, room = market(
+    [[
     game.onCargoTransfer(function(world, context) world:addCoins(world:findWalletHolder(context.carrier), 4) end)
-  ]], "", { k.taker("stall", 0, { targets = { tags = { "crew" } } }), k.thing("mate", 0, { carrier = { capacity = 2 } }, { "crew" }) })
+  ]],
+    "",
+    {
+      k.taker("stall", 0, { targets = { tags = { "crew" } } }),
+      k.thing("mate", 0, { carrier = { capacity = 2 } }, { "crew" }),
+    }
+  )
   world:set("mate", "owner", { entity = mia })
   world:addCargo("mate", k.load("cod*2"))
   room:step(1)

@@ -10,7 +10,11 @@ test("time is whole ticks", function()
 end)
 
 test("a tick runs commands, movement, timers, stations, systems, regeneration and then events", function()
-  local mia, world, room, player = k.start({ k.giver("net", 1.55) }, { game = { commands = { go = {} } }, rules = [[
+  local mia, world, room, player = k.start(
+    { k.giver("net", 1.55) },
+    {
+      game = { commands = { go = {} } },
+      rules = [[
     local function look(world, step)
       local mia = world:each("player")()
       if not mia or not world:get("tally") then return end
@@ -24,7 +28,9 @@ test("a tick runs commands, movement, timers, stations, systems, regeneration an
     game.timer("due", function(world) look(world, "timer") end)
     game.system{ name = "own", run = function(world) look(world, "system") end }
     game.on("late", function(world) look(world, "event") end)
-  ]] })
+  ]],
+    }
+  )
   world:addCargo("net", k.load("cod"))
   world:changeResource(mia, { resource = "breath", amount = -60 })
   world:after(0.01, "due")
@@ -32,13 +38,17 @@ test("a tick runs commands, movement, timers, stations, systems, regeneration an
   player:hold("move", { x = 1, y = 0 })
   player:send("go", {})
   expect(player:notices("look"), {
-    { "command", false, 0, false }, { "timer", true, 0, false }, { "system", true, 1, false }, { "event", true, 1, true },
+    { "command", false, 0, false },
+    { "timer", true, 0, false },
+    { "system", true, 1, false },
+    { "event", true, 1, true },
   })
   expect(#room:notices("look"), 4)
 end)
 
 test("systems run as registered, unless before and after say otherwise", function()
-  local room = open({ rules = [[
+  local room = open({
+    rules = [[
     local function add(name, before, after)
       game.system{ name = name, before = before, after = after, run = function(world) world:emit("ran", { name = name }) end }
     end
@@ -47,25 +57,36 @@ test("systems run as registered, unless before and after say otherwise", functio
     add("d", nil, { "c" })
     add("c")
     add("first", { "characters.move" })
-  ]] })
+  ]],
+  })
   room:tick(1)
   expect(k.join(room:events("ran"), "name"), "first b c d last")
 end)
 
 test("an order that cannot be met, an unknown system and a name used twice fail at load", function()
-  local function load(source) return function() open({ rules = "local function run() end\n" .. source }) end end
-  k.fails(load('game.system{ name = "a", after = { "b" }, run = run } game.system{ name = "b", after = { "a" }, run = run }'),
-    "rules.lua:2")
-  k.fails(load('game.system{ name = "a", before = { "characters.mov" }, run = run }'), "rules.lua:2", '"characters.move"')
+  local function load(source)
+    return function() open({ rules = "local function run() end\n" .. source }) end
+  end
+  k.fails(
+    load('game.system{ name = "a", after = { "b" }, run = run } game.system{ name = "b", after = { "a" }, run = run }'),
+    "rules.lua:2"
+  )
+  k.fails(
+    load('game.system{ name = "a", before = { "characters.mov" }, run = run }'),
+    "rules.lua:2",
+    '"characters.move"'
+  )
   k.fails(load('game.system{ name = "a", run = run }\ngame.system{ name = "a", run = run }'), "rules.lua:3", '"a"')
   k.fails(load('game.system{ name = "a", run = run, evrySeconds = 1 }'), '"everySeconds"')
   k.fails(load('game.predictedSystem{ name = "a", run = run }'), "predicted.lua")
 end)
 
 test("everySeconds spaces a system's runs", function()
-  local room = open({ rules = [[
+  local room = open({
+    rules = [[
     game.system{ name = "bell", everySeconds = 0.5, run = function(world) world:emit("bell", { tick = world.tick }) end }
-  ]] })
+  ]],
+  })
   room:step(2)
   expect(k.join(room:events("bell"), "tick"), "30 60 90 120")
 end)
@@ -85,7 +106,9 @@ end)
 
 test("set refuses the whole write for one bad field, and names it", function()
   local mia, world = k.start()
-  local function set(trait, fields) return function() world:set(mia, trait, fields) end end
+  local function set(trait, fields)
+    return function() world:set(mia, trait, fields) end
+  end
   k.fails(set("tally", { count = 1, gaol = 2 }), '"gaol"', '"goal"')
   k.fails(set("tally", { count = 1, label = 2 }), "label")
   k.fails(set("tally", { count = -1 / 0 }), "count")
@@ -112,8 +135,15 @@ end)
 
 test("each gives those with every trait in id order, whatever the loop does to the world", function()
   local both = { tally = {}, chalk = {} }
-  local world = open(k.with({ k.thing("a", 0), k.thing("b", 0, both), k.thing("c", 0, { tally = {} }), k.thing("d", 0, both),
-    k.thing("e", 0, both) })).world
+  local world = open(
+    k.with({
+      k.thing("a", 0),
+      k.thing("b", 0, both),
+      k.thing("c", 0, { tally = {} }),
+      k.thing("d", 0, both),
+      k.thing("e", 0, both),
+    })
+  ).world
   world:set("a", "tally", {})
   world:set("a", "chalk", {})
   world:set(world, "tally", {})
@@ -150,7 +180,10 @@ test("transact undoes timers, random numbers, events, notices, stats and casts",
   end)
   expect({ room:hash(), world:random() }, { before, drawn })
   room:tick(2)
-  expect({ room:events("splash"), player:notices("splash"), room:events("cast.started"), room:events("entity.died") }, { {}, {}, {}, {} })
+  expect(
+    { room:events("splash"), player:notices("splash"), room:events("cast.started"), room:events("entity.died") },
+    { {}, {}, {}, {} }
+  )
 end)
 
 test("an outer failure undoes an inner transaction that succeeded", function()
@@ -170,12 +203,16 @@ test("the handle of an undone spawn never names the entity that gets its id", fu
     error("undo")
   end)
   local real = world:spawn(k.thing("real", 0))
-  expect({ phantom.id, real.id, phantom.alive, phantom == real, phantom:get("transform") }, { "e1", "e1", false, false })
+  expect(
+    { phantom.id, real.id, phantom.alive, phantom == real, phantom:get("transform") },
+    { "e1", "e1", false, false }
+  )
   k.fails(function() world:destroy(phantom) end, "gone")
 end)
 
 test("events arrive at the tick's end in order, and one handler's throw spares the others", function()
-  local room = open({ rules = [[
+  local room = open({
+    rules = [[
     game.on("a", function(world, event)
       event.word = "changed"
       world:emit("heard", { word = "undone" })
@@ -183,7 +220,8 @@ test("events arrive at the tick's end in order, and one handler's throw spares t
     end)
     game.on("a", function(world, event) world:emit("heard", event) end)
     game.on("b", function(world, event) world:emit("heard", event) end)
-  ]] })
+  ]],
+  })
   room.world:emit("b", { word = "one" })
   room.world:emit("a", { word = "two" })
   expect(room:events("b"), {})
@@ -193,7 +231,8 @@ test("events arrive at the tick's end in order, and one handler's throw spares t
 end)
 
 test("handlers' events follow in the same tick to a depth of eight, and deeper ones are an error", function()
-  local room = open({ rules = [[game.on("echo", function(world, event) world:emit("echo", { depth = event.depth + 1 }) end)]] })
+  local room =
+    open({ rules = [[game.on("echo", function(world, event) world:emit("echo", { depth = event.depth + 1 }) end)]] })
   room.world:emit("echo", { depth = 0 })
   room:tick(1)
   expect(k.join(room:events("echo"), "depth"), "0 1 2 3 4 5 6 7 8")
@@ -203,9 +242,14 @@ test("handlers' events follow in the same tick to a depth of eight, and deeper o
 end)
 
 test("timers ring at their tick in the order they were set, with their payload, unless cancelled", function()
-  local mia, world, room = k.start(nil, { rules = [[
+  local mia, world, room = k.start(
+    nil,
+    {
+      rules = [[
     game.timer("ring", function(world, payload) world:emit("rang", { name = payload.name, by = payload.by, tick = world.tick }) end)
-  ]] })
+  ]],
+    }
+  )
   local start = world.tick
   world:after(0.5, "ring", { name = "late", by = mia })
   world:after(0.25, "ring", { name = "first" })
@@ -215,17 +259,21 @@ test("timers ring at their tick in the order they were set, with their payload, 
   world:cancelTimer(id)
   room:step(1)
   expect(room:events("rang"), {
-    { name = "first", tick = start + 15 }, { name = "second", tick = start + 15 }, { name = "late", by = mia, tick = start + 30 },
+    { name = "first", tick = start + 15 },
+    { name = "second", tick = start + 15 },
+    { name = "late", by = mia, tick = start + 30 },
   })
   k.fails(function() world:after(1, "rign") end, '"rign"', '"ring"')
   k.fails(function() world:after(-1, "ring") end, "seconds")
 end)
 
 test("a timer that sets itself with no delay does not hold the tick, and one that throws rings once", function()
-  local room = open({ rules = [[
+  local room = open({
+    rules = [[
     game.timer("again", function(world) world:after(0, "again") world:emit("rang", {}) end)
     game.timer("bad", function() error("cracked") end)
-  ]] })
+  ]],
+  })
   room.world:after(0, "again")
   room.world:after(0, "bad")
   room:tick(3)
@@ -265,8 +313,14 @@ end)
 
 test("a bad payload, an unknown command and one with no handler are refused before the game sees them", function()
   local mia, _, _, player = k.start(nil, shop)
-  for _, case in ipairs({ { "order", { rush = 1 }, "rush" }, { "order", { knid = "eel" }, "knid" }, { "order", 5, "payload" },
-    { "order", { count = 0 / 0 }, "count" }, { "odrer", {}, "odrer" }, { "idle", {}, "idle" } }) do
+  for _, case in ipairs({
+    { "order", { rush = 1 }, "rush" },
+    { "order", { knid = "eel" }, "knid" },
+    { "order", 5, "payload" },
+    { "order", { count = 0 / 0 }, "count" },
+    { "odrer", {}, "odrer" },
+    { "idle", {}, "idle" },
+  }) do
     local reply, problem = player:send(case[1], case[2])
     expect(reply, nil)
     k.says(problem, case[3])
@@ -284,7 +338,11 @@ test("a command that throws is undone and logged, and a deployed room keeps the 
 end)
 
 test("a handler for a command that the game does not declare fails at load", function()
-  k.fails(function() open({ game = shop.game, rules = 'game.command("ordr", function() end)' }) end, '"ordr"', '"order"')
+  k.fails(
+    function() open({ game = shop.game, rules = 'game.command("ordr", function() end)' }) end,
+    '"ordr"',
+    '"order"'
+  )
 end)
 
 test("a notice goes to one page or all, and no handler hears it", function()
@@ -293,7 +351,10 @@ test("a notice goes to one page or all, and no handler hears it", function()
   world:notify("news", { text = "for all" })
   world:notify("news", { text = "for Mia" }, mia)
   room:tick(1)
-  expect({ k.join(player:notices("news"), "text"), k.join(other:notices("news"), "text") }, { "for all for Mia", "for all" })
+  expect(
+    { k.join(player:notices("news"), "text"), k.join(other:notices("news"), "text") },
+    { "for all for Mia", "for all" }
+  )
   expect({ player:notices("news"), room:join("oli"):notices("news"), room:events("news") }, { {}, {}, {} })
   k.fails(function() world:notify("news", {}, world:spawn(k.thing("gull", 0))) end)
 end)

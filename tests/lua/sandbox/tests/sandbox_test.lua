@@ -3,8 +3,14 @@ local opened = 0
 --- Runs the source as one handler. Answers what it returned, or nil and the errors that were logged.
 local function run(source, prelude)
   opened = opened + 1
-  local room = open({ id = "room" .. opened, rules = 'game.on("run", function(world) world:emit("answer", { value = '
-    .. "(function() " .. source .. " end)() }) end) " .. (prelude or "") })
+  local room = open({
+    id = "room" .. opened,
+    rules = 'game.on("run", function(world) world:emit("answer", { value = '
+      .. "(function() "
+      .. source
+      .. " end)() }) end) "
+      .. (prelude or ""),
+  })
   room.world:emit("run", {})
   room:tick(1)
   local answer = room:events("answer")[1]
@@ -14,7 +20,9 @@ local function run(source, prelude)
 end
 
 local function says(text, ...)
-  for _, part in ipairs({ ... }) do assert(text:find(part, 1, true), ("%q does not say %q"):format(text, part)) end
+  for _, part in ipairs({ ... }) do
+    assert(text:find(part, 1, true), ("%q does not say %q"):format(text, part))
+  end
 end
 
 local function stopped(source, ...)
@@ -31,10 +39,16 @@ local function refused_at_load(options, ...)
   says(message, ...)
 end
 
-test("a script reaches no file, clock, compiler or collector", function()
-  gives([[return io or os or debug or package or coroutine or load or loadfile or dofile or collectgarbage
-    or string.dump or math.randomseed or getmetatable("") or getmetatable(_G) or getmetatable(world) or "none"]], "none")
-end)
+test(
+  "a script reaches no file, clock, compiler or collector",
+  function()
+    gives(
+      [[return io or os or debug or package or coroutine or load or loadfile or dofile or collectgarbage
+    or string.dump or math.randomseed or getmetatable("") or getmetatable(_G) or getmetatable(world) or "none"]],
+      "none"
+    )
+  end
+)
 
 test("globals can be set while loading, and never after", function()
   expect({ run("return PRICE", "PRICE = 4") }, { 4, "" })
@@ -73,21 +87,28 @@ for name, source in pairs({
 end
 
 test("a hook that spends the budget ends the call that set it off", function()
-  local answer, errors = run([[
+  local answer, errors = run(
+    [[
     world:addCargo("jar", { cargo = "pebble" })
     for _ = 1, 1000 do world:moveCargo({ from = "jar", to = world }) end
     return "survived"
-  ]], "game.onCargoTransfer(function() while true do end end)")
+  ]],
+    "game.onCargoTransfer(function() while true do end end)"
+  )
   expect({ answer, select(2, errors:gsub("budget", "")) }, { nil, 2 })
 end)
 
 test("the memory budget holds, under pcall too", function()
   stopped([[return ("x"):rep(1 << 10):rep(1 << 20)]], "memory")
-  stopped([[local all = {} while true do pcall(function() all[#all + 1] = ("x"):rep(1 << 10):rep(1 << 10) end) end]], "memory")
+  stopped(
+    [[local all = {} while true do pcall(function() all[#all + 1] = ("x"):rep(1 << 10):rep(1 << 10) end) end]],
+    "memory"
+  )
 end)
 
 test("a call that ran out is undone, and the next has a whole budget", function()
-  local room = open({ rules = [[
+  local room = open({
+    rules = [[
     game.on("hog", function(world)
       world:set(world, "box", { number = 1 })
       local text = "x"
@@ -98,8 +119,11 @@ test("a call that ran out is undone, and the next has a whole budget", function(
       for count = 1, 1000000 do sum = sum + count end
       world:emit("sum", { sum, #("x"):rep(1 << 10):rep(1 << 14) })
     end)
-  ]] })
-  for _, topic in ipairs({ "hog", "work", "work" }) do room.world:emit(topic, {}) end
+  ]],
+  })
+  for _, topic in ipairs({ "hog", "work", "work" }) do
+    room.world:emit(topic, {})
+  end
   room:tick(1)
   expect({ #room:errors(), room.world:get("box"), room:events("sum")[2] }, { 1, nil, { 500000500000, 1 << 24 } })
 end)
@@ -110,9 +134,10 @@ test("endless recursion is an error like any other", function()
   stopped([[local function dive() return (("x"):gsub(".", dive)) end return dive()]])
 end)
 
-test("a loop while loading is stopped, with its line", function()
-  refused_at_load({ rules = "\nwhile true do end" }, "rules.lua:2:1", "budget")
-end)
+test(
+  "a loop while loading is stopped, with its line",
+  function() refused_at_load({ rules = "\nwhile true do end" }, "rules.lua:2:1", "budget") end
+)
 
 test("finalizers and weak tables are refused", function()
   stopped("setmetatable({}, { __gc = print })", "__gc")
@@ -137,21 +162,54 @@ test("an error has its file and line, whatever was thrown", function()
 end)
 
 test("ordinary patterns are not mistaken for runaway ones", function()
-  gives([[local text, count = ("one, two, three; "):rep(3000), 0
+  gives(
+    [[local text, count = ("one, two, three; "):rep(3000), 0
     for _ in text:gmatch("(%w+),%s*(%w+),%s*(%w+);") do count = count + 1 end
-    return { count, select(2, text:gsub("%f[%w]%w+", "%0")), #text:match("^%s*(.-)%s*$") }]], { 3000, 9000, 50999 })
+    return { count, select(2, text:gsub("%f[%w]%w+", "%0")), #text:match("^%s*(.-)%s*$") }]],
+    { 3000, 9000, 50999 }
+  )
   stopped([[return ("a"):find("[a")]], "malformed")
   stopped([[return ("a"):match("(a%2)")]], "capture")
 end)
 
 test("patterns answer as they do outside the budget", function()
-  local pieces = { "a", "b", ".", "%a", "%D", "[ab]", "[^a]", "[a-c%d]", "[]", "*", "+", "-", "?", "(", ")", "()", "%1", "%b()",
-    "%f[a]", "%f", "%b", "^", "$", "%", "]", "\0" }
+  local pieces = {
+    "a",
+    "b",
+    ".",
+    "%a",
+    "%D",
+    "[ab]",
+    "[^a]",
+    "[a-c%d]",
+    "[]",
+    "*",
+    "+",
+    "-",
+    "?",
+    "(",
+    ")",
+    "()",
+    "%1",
+    "%b()",
+    "%f[a]",
+    "%f",
+    "%b",
+    "^",
+    "$",
+    "%",
+    "]",
+    "\0",
+  }
   local cases = {}
   for index = 1, 1500 do
     local pattern, text = "", ""
-    for _ = 1, math.random(0, 6) do pattern = pattern .. pieces[math.random(#pieces)] end
-    for _ = 1, math.random(0, 8) do text = text .. string.char(("aab(1)\0"):byte(math.random(7))) end
+    for _ = 1, math.random(0, 6) do
+      pattern = pattern .. pieces[math.random(#pieces)]
+    end
+    for _ = 1, math.random(0, 8) do
+      text = text .. string.char(("aab(1)\0"):byte(math.random(7)))
+    end
     cases[index] = ("{ %q, %q, %d }"):format(text, pattern, math.random(-9, 10))
   end
   local answer, errors = run([[
@@ -184,16 +242,23 @@ test("pairs and next give numbers, text, booleans, entities and then tables, eac
   end
 end)
 
-test("pairs skips what is cleared meanwhile, and honours __pairs", function()
-  gives([[local all, seen = { a = 1, b = 2, c = 3 }, ""
+test(
+  "pairs skips what is cleared meanwhile, and honours __pairs",
+  function()
+    gives(
+      [[local all, seen = { a = 1, b = 2, c = 3 }, ""
     for name in pairs(all) do seen, all.b = seen .. name, nil end
     for _, name in pairs(setmetatable({}, { __pairs = function() return ipairs({ "x" }) end })) do seen = seen .. name end
     for name in pairs(utf8) do seen = seen .. name:sub(1, 1) end
-    return seen]], "acxcccclo")
-end)
+    return seen]],
+      "acxcccclo"
+    )
+  end
+)
 
 test("table.sort keeps ties in their order", function()
-  gives([[local list = {}
+  gives(
+    [[local list = {}
     for index = 1, 501 do list[index] = { rank = index * 7 % 5, index = index } end
     table.sort(list, function(a, b) return a.rank < b.rank end)
     for at = 2, #list do
@@ -202,31 +267,45 @@ test("table.sort keeps ties in their order", function()
     end
     local words = { "pear", "fig", "apple" }
     table.sort(words)
-    return { #list, words }]], { 501, { "apple", "fig", "pear" } })
+    return { #list, words }]],
+    { 501, { "apple", "fig", "pear" } }
+  )
   stopped("table.sort({ 1, 'a' })", "compare")
 end)
 
 test("no address reaches a script", function()
-  gives([[return ("%s %s %s %5s %s"):format(tostring({}), print, world, world:find("jar"), 0 / 0)]], "table function world    e1 nan")
+  gives(
+    [[return ("%s %s %s %5s %s"):format(tostring({}), print, world, world:find("jar"), 0 / 0)]],
+    "table function world    e1 nan"
+  )
   stopped([[return ("%p"):format({})]], "%p")
 end)
 
 test("math.random draws from the room's generator, and is undone with it", function()
-  gives([[local drawn
+  gives(
+    [[local drawn
     world:transact(function() drawn = world:random() error("undo") end)
     local seen = {}
     assert(math.random() == drawn)
     for _ = 1, 100 do seen[math.random(3)], seen[math.random(4, 5)] = true, true end
-    return seen]], { true, true, true, true, true })
+    return seen]],
+    { true, true, true, true, true }
+  )
   stopped("math.random(0)", "range")
   refused_at_load({ rules = "math.random()" }, "rules.lua:1", "loading")
 end)
 
-test("whole numbers arrive as integers, and others as they were", function()
-  gives([[world:set(world, "box", { list = { 6.0, -0.0, 2 ^ 53 - 1, 0.1, 1e300 } })
+test(
+  "whole numbers arrive as integers, and others as they were",
+  function()
+    gives(
+      [[world:set(world, "box", { list = { 6.0, -0.0, 2 ^ 53 - 1, 0.1, 1e300 } })
     local text = table.concat(world:get("box").list, " ")
-    return text]], "6 0 9007199254740991 0.1 1e+300")
-end)
+    return text]],
+      "6 0 9007199254740991 0.1 1e+300"
+    )
+  end
+)
 
 test("what cannot be data is refused by its place and its cause", function()
   local function set(value, ...) stopped(('world:set(world, "box", { table = %s })'):format(value), ...) end
@@ -244,12 +323,15 @@ test("what cannot be data is refused by its place and its cause", function()
 end)
 
 test("an answer that cannot be data fails the call, at its rule's line", function()
-  local room = open({ game = { commands = { ask = {} } }, rules = [[
+  local room = open({
+    game = { commands = { ask = {} } },
+    rules = [[
 
     game.command("ask", function(world)
       world:set(world, "box", {})
       return { size = 1 / 0 }
-    end)]] })
+    end)]],
+  })
   expect({ (room:join("mia"):send("ask")), room.world:get("box") }, {})
   says(room:errors()[1], "rules.lua:2", "size")
 end)
@@ -267,14 +349,20 @@ test("a misspelt name gets the nearest, and a dot for a colon is pointed out", f
   refused_at_load({ rules = 'game.on("a")' }, "rules.lua:1", "function")
 end)
 
-test("one entity has one handle, which is a key, and outlasts it", function()
-  gives([[local jar = world:find("jar")
+test(
+  "one entity has one handle, which is a key, and outlasts it",
+  function()
+    gives(
+      [[local jar = world:find("jar")
     local names = { [jar] = "mine" }
     for _ = 1, 5000 do world:despawn(world:spawn({ kind = "dust", at = { 0, 0, 0 } })) end
     local found = names[world:each("cargoStore")()]
     world:destroy(jar)
-    return { found, jar.id, jar.kind, jar.tags, jar.alive, jar:has("cargoStore") }]], { "mine", "e1", "jar", { "glass" }, false, true })
-end)
+    return { found, jar.id, jar.kind, jar.tags, jar.alive, jar:has("cargoStore") }]],
+      { "mine", "e1", "jar", { "glass" }, false, true }
+    )
+  end
+)
 
 test("a trait may name an entity that is long gone", function()
   local room = open()
@@ -283,11 +371,17 @@ test("a trait may name an entity that is long gone", function()
   world:destroy(jar)
   room:tick(2)
   local owner = world:find("lid"):get("owner").entity
-  expect({ owner == jar, owner.id, owner.alive, owner:get("transform"), jar:has("transform") }, { true, "e1", false, nil, false })
+  expect(
+    { owner == jar, owner.id, owner.alive, owner:get("transform"), jar:has("transform") },
+    { true, "e1", false, nil, false }
+  )
 end)
 
 test("require loads a module once, while loading, and from the game's folder alone", function()
-  expect({ run('return { require("lib.prices") == PRICES, PRICES.pebble }', 'PRICES = require("lib.prices")') }, { { true, 3 }, "" })
+  expect(
+    { run('return { require("lib.prices") == PRICES, PRICES.pebble }', 'PRICES = require("lib.prices")') },
+    { { true, 3 }, "" }
+  )
   stopped('require("lib.prices")', "top of the file")
   refused_at_load({ rules = 'require("lib.none")' }, "rules.lua:1", "lib/none.lua")
   refused_at_load({ rules = 'require("lib.loop")' }, "lib/loop.lua:1", "cycle")
