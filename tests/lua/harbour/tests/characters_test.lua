@@ -32,14 +32,13 @@ test("joining, dropping, resuming and leaving are each told once", function()
 end)
 
 test("a handler of player.left can still read her, and pay her", function()
-  local _, _, room, player = k.start(
-    nil,
-    {
-      rules = [[
-    game.on("player.left", function(world, event) world:addCoins(event.character, #event.character:get("player").id) end)
+  local _, _, room, player = k.start(nil, {
+    rules = [[
+    game.on("player.left", function(world, event)
+      world:addCoins(event.character, #event.character:get("player").id)
+    end)
   ]],
-    }
-  )
+  })
   player:leave()
   expect(room:join("mia").character:get("wallet").coins, 3)
 end)
@@ -79,16 +78,13 @@ test("a huge move is no faster", function()
 end)
 
 test("a held input stays until it changes, and a press shows for one tick", function()
-  local mia, world, room, player = k.start(
-    nil,
-    {
-      rules = [[
+  local mia, world, room, player = k.start(nil, {
+    rules = [[
     game.system{ name = "watch", run = function(world)
       for character in world:each("player") do world:emit("input", world:input(character)) end
     end }
   ]],
-    }
-  )
+  })
   player:hold("row", 0.5)
   player:press("hail")
   room:tick(2)
@@ -156,20 +152,17 @@ test("an obstacle that is removed stops no one", function()
 end)
 
 test("a scene's bounds keep her on the ground", function()
-  local mia, _, room, player = k.start(
-    nil,
-    {
-      game = {
-        start = "raft",
-        scenes = {
-          raft = {
-            bounds = { center = { 0, 0, 0 }, size = { 8, 1, 8 } },
-            character = { at = { 0, 0, 0 } },
-          },
+  local mia, _, room, player = k.start(nil, {
+    game = {
+      start = "raft",
+      scenes = {
+        raft = {
+          bounds = { center = { 0, 0, 0 }, size = { 8, 1, 8 } },
+          character = { at = { 0, 0, 0 } },
         },
       },
-    }
-  )
+    },
+  })
   player:hold("move", { x = 1, y = 0 })
   room:step(3)
   k.about(k.spot(mia)[1], 3.8, 0.21)
@@ -203,7 +196,9 @@ test("anything but a character is destroyed at zero, and its death names the sou
   local mia, world, room = k.start(
     { k.thing("crab", 0, { health = { maximum = 5 }, tally = { count = 3 } }, { "shelled" }) },
     {
-      rules = [[game.on("entity.died", function(world, event) world:addCoins(event.source, event.entity:get("tally").count) end)]],
+      rules = [[game.on("entity.died", function(world, event)
+        world:addCoins(event.source, event.entity:get("tally").count)
+      end)]],
     }
   )
   local crab = world:find("crab")

@@ -124,17 +124,14 @@ test("goods that wait for recovery outlast their holder, and a crash, once", fun
 end)
 
 test("returnCargo works in a system, and is undone if that system throws", function()
-  local _, world, room = k.start(
-    { k.store("hold", 0) },
-    {
-      rules = [[
+  local _, world, room = k.start({ k.store("hold", 0) }, {
+    rules = [[
     game.on("dump", function(world, event)
       world:returnCargo("hold")
       assert(event.sure, "second thoughts")
     end)
   ]],
-    }
-  )
+  })
   world:addCargo("hold", k.load("cod"))
   world:emit("dump", {})
   room:tick(2)
@@ -146,11 +143,15 @@ test("returnCargo works in a system, and is undone if that system throws", funct
 end)
 
 test("a station keeps its goods while its scene is away, through a restart too", function()
-  local options =
-    { game = { start = "quay", scenes = {
-      quay = { spawns = { k.giver("net", 0), barrow() } },
-      reef = {},
-    } } }
+  local options = {
+    game = {
+      start = "quay",
+      scenes = {
+        quay = { spawns = { k.giver("net", 0), barrow() } },
+        reef = {},
+      },
+    },
+  }
   local room = open(options)
   room.world:addCargo("net", { { cargo = "cod", data = { kg = 3 } } })
   room.world:addCargo("barrow", k.load("eel"))

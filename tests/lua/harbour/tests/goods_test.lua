@@ -115,7 +115,8 @@ test("a good's data is a JSON object of a kibibyte at most", function()
   local mia, world = k.start()
   local function add(data) return world:addCargo(mia, { cargo = "cod", data = data }) end
   expect(add({ a = ("x"):rep(1024 - #'{"a":""}') }).count, 1)
-  for _, data in ipairs({ { a = ("x"):rep(1017) }, "fresh", 3, { 1, 2 }, { kg = 0 / 0 }, { by = mia }, { f = print } }) do
+  local too_large = { a = ("x"):rep(1017) }
+  for _, data in ipairs({ too_large, "fresh", 3, { 1, 2 }, { kg = 0 / 0 }, { by = mia }, { f = print } }) do
     k.fails(function() add(data) end, "data")
   end
   expect(world:countCargo(mia), 1)

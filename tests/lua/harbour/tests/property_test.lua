@@ -31,23 +31,20 @@ local RULES = [[
 
 local function options(seed)
   local anyone = { players = true, tags = { "crew" } }
-  return k.with(
-    {
-      k.giver("net", 0, { targets = anyone, capacity = 5 }),
-      k.taker("stall", 2, { targets = anyone, intervalSeconds = 0 }),
-      k.giver("flotsam", 4, { store = "recovery" }),
+  return k.with({
+    k.giver("net", 0, { targets = anyone, capacity = 5 }),
+    k.taker("stall", 2, { targets = anyone, intervalSeconds = 0 }),
+    k.giver("flotsam", 4, { store = "recovery" }),
+  }, {
+    seed = seed,
+    rules = RULES,
+    game = {
+      start = "quay",
+      spawning = { respawnSeconds = 0.05, maxEntities = 14 },
+      character = { at = { 1, 0, 0 }, respawnSeconds = 0.05 },
+      scenes = { quay = { spawns = { k.store("shed", 0, 4) } }, reef = { spawns = { k.store("wreck", 0) } } },
     },
-    {
-      seed = seed,
-      rules = RULES,
-      game = {
-        start = "quay",
-        spawning = { respawnSeconds = 0.05, maxEntities = 14 },
-        character = { at = { 1, 0, 0 }, respawnSeconds = 0.05 },
-        scenes = { quay = { spawns = { k.store("shed", 0, 4) } }, reef = { spawns = { k.store("wreck", 0) } } },
-      },
-    }
-  )
+  })
 end
 
 local function pick(list) return list[math.random(#list)] end
@@ -118,7 +115,10 @@ local verbs = {
   function(world) world:enterScene(pick({ "quay", "reef" })) end,
   function(world) k.stand(world, character(world), math.random(0, 6)) end,
   function(world) world:after(math.random() / 10, "tide") end,
-  function(world) world:changeResource(character(world), { resource = pick(RESOURCES), amount = math.random(-20, 30) }) end,
+  function(world)
+    local change = { resource = pick(RESOURCES), amount = math.random(-20, 30) }
+    world:changeResource(character(world), change)
+  end,
   function(world) world:reserveCost(character(world), key(), cost()) end,
   function(world) world:reserveCost(character(world), key(), cost()) end,
   function(world) world[pick({ "commitCost", "refundCost" })](world, character(world), key()) end,

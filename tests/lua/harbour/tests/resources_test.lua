@@ -132,7 +132,8 @@ test("a character has the game's resources and her scene's, before player.joined
   local mia, world = k.start(nil, {
     game = { start = "reef", scenes = { reef = { character = { resources = { "squidInk" } } } } },
     rules = [[game.on("player.joined", function(world, event)
-      world:set(world, "tally", { count = event.character:get("squidInk").current + event.character:get("luck").current })
+      local her = event.character
+      world:set(world, "tally", { count = her:get("squidInk").current + her:get("luck").current })
     end)]],
   })
   expect({ world:get("tally").count, mia:has("breath") }, { 29, true })
@@ -167,19 +168,16 @@ test("an unknown resource is named at load, and at the call in development", fun
 end)
 
 test("a deployed room reads an unknown resource as none, and logs the call and the system once", function()
-  local mia, world, room = k.start(
-    nil,
-    {
-      mode = "deployed",
-      rules = [[
+  local mia, world, room = k.start(nil, {
+    mode = "deployed",
+    rules = [[
     game.system{ name = "toll", run = function(world)
       for character in world:each("player") do
         world:set(world, "tally", { label = world:checkCost(character, { grot = 1 }) })
       end
     end }
   ]],
-    }
-  )
+  })
   room:tick(5)
   k.logged(room, "grot", "checkCost", "toll")
   expect(world:get("tally").label, "grot")
@@ -346,18 +344,15 @@ test("a regeneration stat takes the place of the defined rate, and a modifier st
 end)
 
 test("a predicted system runs for each player, and its spend pauses that same tick's regeneration", function()
-  local mia, _, room, player = k.start(
-    nil,
-    {
-      predicted = [[
+  local mia, _, room, player = k.start(nil, {
+    predicted = [[
     game.predictedSystem{ name = "row", run = function(world, character)
       if world:input(character).row then
         world:changeResource(character, { resource = "grit", amount = -30 * world.deltaSeconds })
       end
     end }
   ]],
-    }
-  )
+  })
   local noa = room:join("noa").character
   player:hold("row", true)
   room:step(1)

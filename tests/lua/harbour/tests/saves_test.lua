@@ -18,16 +18,12 @@ test("a restored room says so, and runs no factory, hook or spawn event", functi
   local world, room = begin(spawns)
   local cork = world:spawn(k.thing("cork", 3, { depth = 2 }, { "light" }))
   expect(room:events("room.opened"), { { restored = false } })
-  world, room = update(
-    room,
-    spawns,
-    {
-      rules = [[
+  world, room = update(room, spawns, {
+    rules = [[
     for _, kind in ipairs({ "buoy", "cork" }) do game.factory(kind, function() error("built") end) end
     for _, hook in ipairs({ "spawn.entity", "engine.spawn" }) do game.hook(hook, function() error("asked") end) end
   ]],
-    }
-  )
+  })
   expect({ room:events("room.opened"), room:events("spawn.spawned") }, { { { restored = true } }, {} })
   local again = world:find("cork")
   expect(
@@ -51,16 +47,12 @@ test("secondsAway is how long the room was closed, and zero for a new one", func
   local world, room = begin(nil, { secondsAway = 40 })
   expect(world.secondsAway, 0)
   world:set(world, "tally", {})
-  world = update(
-    room,
-    nil,
-    {
-      secondsAway = 90.5,
-      rules = [[
+  world = update(room, nil, {
+    secondsAway = 90.5,
+    rules = [[
     game.on("room.opened", function(world) world:set(world, "tally", { count = world.secondsAway }) end)
   ]],
-    }
-  )
+  })
   expect(world:get("tally").count, 90.5)
 end)
 
@@ -262,19 +254,16 @@ test("an entry that stops being a store loses no good", function()
 end)
 
 test("the goods of a scene that is removed go to recovery, and the room opens in the first scene", function()
-  local world, room = begin(
-    nil,
-    {
-      game = {
-        start = "reef",
-        scenes = {
-          quay = {},
-          reef = { spawns = { k.store("wreck", 0) } },
-          cave = { spawns = { k.store("nook", 0) } },
-        },
+  local world, room = begin(nil, {
+    game = {
+      start = "reef",
+      scenes = {
+        quay = {},
+        reef = { spawns = { k.store("wreck", 0) } },
+        cave = { spawns = { k.store("nook", 0) } },
       },
-    }
-  )
+    },
+  })
   world:addCargo("wreck", k.load("cod"))
   world:enterScene("cave")
   room:tick(1)

@@ -4,16 +4,14 @@ local k = require("tests.kit")
 local function fish(id, x) return k.thing(id, x, nil, { "fish" }) end
 
 test("near lists what is within the radius, nearest first, with ties in id order", function()
-  local world = open(
-    k.with({
-      fish("far", 5),
-      fish("out", -5.01),
-      fish("left", -2),
-      fish("right", 2),
-      fish("here", 0),
-      k.thing("rock", 1),
-    })
-  ).world
+  local world = open(k.with({
+    fish("far", 5),
+    fish("out", -5.01),
+    fish("left", -2),
+    fish("right", 2),
+    fish("here", 0),
+    k.thing("rock", 1),
+  })).world
   expect(k.join(world:near({ 0, 0, 0 }, 5, { tags = { "fish" } }), "kind"), "here left right far")
   expect(k.join(world:near({ 0, 0, 0 }, 0, { tags = { "fish" } }), "kind"), "here")
   expect(#world:near({ 0, 0, 0 }, 1e6, { tags = { "fish" } }), 5)
@@ -178,15 +176,10 @@ end)
 
 test("a walker goes round costly ground where that is cheaper, and over it where it is not", function()
   for depth, detours in pairs({ [2] = true, [200] = false }) do
-    local room = open(
-      k.with(
-        {
-          k.thing("crab", 0, { walker = { speed = 4 } }),
-          k.thing("mud", 4, { navCost = { size = { 2, depth }, cost = 10 } }),
-        },
-        { id = "mud" .. depth }
-      )
-    )
+    local room = open(k.with({
+      k.thing("crab", 0, { walker = { speed = 4 } }),
+      k.thing("mud", 4, { navCost = { size = { 2, depth }, cost = 10 } }),
+    }, { id = "mud" .. depth }))
     local crab, widest = room.world:find("crab"), 0
     room.world:walkTo(crab, { 8, 0, 0 })
     for _ = 1, 60 do

@@ -168,16 +168,13 @@ test("an archetype that is missing, or extends itself, is named at load", functi
 end)
 
 test("a factory is given the placed entity and its entry, for authored entries too", function()
-  local world = open(k.with(
-    { k.thing("pot", 4, { tally = { goal = 2 } }) },
-    {
-      rules = [[
+  local world = open(k.with({ k.thing("pot", 4, { tally = { goal = 2 } }) }, {
+    rules = [[
     game.factory("pot", function(world, entity, entry)
       world:set(entity, "tally", { count = entity:get("transform").x + entity:get("tally").goal, label = entry.id })
     end)
   ]],
-    }
-  )).world
+  })).world
   expect(world:find("pot"):get("tally"), { count = 6, goal = 2, label = "pot" })
 end)
 
@@ -258,17 +255,13 @@ test("a destroyed entity tagged respawn comes back in five seconds, as new", fun
 end)
 
 test("spawn.despawned has the entry's id, and comes before the respawn is planned", function()
-  local room =
-    open(k.with(
-      { crab("red"), { kind = "rock", at = { 0, 0, 0 } } },
-      {
-        rules = k.diary("spawn.despawned") .. [[
+  local room = open(k.with({ crab("red"), { kind = "rock", at = { 0, 0, 0 } } }, {
+    rules = k.diary("spawn.despawned") .. [[
     game.hook("spawn.respawn", function(world, payload)
       world:emit("planned", { entity = payload.entity, kind = payload.kind, delay = payload.delay })
     end)
   ]] .. k.diary("planned"),
-      }
-    ))
+  }))
   local red, rock = room.world:find("e1"), room.world:find("e2")
   room.world:destroy(red)
   room:tick(1)
@@ -387,7 +380,9 @@ test("hooks run by priority, then documents in order, then Lua's, each seeing th
         rename("first", "a", "b", 3),
       },
     },
-    rules = [[game.hook("spawn.entity", function(_, payload) if payload.kind == "d" then return { kind = "e" } end end)]],
+    rules = [[game.hook("spawn.entity", function(_, payload)
+      if payload.kind == "d" then return { kind = "e" } end
+    end)]],
   }).world
   expect(world:spawn(k.thing("a", 0)).kind, "f")
 end)
@@ -407,16 +402,13 @@ test("a hook document matches on every field it lists, and with no match on all"
 end)
 
 test("spawn.respawn can change the delay or cancel, for the respawn verb too", function()
-  local room = open(k.with(
-    { crab("red"), k.thing("kraken", 0) },
-    {
-      rules = [[
+  local room = open(k.with({ crab("red"), k.thing("kraken", 0) }, {
+    rules = [[
     game.hook("spawn.respawn", function(_, payload)
       return payload.kind == "kraken" and { cancel = true } or { delay = payload.delay / 10 }
     end)
   ]],
-    }
-  ))
+  }))
   room.world:destroy("red")
   room.world:respawn("kraken")
   room:step(0.6)
@@ -443,128 +435,25 @@ test("a misspelt hook is named at load", function()
 end)
 
 test("mods apply in order: each can retune, add, patch and remove", function()
-  local room = open(k.with(
-    { k.thing("sign", 1, { tally = { count = 1, goal = 2 } }), k.thing("wreck", 0) },
-    {
-      mods = {
-        {
-          id = "crabs",
-          config = { spawning = { respawnSeconds = 9 } },
-          spawns = { add = { crab("red", 4) }, remove = { "wreck" } },
-        },
-        {
-          id = "quick",
-          config = { spawning = { respawnSeconds = 0.5 } },
-          spawns = {
-            patch = { { id = "red", at = { 6, 0, 0 } }, { id = "sign", components = { tally = { goal = 7 } } } },
-          },
+  local room = open(k.with({ k.thing("sign", 1, { tally = { count = 1, goal = 2 } }), k.thing("wreck", 0) }, {
+    mods = {
+      {
+        id = "crabs",
+        config = { spawning = { respawnSeconds = 9 } },
+        spawns = { add = { crab("red", 4) }, remove = { "wreck" } },
+      },
+      {
+        id = "quick",
+        config = { spawning = { respawnSeconds = 0.5 } },
+        spawns = {
+          patch = { { id = "red", at = { 6, 0, 0 } }, { id = "sign", components = { tally = { goal = 7 } } } },
         },
       },
-    }
-  ))
+    },
+  }))
   local world = room.world
   expect({ kinds(world), world:find("sign"):get("tally") }, { "sign crab", { count = 1, goal = 7, label = "" } })
   world:destroy("red")
   room:step(0.6)
   expect(k.spot(world:find("red")), { 6, 0, 0 })
-end)
-
-local function voyage()
-  return k.start(
-    { k.thing("flag", 0) },
-    {
-      game = {
-        start = "quay",
-        spawning = { respawnSeconds = 1 },
-        scenes = {
-          quay = { spawns = { crab("red"), k.thing("crane", 0, { tally = { goal = 5 }, chalk = {} }) } },
-          reef = { spawns = { k.thing("coral", 0) }, character = { at = { -7, 0, 7 }, resources = { "squidInk" } } },
-        },
-      },
-    }
-  )
-end
-
-test("a scene's entities come and go with the spawn events, and the project's and play's stay", function()
-  local _, world, room = voyage()
-  world:spawn(k.thing("cork", 0))
-  room:tick(1)
-  room:events("spawn.spawned")
-  world:enterScene("reef")
-  room:step(2)
-  expect(
-    { world.scene, world:countSpawned(), world:find("flag").alive, world:find("cork").alive },
-    { "reef", 3, true, true }
-  )
-  expect(
-    { k.join(room:events("spawn.despawned"), "id"), k.join(room:events("spawn.spawned"), "kind") },
-    { "red crane", "coral" }
-  )
-end)
-
-test("characters cross to the new scene's spawn point with their stacks, and gain its resources", function()
-  local mia, world, room = voyage()
-  world:addCargo(mia, k.load("cod"))
-  world:enterScene("reef")
-  room:tick(1)
-  expect({ k.spot(mia), k.held(world, mia), k.level(mia, "squidInk") }, { { -7, 0, 7 }, "cod", 9 })
-  expect(k.spot(room:join("noa").character), { -7, 0, 7 })
-end)
-
-test("a scene's entities never respawn, and one that was destroyed is there on the next visit", function()
-  local _, world, room = voyage()
-  world:destroy("red")
-  room:step(2)
-  expect(world:find("red"), nil)
-  world:enterScene("reef")
-  room:tick(1)
-  world:enterScene("quay")
-  room:tick(1)
-  expect(world:find("red").alive, true)
-end)
-
-test("a respawn that is pending in a scene does not follow her to the next", function()
-  local _, world, room = voyage()
-  world:respawn("crane")
-  world:enterScene("reef")
-  room:step(2)
-  expect({ world:find("crane"), world:countSpawned() }, { nil, 2 })
-end)
-
-test("a scene's entities get their saved state back on the next visit", function()
-  local _, world, room = voyage()
-  world:set("crane", "tally", { count = 3 })
-  world:set("crane", "chalk", { mark = "x" })
-  for _, scene in ipairs({ "reef", "quay", "reef", "quay" }) do
-    world:enterScene(scene)
-    room:tick(1)
-  end
-  expect(
-    { world:find("crane"):get("tally"), world:find("crane"):get("chalk") },
-    { { count = 3, goal = 5, label = "" }, { mark = "" } }
-  )
-end)
-
-test("a factory's goods are not made again on each visit", function()
-  local room = open({
-    game = { start = "quay", scenes = { quay = { spawns = { k.giver("net", 0) } }, reef = {} } },
-    rules = [[game.factory("net", function(world, entity) world:addCargo(entity, { cargo = "cod" }) end)]],
-  })
-  for _, scene in ipairs({ "reef", "quay", "reef", "quay" }) do
-    room.world:enterScene(scene)
-    room:tick(1)
-  end
-  expect({ room.world:countCargo("net"), room.world:countCargo(room.world) }, { 1, 0 })
-end)
-
-test("a change of scene can be undone, and an unknown scene is named", function()
-  local _, world, room = voyage()
-  local before = room:hash()
-  world:transact(function()
-    world:enterScene("reef")
-    error("becalmed")
-  end)
-  expect({ world.scene, room:hash() }, { "quay", before })
-  k.fails(function() world:enterScene("ref") end, '"ref"', '"reef"')
-  k.fails(function() open({ id = "bad", game = { start = "nowhere" } }) end, '"nowhere"')
 end)

@@ -159,18 +159,15 @@ end)
 
 test("a refusal or a throw after the move leaves the world as it was", function()
   for index, ending in ipairs({ 'return { detail = "No sale" }', 'error("no sale")' }) do
-    local mia, world, room = k.start(
-      { k.store("hold", 0) },
-      {
-        id = "case" .. index,
-        rules = [[
+    local mia, world, room = k.start({ k.store("hold", 0) }, {
+      id = "case" .. index,
+      rules = [[
       game.onCargoTransfer(function(world, context)
         world:addCoins(context.carrier, 9)
         world:spawn({ kind = "receipt", at = { 0, 0, 0 } })
         world:destroy(context.to)
         ]] .. ending .. " end)",
-      }
-    )
+    })
     world:addCargo(mia, k.load("cod eel"))
     local before = room:hash()
     local result = world:moveCargo({ from = mia, to = "hold" })

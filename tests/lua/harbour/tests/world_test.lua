@@ -10,11 +10,9 @@ test("time is whole ticks", function()
 end)
 
 test("a tick runs commands, movement, timers, stations, systems, regeneration and then events", function()
-  local mia, world, room, player = k.start(
-    { k.giver("net", 1.55) },
-    {
-      game = { commands = { go = {} } },
-      rules = [[
+  local mia, world, room, player = k.start({ k.giver("net", 1.55) }, {
+    game = { commands = { go = {} } },
+    rules = [[
     local function look(world, step)
       local mia = world:each("player")()
       if not mia or not world:get("tally") then return end
@@ -29,8 +27,7 @@ test("a tick runs commands, movement, timers, stations, systems, regeneration an
     game.system{ name = "own", run = function(world) look(world, "system") end }
     game.on("late", function(world) look(world, "event") end)
   ]],
-    }
-  )
+  })
   world:addCargo("net", k.load("cod"))
   world:changeResource(mia, { resource = "breath", amount = -60 })
   world:after(0.01, "due")
@@ -50,7 +47,9 @@ test("systems run as registered, unless before and after say otherwise", functio
   local room = open({
     rules = [[
     local function add(name, before, after)
-      game.system{ name = name, before = before, after = after, run = function(world) world:emit("ran", { name = name }) end }
+      game.system{ name = name, before = before, after = after, run = function(world)
+        world:emit("ran", { name = name })
+      end }
     end
     add("last", nil, { "abilities.cast" })
     add("b")
@@ -84,7 +83,9 @@ end)
 test("everySeconds spaces a system's runs", function()
   local room = open({
     rules = [[
-    game.system{ name = "bell", everySeconds = 0.5, run = function(world) world:emit("bell", { tick = world.tick }) end }
+    game.system{ name = "bell", everySeconds = 0.5, run = function(world)
+      world:emit("bell", { tick = world.tick })
+    end }
   ]],
   })
   room:step(2)
@@ -135,15 +136,13 @@ end)
 
 test("each gives those with every trait in id order, whatever the loop does to the world", function()
   local both = { tally = {}, chalk = {} }
-  local world = open(
-    k.with({
-      k.thing("a", 0),
-      k.thing("b", 0, both),
-      k.thing("c", 0, { tally = {} }),
-      k.thing("d", 0, both),
-      k.thing("e", 0, both),
-    })
-  ).world
+  local world = open(k.with({
+    k.thing("a", 0),
+    k.thing("b", 0, both),
+    k.thing("c", 0, { tally = {} }),
+    k.thing("d", 0, both),
+    k.thing("e", 0, both),
+  })).world
   world:set("a", "tally", {})
   world:set("a", "chalk", {})
   world:set(world, "tally", {})
@@ -242,14 +241,13 @@ test("handlers' events follow in the same tick to a depth of eight, and deeper o
 end)
 
 test("timers ring at their tick in the order they were set, with their payload, unless cancelled", function()
-  local mia, world, room = k.start(
-    nil,
-    {
-      rules = [[
-    game.timer("ring", function(world, payload) world:emit("rang", { name = payload.name, by = payload.by, tick = world.tick }) end)
+  local mia, world, room = k.start(nil, {
+    rules = [[
+    game.timer("ring", function(world, payload)
+      world:emit("rang", { name = payload.name, by = payload.by, tick = world.tick })
+    end)
   ]],
-    }
-  )
+  })
   local start = world.tick
   world:after(0.5, "ring", { name = "late", by = mia })
   world:after(0.25, "ring", { name = "first" })

@@ -69,7 +69,8 @@ for name, source in pairs({
   ["xpcall's handler"] = "return xpcall(error, function() while true do end end)",
   ["xpcall's handler after the budget"] = "xpcall(function() while true do end end, function() while true do end end)",
   ["transact"] = "while true do world:transact(function() while true do end end) end",
-  ["a __close handler"] = "local _ <close> = setmetatable({}, { __close = function() while true do end end }) repeat until false",
+  ["a __close handler"] = "local function spin() repeat until false end "
+    .. "local _ <close> = setmetatable({}, { __close = spin }) spin()",
   ["an error's __tostring"] = "error(setmetatable({}, { __tostring = function() while true do end end }))",
   ["a sort's comparison"] = "table.sort({ 1, 2 }, function() while true do end end)",
   ["a pattern that backtracks"] = [[return ("a"):rep(60):find(("a*"):rep(12) .. "b")]],
@@ -233,7 +234,8 @@ end)
 test("pairs and next give numbers, text, booleans, entities and then tables, each in order", function()
   local source = [[
     local first, second, keys = {}, {}, {}
-    local mixed = { [second] = "second", [world:find("lid")] = "lid", b = "b", [true] = "true", [2.5] = "2.5", ab = "ab",
+    local mixed = { [second] = "second", [world:find("lid")] = "lid", b = "b", [true] = "true",
+      [2.5] = "2.5", ab = "ab",
       [world:find("jar")] = "jar", [-1] = "-1", [first] = "first", a = "a", [10] = "10", [false] = "false", B = "B" }
     for _, name in %s do keys[#keys + 1] = name end
     return table.concat(keys, " ")]]
@@ -248,7 +250,8 @@ test(
     gives(
       [[local all, seen = { a = 1, b = 2, c = 3 }, ""
     for name in pairs(all) do seen, all.b = seen .. name, nil end
-    for _, name in pairs(setmetatable({}, { __pairs = function() return ipairs({ "x" }) end })) do seen = seen .. name end
+    local custom = setmetatable({}, { __pairs = function() return ipairs({ "x" }) end })
+    for _, name in pairs(custom) do seen = seen .. name end
     for name in pairs(utf8) do seen = seen .. name:sub(1, 1) end
     return seen]],
       "acxcccclo"
