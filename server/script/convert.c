@@ -151,7 +151,7 @@ static bool read_handle(const reader *in, int index, const step *at, rk_value *v
   /* Ids outlive a restart, so a test may name an entity by its handle from an earlier room. */
   if (!entity || entity->home != in->home) return true;
   if (entity->world != world)
-    return refuse(in, at, "is an entity of another room. Keep state in traits, not in variables.");
+    return refuse(in, at, "belongs to another room. Keep state in traits, not in variables.");
   const rk_entity *now = rk_entity_recall(world, entity->handle.id);
   if (now && now->generation != entity->handle.generation)
     return refuse(in, at, "is an entity that is gone: its spawn was undone");
