@@ -66,10 +66,10 @@ void rk_lua_push_entity(lua_State *lua, rk_lua_world *home, rk_id id) {
   const rk_entity *entity = home->world ? rk_entity_recall(home->world, id) : NULL;
   rk_handle wanted = {id, entity ? entity->generation : 0};
   uint64_t room = (uint64_t)(uintptr_t)home->world * UINT64_C(0x9e3779b97f4a7c15);
-  lua_Integer key = (lua_Integer)(room + (entity ? id : -id));
+  uint64_t key = entity ? room + id : room - id;
 
   lua_rawgeti(lua, LUA_REGISTRYINDEX, home->handles);
-  lua_rawgeti(lua, -1, key);
+  lua_rawgeti(lua, -1, (lua_Integer)key);
   rk_lua_entity *handle = lua_touserdata(lua, -1);
   if (!handle || handle->world != home->world || handle->handle.id != id ||
       handle->handle.generation != wanted.generation) {
@@ -79,7 +79,7 @@ void rk_lua_push_entity(lua_State *lua, rk_lua_world *home, rk_id id) {
     lua_rawgeti(lua, LUA_REGISTRYINDEX, home->handle_metatable);
     lua_setmetatable(lua, -2);
     lua_pushvalue(lua, -1);
-    lua_rawseti(lua, -3, key);
+    lua_rawseti(lua, -3, (lua_Integer)key);
     keep_recent(lua, home);
   }
   /* A new room may stand where a closed one stood, and number its entities alike. */

@@ -119,7 +119,7 @@ int rk_ordered_next(lua_State *lua) {
   lua_pushnil(lua);
   bool first = lua_isnil(lua, AFTER);
   table_key after = first ? (table_key){0} : read_key(lua, AFTER), best = {0};
-  double count = 0;
+  size_t count = 0;
   for (lua_pushnil(lua); lua_next(lua, TABLE); count++) {
     lua_pop(lua, 1);
     table_key key = read_key(lua, -1);
@@ -128,7 +128,7 @@ int rk_ordered_next(lua_State *lua) {
     best = key;
     lua_copy(lua, -1, BEST);
   }
-  rk_vm_charge(lua, count);
+  rk_vm_charge(lua, (double)count);
   if (lua_isnil(lua, BEST)) return 1;
   lua_pushvalue(lua, BEST);
   lua_rawget(lua, TABLE);
