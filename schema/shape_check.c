@@ -65,7 +65,7 @@ static void say_number(rk_buffer *words, const rk_shape *shape) {
   rk_buffer_printf(words, shape->above_min ? " above %.16g" : " from %.16g", shape->min);
   if (shape->max < RK_WHOLE_MAX)
     rk_buffer_printf(words, shape->above_min ? ", up to %.16g" : " to %.16g", shape->max);
-  else
+  else if (shape->max == RK_WHOLE_MAX)
     rk_buffer_printf(words, ", below 2^53");
 }
 

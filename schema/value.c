@@ -27,6 +27,10 @@ rk_value rk_text_sized(const char *bytes, size_t size) {
 
 rk_value rk_text(const char *text) { return rk_text_sized(text, strlen(text)); }
 
+rk_value rk_constant_text(const char *text) {
+  return (rk_value){.type = RK_TEXT, .size = (uint32_t)strlen(text), .text = text};
+}
+
 static size_t slot_count(rk_value container) {
   return container.type == RK_MAP ? 2 * (size_t)container.size : container.size;
 }

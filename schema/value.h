@@ -66,6 +66,9 @@ static inline rk_value rk_ref(rk_id id) { return (rk_value){.type = RK_ENTITY, .
 static inline rk_value rk_list(void) { return (rk_value)RK_LIST_INIT; }
 static inline rk_value rk_map(void) { return (rk_value)RK_MAP_INIT; }
 
+/* rk_literal, for text that lasts as long as the program and is no literal at this place. */
+rk_value rk_constant_text(const char *text);
+
 /* Copies. Whoever reads from outside checks the bytes with rk_is_utf8 first. */
 rk_value rk_text(const char *text);
 rk_value rk_text_sized(const char *bytes, size_t size);

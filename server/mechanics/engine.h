@@ -28,5 +28,6 @@ bool rk_engine_verify_save(rk_value save, rk_value *totals, rk_error *error);
 /* The coins in a record from rk_character_save. */
 double rk_engine_player_coins(rk_value record);
 
-/* Every entity with every field, hidden ones too: for replays and the inspector. */
+/* For replays and the inspector: `{tick, world, entities}`, each entity as `{id, kind, tags,
+ * traits}` with every field, hidden ones too. */
 rk_value rk_engine_dump(rk_world *world);

@@ -31,6 +31,9 @@ struct rk_entity {
   RK_ARRAY(rk_attachment) traits; /* In rk_game_trait's order. */
 };
 
+/* For qsort over rk_id. */
+int rk_compare_ids(const void *a, const void *b);
+
 /* The world itself, as the entity 0 that holds the world's traits. No query lists it. */
 rk_entity *rk_world_entity(rk_world *world);
 

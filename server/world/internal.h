@@ -87,7 +87,7 @@ struct rk_world {
 
   RK_ARRAY(rk_undo) journal;
   unsigned depth, restrictions;
-  bool authoring, handing_over;
+  bool authoring;
 
   RK_ARRAY(rk_queued_event) events;
   int event_depth; /* Of what is emitted now. */

@@ -80,6 +80,7 @@ typedef struct rk_mechanic {
   /* What it derives from a world to go faster. State never lives here. */
   size_t cache_bytes; /* Zeroed, for each world: see rk_world_cache. */
   void (*free_cache)(void *cache);
+  void (*tidy)(rk_world *world); /* After each tick, on a page too. It writes no state. */
 
   /* The living entity that an entry's id names. */
   rk_entity *(*find)(rk_world *world, rk_value name);

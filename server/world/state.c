@@ -50,11 +50,10 @@ rk_value rk_saved_field(rk_value saved, const char *trait, const char *field) {
   return rk_map_get(rk_map_get(rk_map_get(saved, "traits"), trait), field);
 }
 
-static bool goes_into(rk_save_part part, const rk_component *component, unsigned field_flags) {
-  const rk_trait *trait = component->trait;
+static bool goes_into(rk_save_part part, const rk_entity *entity, const rk_trait *trait,
+                      unsigned field_flags) {
   if (field_flags & RK_FIELD_UNSAVED) return false;
-  if (!component->entity->personal)
-    return trait->saved || (part == RK_SAVE_HAND_OVER && trait->handed_over);
+  if (!entity->personal) return trait->saved || (part == RK_SAVE_HAND_OVER && trait->handed_over);
   if (field_flags & RK_FIELD_OF_ROOM) return part != RK_SAVE_PLAYER;
   if (trait->saved && !trait->of_room) return part == RK_SAVE_PLAYER;
   return part == RK_SAVE_HAND_OVER && (trait->saved || trait->handed_over);
@@ -63,10 +62,11 @@ static bool goes_into(rk_save_part part, const rk_component *component, unsigned
 static void save_component(const rk_component *component, rk_save_part part, rk_value *traits,
                            rk_value *added) {
   const rk_trait *trait = component->trait;
-  bool is_added = !component->authored && goes_into(part, component, 0);
+  bool is_added = !component->authored && goes_into(part, component->entity, trait, 0);
   rk_value fields = rk_retain(rk_map_get(*traits, trait->name));
   for (size_t i = 0; i < trait->field_count; i++)
-    if ((component->written >> i & 1) && goes_into(part, component, trait->fields[i].flags))
+    if ((component->written >> i & 1) &&
+        goes_into(part, component->entity, trait, trait->fields[i].flags))
       rk_map_put(&fields, rk_text(trait->fields[i].name),
                  trait->save ? trait->save(component, i) : rk_retain(component->fields[i]));
   if (rk_is_nil(fields) && !is_added) return;
@@ -135,7 +135,8 @@ static bool fits(const rk_world *world, const rk_shape *field, rk_value value) {
 }
 
 /* Answers the name of a field that only the engine writes and that does not fit, or NULL. */
-static const char *restore_fields(rk_world *world, rk_component *component, rk_value fields) {
+static const char *restore_fields(rk_world *world, rk_component *component, rk_value fields,
+                                  rk_save_part part) {
   const rk_trait *trait = component->trait;
   const char *damaged = NULL;
   rk_value misfits = rk_map();
@@ -143,7 +144,7 @@ static const char *restore_fields(rk_world *world, rk_component *component, rk_v
     rk_value key = rk_map_key_at(fields, i), value = rk_map_at(fields, i);
     int index = rk_trait_field(trait, key.text);
     const rk_shape *field = index < 0 ? NULL : &trait->fields[index];
-    if (field && (field->flags & RK_FIELD_UNSAVED)) continue;
+    if (field && !goes_into(part, component->entity, trait, field->flags)) continue;
     if (field && fits(world, field, value)) {
       rk_write(world, component, (size_t)index, rk_retain(value));
       continue;
@@ -165,7 +166,8 @@ void rk_revive_aside(rk_world *world, rk_component *component) {
   rk_value fields = rk_aside_take(world, component->entity, component->trait);
   if (rk_is_nil(fields)) return;
   bool authoring = rk_set_authoring(world, false);
-  restore_fields(world, component, fields);
+  restore_fields(world, component, fields,
+                 component->entity->personal ? RK_SAVE_PLAYER : RK_SAVE_ROOM);
   rk_set_authoring(world, authoring);
   rk_release(fields);
 }
@@ -190,7 +192,14 @@ static void remove_again(rk_world *world, rk_entity *entity, rk_value names) {
   }
 }
 
-bool rk_entity_restore(rk_world *world, rk_entity *entity, rk_value saved, rk_error *error) {
+static bool has_part(rk_save_part part, const rk_entity *entity, const rk_trait *trait) {
+  for (size_t i = 0; i < trait->field_count; i++)
+    if (goes_into(part, entity, trait, trait->fields[i].flags)) return true;
+  return goes_into(part, entity, trait, 0);
+}
+
+bool rk_entity_restore(rk_world *world, rk_entity *entity, rk_value saved, rk_save_part part,
+                       rk_error *error) {
   RK_ASSERT(!world->authoring);
   rk_value traits = rk_map_get(saved, "traits");
   remove_again(world, entity, rk_saved_field(saved, rk_removed_trait.name, "traits"));
@@ -198,12 +207,12 @@ bool rk_entity_restore(rk_world *world, rk_entity *entity, rk_value saved, rk_er
     rk_value name = rk_map_key_at(traits, i), fields = rk_map_at(traits, i);
     const rk_trait *trait = rk_game_find_trait(world->def.game, name.text);
     bool added = rk_list_has(rk_map_get(saved, "added"), name);
-    if (trait && !trait->saved && !(trait->handed_over && world->handing_over)) continue;
+    if (trait && !has_part(part, entity, trait)) continue;
     if (!trait || !(added || trait->hidden || rk_get(entity, trait))) {
       keep_aside(world, entity, name, fields, added);
       continue;
     }
-    const char *damaged = restore_fields(world, rk_attach(world, entity, trait), fields);
+    const char *damaged = restore_fields(world, rk_attach(world, entity, trait), fields, part);
     if (damaged)
       return rk_fail(error, "the saved \"%s\" of \"%s\" on e%" PRIu64 " is damaged.", damaged,
                      name.text, entity->id);
@@ -260,7 +269,6 @@ double rk_clock_restore(rk_world *world, rk_value saved) {
   return ratio;
 }
 
-void rk_world_set_opening(rk_world *world, double seconds_away, bool handing_over) {
-  world->seconds_away = seconds_away > 0 ? seconds_away : 0;
-  world->handing_over = handing_over;
+void rk_world_set_seconds_away(rk_world *world, double seconds) {
+  world->seconds_away = seconds > 0 ? seconds : 0;
 }

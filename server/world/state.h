@@ -20,9 +20,11 @@ typedef enum rk_save_part {
 
 rk_value rk_entity_save(const rk_entity *entity, rk_save_part part);
 
-/* Lays a checked save over the entity. It fails where the engine's own state is damaged. Raise
- * rk_entity_restored after the last of an entity's saves. */
-bool rk_entity_restore(rk_world *world, rk_entity *entity, rk_value saved, rk_error *error);
+/* Lays a checked save, or nil, over the entity, taking only what belongs in that part. It fails
+ * where the engine's own state is damaged. Raise rk_entity_restored after the last of an entity's
+ * saves. */
+bool rk_entity_restore(rk_world *world, rk_entity *entity, rk_value saved, rk_save_part part,
+                       rk_error *error);
 
 /* A field of a saved entity, or nil. */
 rk_value rk_saved_field(rk_value saved, const char *trait, const char *field);
@@ -44,17 +46,15 @@ rk_value rk_clock_save(const rk_world *world);
 
 /* Answers how many of today's ticks each saved one is worth: 1, unless the rate has changed. */
 double rk_clock_restore(rk_world *world, rk_value saved);
-
-/* With `handing_over`, restores also take the traits that outlive only a deploy. */
-void rk_world_set_opening(rk_world *world, double seconds_away, bool handing_over);
+void rk_world_set_seconds_away(rk_world *world, double seconds);
 
 /* Signals. */
 extern const rk_signal rk_entity_restored; /* To bring derived fields into line. */
 extern const rk_signal rk_shelf_lapses;   /* The entity under the value's key is not coming back. */
 extern const rk_signal rk_ticks_rescaled; /* The value is rk_clock_restore's answer. */
 
-/* The world's own traits are in. The value is the list of saved entities, empty for a new room. */
+/* The world's own traits are in. The value is `{entities, handOver}`, or nil for a new room. */
 extern const rk_signal rk_world_opens;
 
-/* So are the entities. The value is true after a hand-over. */
+/* So are the saved entities, and no script has run yet. The value is true after a hand-over. */
 extern const rk_signal rk_world_restored;

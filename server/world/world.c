@@ -53,6 +53,7 @@ bool rk_world_deployed(const rk_world *world) { return world->def.deployed; }
 bool rk_world_predicting(const rk_world *world) { return world->def.predicting; }
 uint64_t rk_world_tick(const rk_world *world) { return world->tick; }
 uint64_t rk_world_revision(const rk_world *world) { return world->revision; }
+void rk_world_revise(rk_world *world) { world->revision++; }
 void rk_world_set_tick(rk_world *world, uint64_t tick) { world->tick = tick; }
 
 double rk_world_delta_seconds(const rk_world *world) {
@@ -108,6 +109,8 @@ void rk_world_finish_tick(rk_world *world) {
   rk_world_deliver_events(world);
   if (observer->system) observer->system(observer->context, NULL);
   rk_sweep(world);
+  for (const rk_mechanic *const *mechanic = world->def.game->mechanics; *mechanic; mechanic++)
+    if ((*mechanic)->tidy) (*mechanic)->tidy(world);
 
   /* A world that fails its audit is never saved: rk_engine_save asserts the same. */
   rk_error error;
@@ -181,7 +184,7 @@ uint64_t rk_world_hash(const rk_world *world) {
   return hash;
 }
 
-static int compare_ids(const void *a, const void *b) {
+int rk_compare_ids(const void *a, const void *b) {
   rk_id first = *(const rk_id *)a, second = *(const rk_id *)b;
   return (first > second) - (first < second);
 }
@@ -190,7 +193,7 @@ void rk_world_take_changes(rk_world *world,
                            void (*visit)(void *context, rk_id id, rk_entity *entity),
                            void *context) {
   rk_id *ids = world->touched.items;
-  if (world->touched.count > 1) qsort(ids, world->touched.count, sizeof *ids, compare_ids);
+  if (world->touched.count > 1) qsort(ids, world->touched.count, sizeof *ids, rk_compare_ids);
   for (size_t i = 0; i < world->touched.count; i++) {
     if (i > 0 && ids[i] == ids[i - 1]) continue;
     rk_entity *entity = rk_entity_recall(world, ids[i]);

@@ -91,6 +91,9 @@ bool rk_forgive(rk_world *world, const rk_error *error);
  * stands still, a checkpoint has nothing new to say but the tick. */
 uint64_t rk_world_revision(const rk_world *world);
 
+/* Raises it, for a change to what a trait's `save` would give. */
+void rk_world_revise(rk_world *world);
+
 /* Of all state: equal in any two worlds, on any host, that were given the same inputs. */
 uint64_t rk_world_hash(const rk_world *world);
 

@@ -32,10 +32,43 @@ void rk_character_give_up(rk_world *world, rk_value player_id);
  * gone, does nothing. */
 void rk_character_interact(rk_world *world, rk_entity *character, rk_id target);
 
+/* On whatever has died: a character until she respawns, and anything else until the tick's deaths.
+ */
+extern const rk_trait rk_dead_trait;
+enum { RK_DEAD_RESPAWN_TICK, RK_DEAD_SOURCE, RK_DEAD_ANNOUNCED };
+
+/* The game's `character`, with the scene's laid over it. The caller owns it. */
+rk_value rk_character_settings(rk_world *world);
+
+/* Whether the settings' own components give that stat its base. */
+bool rk_character_sets_stat(rk_value settings, rk_value stat);
+
+/* Sets the tick at which a dead character comes back. */
+void rk_character_await_respawn(rk_world *world, rk_entity *character);
+
+/* False for the dead, and for a player who is not connected. */
+bool rk_is_active(const rk_entity *entity);
+
+/* For the engine's save: each character's part of the room's record, as `{player, entity}`. */
+extern const rk_shape rk_saved_characters_shape;
+rk_value rk_characters_save(rk_world *world, bool hand_over);
+void rk_characters_restore(rk_world *world, rk_value saved, bool hand_over);
+
+/* How long after a hand-over a player still finds her place. */
+double rk_hand_over_seconds(const rk_game *game);
+
 /* Signals, each with the character. */
-extern const rk_signal rk_character_made;     /* The value is her `character` settings. */
+extern const rk_signal
+    rk_character_made; /* Authoring; again in each new scene. The value is her settings. */
 extern const rk_signal rk_character_dropped;  /* She disconnected, or is leaving. */
 extern const rk_signal rk_character_respawns; /* Before `character.respawned`. */
 extern const rk_signal rk_character_presses;  /* The value is an entity within her reach. */
+extern const rk_signal
+    rk_character_lapses; /* With the world: the value is one that a hand-over kept, and gives up. */
 
-extern const rk_mechanic rk_characters_mechanic;
+/* Emits `interact`. A mechanic calls it for a press that it takes on an entity with no such trait.
+ */
+void rk_emit_interact(rk_world *world, const rk_entity *character, const rk_entity *target);
+extern const rk_trait rk_interact_trait;
+
+extern const rk_mechanic rk_characters_mechanic, rk_players_mechanic;

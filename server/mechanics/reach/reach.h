@@ -17,8 +17,14 @@ bool rk_scope_includes(const rk_entity *entity, rk_value player_id);
  * rk_player_trait, it is the character whose page gets what is streamed to the owner. */
 rk_entity *rk_owner_with(rk_world *world, rk_entity *entity, const rk_trait *trait);
 
-/* Whether their matches and scopes let two entities interact. */
-bool rk_can_meet(rk_world *world, rk_entity *a, rk_entity *b);
+/* Whether the entity is the one with that id, or is owned by it at any remove. */
+bool rk_belongs_to(rk_world *world, const rk_entity *entity, rk_id owner);
+
+/* False only for two entities in two different matches. */
+bool rk_share_match(const rk_entity *a, const rk_entity *b);
+
+/* Whether they share a match, and the first's scope has the second's player in it. */
+bool rk_reaches(rk_world *world, const rk_entity *from, rk_entity *to);
 
 /* Whether the entity meets any part of a checked filter. Nil passes players' characters. */
 bool rk_targets_pass(rk_value targets, const rk_entity *entity);

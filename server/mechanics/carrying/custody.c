@@ -1,0 +1,191 @@
+#include "mechanics/carrying/custody.h"
+
+#include "mechanics/carrying/ledger.h"
+#include "mechanics/carrying/stations.h"
+#include "mechanics/characters/characters.h"
+#include "mechanics/reach/reach.h"
+#include "world/state.h"
+
+#include <inttypes.h>
+
+/* Adds goods that were out of play: each to the holder's items, or if its kind is not installed to
+ * what the holder keeps aside. */
+static void receive(rk_world *world, rk_holder *holder, rk_value goods) {
+  const rk_carrying_config *config = rk_carrying_of(world);
+  rk_value known = rk_list(), unknown = rk_list();
+  for (size_t i = 0; i < rk_list_count(goods); i++) {
+    rk_value good = rk_list_at(goods, i);
+    const rk_kind *kind = rk_kind_find(config, rk_good_name(good));
+    rk_list_push(kind ? &known : &unknown,
+                 rk_retain(kind && good.size == 1 ? kind->plain_good : good));
+  }
+  rk_holder_put(world, holder, known);
+  if (unknown.size)
+    rk_splice(world, holder, RK_ASIDE, rk_list_count(holder->fields[RK_ASIDE]), 0,
+              unknown.items->first, unknown.size);
+  rk_release(known);
+  rk_release(unknown);
+}
+
+static rk_value take_field(rk_world *world, rk_holder *holder, size_t field) {
+  rk_value goods = rk_retain(holder->fields[field]);
+  if (rk_list_count(goods)) rk_write(world, holder, field, rk_list());
+  return goods;
+}
+
+void rk_custody_take_all(rk_world *world, rk_holder *holder) {
+  if (!holder) return;
+  rk_holder_return(world, holder, SIZE_MAX);
+  rk_value aside = take_field(world, holder, RK_ASIDE);
+  receive(world, rk_recovery(world), aside);
+  rk_release(aside);
+}
+
+void rk_custody_finish_returns(rk_world *world) {
+  RK_EACH (entity, world, &rk_returning_trait) {
+    const rk_component *returning = rk_get(entity, &rk_returning_trait);
+    rk_holder *holder = rk_own_holder(entity);
+    if (returning->fields[RK_RETURNING_TICK].number > (double)rk_world_tick(world)) continue;
+    if (holder)
+      rk_holder_return(world, holder, (size_t)returning->fields[RK_RETURNING_COUNT].number);
+    rk_detach(world, entity, &rk_returning_trait);
+  }
+}
+
+static bool on_going(rk_world *world, rk_entity *entity, rk_value why, rk_error *error) {
+  (void)error;
+  rk_holder *holder = rk_own_holder(entity);
+  /* A store that unloads with its scene goes on the shelf with its goods in it. */
+  if (holder && (rk_is_carrier(holder) || why.number != RK_UNLOADED))
+    rk_custody_take_all(world, holder);
+  return true;
+}
+
+static bool on_owner_gone(rk_world *world, rk_entity *self, rk_value owner, rk_error *error) {
+  (void)self, (void)error;
+  RK_EACH (entity, world, &rk_owner_trait)
+    if (rk_get(entity, &rk_carrier_trait) && !entity->personal &&
+        rk_belongs_to(world, entity, owner.entity))
+      rk_custody_take_all(world, rk_get(entity, &rk_carrier_trait));
+  return true;
+}
+
+static bool on_drop(rk_world *world, rk_entity *character, rk_value value, rk_error *error) {
+  (void)value;
+  rk_custody_take_all(world, rk_own_holder(character));
+  return on_owner_gone(world, NULL, rk_ref(character->id), error);
+}
+
+static bool on_respawn(rk_world *world, rk_entity *character, rk_value value, rk_error *error) {
+  (void)value, (void)error;
+  if (rk_carrying_of(world)->return_on_respawn)
+    rk_custody_take_all(world, rk_own_holder(character));
+  return true;
+}
+
+/* Sends the goods among a holder's saved fields to recovery. */
+static void recover_saved(rk_world *world, rk_value fields) {
+  for (const char *const *field = rk_goods_field_names; *field; field++)
+    receive(world, rk_recovery(world), rk_map_get(fields, *field));
+}
+
+static bool on_shelf_lapse(rk_world *world, rk_entity *self, rk_value key, rk_error *error) {
+  (void)self, (void)error;
+  rk_value saved = rk_retain(rk_map_find(rk_shelf(world), key));
+  rk_value traits = rk_retain(rk_map_get(saved, "traits"));
+  bool emptied = false;
+  for (const char *const *trait = rk_holder_trait_names; *trait; trait++) {
+    rk_value fields = rk_retain(rk_map_get(traits, *trait));
+    size_t before = rk_map_count(fields);
+    recover_saved(world, fields);
+    rk_map_remove(&fields, rk_literal("items"));
+    rk_map_remove(&fields, rk_literal("aside"));
+    if (rk_map_count(fields) < before) {
+      rk_map_put(&traits, rk_text(*trait), rk_retain(fields));
+      emptied = true;
+    }
+    rk_release(fields);
+  }
+  rk_map_set(&saved, "traits", traits);
+  if (emptied) rk_shelf_put(world, key, rk_retain(saved));
+  rk_release(saved);
+  return true;
+}
+
+/* Sorts a restored holder's goods again, by the kinds that today's game installs. */
+static void sort_goods(rk_world *world, rk_holder *holder) {
+  rk_value items = take_field(world, holder, RK_ITEMS), aside = take_field(world, holder, RK_ASIDE);
+  receive(world, holder, items);
+  receive(world, holder, aside);
+  rk_holder_recount(world, holder);
+  rk_release(items);
+  rk_release(aside);
+}
+
+static bool after_restore(rk_world *world, rk_entity *entity, rk_value value, rk_error *error) {
+  (void)value;
+  rk_holder *recovery = rk_get(entity, &rk_recovery_trait),
+            *carrier = rk_get(entity, &rk_carrier_trait);
+  rk_holder *store = rk_get(entity, &rk_store_trait);
+  if (entity->id == 0 ? carrier || store : recovery != NULL)
+    return rk_fail(error, "e%" PRIu64 " is saved with goods that it cannot hold.", entity->id);
+  if (recovery) sort_goods(world, recovery);
+
+  /* Today's entry may have made it the other kind of holder, or none. */
+  if (carrier && store) {
+    rk_holder *former = store->authored ? carrier : store;
+    former->trait->remove(world, entity);
+  }
+  if (rk_own_holder(entity)) sort_goods(world, rk_own_holder(entity));
+  const rk_trait *const traits[] = {&rk_carrier_trait, &rk_store_trait};
+  for (size_t i = 0; i < RK_COUNT(traits); i++) {
+    rk_value fields = rk_aside_take(world, entity, traits[i]);
+    recover_saved(world, fields);
+    rk_release(fields);
+  }
+  rk_station_settle(world, entity);
+  return true;
+}
+
+static bool on_world_restored(rk_world *world, rk_entity *self, rk_value hand_over,
+                              rk_error *error) {
+  (void)self;
+  if (!hand_over.boolean)
+    RK_EACH (entity, world, &rk_carrier_trait)
+      rk_custody_take_all(world, rk_get(entity, &rk_carrier_trait));
+  rk_value kind = rk_ledger_unknown_kind(world);
+  if (rk_is_nil(kind)) return true;
+  if (!rk_world_deployed(world))
+    return rk_fail(
+        error,
+        "the room holds goods of the kind \"%s\", which the game no longer has. Add it to "
+        "\"kinds\" in \"carrying\" again; a deployed room would keep them aside.",
+        kind.text);
+  rk_log(world, RK_LOG_WARNING,
+         "goods of the kind \"%s\" are kept aside until the game has it again.", kind.text);
+  return true;
+}
+
+static bool give_to_character(rk_world *world, rk_entity *character, rk_value settings,
+                              rk_error *error) {
+  if (!rk_is_nil(rk_map_get(rk_map_get(settings, "components"), "carrier"))) return true;
+  rk_value mix = rk_map_get(settings, "carryMix");
+  double capacity =
+      rk_capacity_of(rk_map_get(settings, "carryCapacity"), rk_carrying_of(world)->capacity);
+  if (!rk_make_carrier(world, character, rk_map(), error)) return false;
+  rk_holder *carrier = rk_get(character, &rk_carrier_trait);
+  rk_write(world, carrier, RK_CAPACITY, rk_number(capacity));
+  rk_write(world, carrier, RK_MIX, rk_is_nil(mix) ? rk_literal("any") : rk_retain(mix));
+  rk_write(world, carrier, RK_PLACEMENT, rk_retain(rk_map_get(settings, "carryPlacement")));
+  return true;
+}
+
+const rk_listener rk_custody_listeners[] = {{&rk_character_made, give_to_character},
+                                            {&rk_character_dropped, on_drop},
+                                            {&rk_character_lapses, on_owner_gone},
+                                            {&rk_character_respawns, on_respawn},
+                                            {&rk_entity_going, on_going},
+                                            {&rk_entity_restored, after_restore},
+                                            {&rk_shelf_lapses, on_shelf_lapse},
+                                            {&rk_world_restored, on_world_restored},
+                                            {0}};

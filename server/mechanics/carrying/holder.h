@@ -1,0 +1,66 @@
+/* A holder keeps goods in the order they came: a carrier's stack, a store, or the world's
+ * recovery. It is the component of one of three traits with the same first fields.
+ *
+ * These writes leave the ledger alone. Whoever takes goods out of a holder puts them in another,
+ * or tells the ledger that they were consumed, before the transaction ends. */
+#pragma once
+
+#include "mechanics/carrying/kinds.h"
+
+typedef rk_component rk_holder;
+
+extern const rk_trait rk_carrier_trait, rk_store_trait, rk_recovery_trait;
+
+enum {
+  RK_ITEMS,
+  RK_ASIDE, /* Goods of kinds that the game does not install today. Play never sees them. */
+  RK_CAPACITY,
+  RK_COUNT_SHOWN,          /* Of a store or recovery, whose items pages see only the first of. */
+  RK_MIX = RK_COUNT_SHOWN, /* Of a carrier. */
+  RK_PLACEMENT
+};
+
+/* On a holder whose oldest goods are on their way to recovery, and out of trade. */
+extern const rk_trait rk_returning_trait;
+enum { RK_RETURNING_COUNT, RK_RETURNING_TICK };
+
+/* The entity's own holder, or NULL. */
+rk_holder *rk_own_holder(const rk_entity *entity);
+
+/* The same, but the world and a recovery station give recovery. */
+rk_holder *rk_holder_of(rk_world *world, rk_entity *entity);
+rk_holder *rk_recovery(rk_world *world);
+
+static inline bool rk_is_carrier(const rk_holder *holder) {
+  return holder->trait == &rk_carrier_trait;
+}
+static inline size_t rk_holder_count(const rk_holder *holder) {
+  return rk_list_count(holder->fields[RK_ITEMS]);
+}
+
+/* How many more fit. */
+size_t rk_holder_room(const rk_holder *holder);
+
+/* The goods that can be traded, and where the nth to go lies: a stack gives from its top, and a
+ * store its oldest. */
+size_t rk_holder_offered(const rk_holder *holder);
+size_t rk_holder_place(const rk_holder *holder, size_t nth);
+
+/* The kind that a one-kind carrier is bound to, given that `first` would land before any other.
+ * Nil where it takes any. */
+rk_value rk_holder_bound_kind(const rk_holder *holder, rk_value first);
+
+void rk_holder_put(rk_world *world, rk_holder *holder, rk_value goods);
+
+/* Takes out the goods at those places, which are in the order of rk_holder_place. */
+void rk_holder_take(rk_world *world, rk_holder *holder, const size_t *places, size_t count);
+
+/* Sends its oldest goods to recovery. */
+void rk_holder_return(rk_world *world, rk_holder *holder, size_t count);
+
+/* Writes the count that pages are shown, after a restore has set the items. */
+void rk_holder_recount(rk_world *world, rk_holder *holder);
+
+/* Makes the entity a carrier or a store, or changes one's settings, from checked fields. */
+bool rk_make_carrier(rk_world *world, rk_entity *entity, rk_value fields, rk_error *error);
+bool rk_make_store(rk_world *world, rk_entity *entity, rk_value fields, rk_error *error);

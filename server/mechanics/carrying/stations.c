@@ -1,0 +1,380 @@
+#include "mechanics/carrying/stations.h"
+
+#include "mechanics/carrying/carrying.h"
+#include "mechanics/carrying/transfer.h"
+#include "mechanics/characters/characters.h"
+#include "mechanics/reach/reach.h"
+#include "mechanics/space/space.h"
+#include "mechanics/spawning/spawning.h"
+#include "schema/limits.h"
+
+enum { PRESSES_MAX = 8 /* Of one character, in one tick. */ };
+
+typedef struct cache {
+  rk_grid overlaps;
+  RK_ARRAY(rk_ranked) queue, nearby; /* Scratch, for one run of the system. */
+} cache;
+
+static cache *cache_of(const rk_world *world) {
+  return rk_world_cache(world, &rk_stations_mechanic);
+}
+
+static void mark_stale(rk_world *world, rk_entity *entity) {
+  rk_grid_mark(&cache_of(world)->overlaps, entity);
+}
+
+static void follow_move(rk_world *world, rk_entity *entity) {
+  if (rk_get(entity, &rk_station_trait)) mark_stale(world, entity);
+}
+
+static void watch_station(rk_world *world, rk_entity *entity) {
+  if (rk_world_predicting(world)) return;
+  rk_follow_moves(world, follow_move);
+  mark_stale(world, entity);
+}
+
+static bool apply_station(rk_world *world, rk_entity *entity, rk_value fields, rk_error *error);
+
+static const rk_shape station_fields[] = {
+    {"direction", RK_SHAPE_TEXT, "It gives to carriers, or takes from them into its store.",
+     .choices = RK_CHOICES("to-carrier", "to-store")},
+    {"activation", RK_SHAPE_TEXT, "Standing in it sets it off, or a press.",
+     .fallback = RK_TEXT_INIT("overlap"), .choices = RK_CHOICES("overlap", "interact")},
+    {"intervalSeconds", RK_LIKE(rk_seconds_shape), .fallback = RK_NUMBER_INIT(0.15),
+     .doc = "The time from one good to the next. With 0, all that fits moves at once."},
+    {"radius", RK_LIKE(rk_metres_shape), .doc = "How near a carrier must stand.",
+     .fallback = RK_NUMBER_INIT(1.5)},
+    {"capacity", RK_LIKE(rk_capacity_shape), .doc = "What its own store holds: 10,000 without it."},
+    {"accepts", RK_LIKE(rk_accepts_shape), .doc = "The goods that it moves, in either direction."},
+    {"store", RK_SHAPE_TEXT, "It trades with its own store, or with the world's recovery.",
+     .fallback = RK_TEXT_INIT("own"), .choices = RK_CHOICES("own", "recovery")},
+    {"targets", RK_LIKE(rk_targets_shape), .doc = "Who may use it: players, without it."},
+    {"prompt", RK_SHAPE_TEXT, "What a page offers, where it takes a press."},
+    {"enabled", RK_SHAPE_BOOL, .fallback = RK_BOOL_INIT(true)},
+    {0}};
+
+const rk_trait rk_station_trait = {"cargoStation",
+                                   "It moves goods between carriers and a store.",
+                                   RK_FIELDS(station_fields),
+                                   .saved = true,
+                                   .apply = apply_station,
+                                   .watch = watch_station};
+
+/* A carrier's dealings with stations. REFUSALS lists the last `cargo.refused` of each station that
+ * it stands in, and PRESSES the stations that it pressed on in this tick. */
+enum { READY_TICK, SERVED_AT, REFUSALS, PRESSES };
+static const rk_shape trade_fields[] = {
+    {"readyTick", RK_SHAPE_NUMBER, .fallback = RK_NUMBER_INIT(0)},
+    {"servedAt", RK_SHAPE_NUMBER, .fallback = RK_NUMBER_INIT(0)},
+    {"refusals", RK_SHAPE_LIST, .fallback = RK_LIST_INIT},
+    {"presses", RK_SHAPE_LIST, .fallback = RK_LIST_INIT},
+    {0}};
+static const rk_trait trade_trait = {"$trade", RK_FIELDS(trade_fields), .stream = RK_STREAM_NONE,
+                                     .hidden = true};
+
+static bool gives(const rk_component *station) {
+  return rk_text_is(station->fields[RK_STATION_DIRECTION], "to-carrier");
+}
+static bool takes_press(const rk_component *station) {
+  return rk_text_is(station->fields[RK_STATION_ACTIVATION], "interact");
+}
+
+bool rk_is_recovery_station(const rk_entity *entity) {
+  const rk_component *station = rk_get(entity, &rk_station_trait);
+  return station && rk_text_is(station->fields[RK_STATION_STORE], "recovery");
+}
+
+void rk_station_settle(rk_world *world, rk_entity *entity) {
+  const rk_component *station = rk_get(entity, &rk_station_trait);
+  if (!station) return;
+  if (!rk_is_recovery_station(entity) && !rk_own_holder(entity) && !entity->personal)
+    rk_write(world, rk_attach(world, entity, &rk_store_trait), RK_CAPACITY,
+             rk_number(rk_capacity_of(station->fields[RK_STATION_CAPACITY], RK_HOLDER_GOODS_MAX)));
+  if (rk_is_recovery_station(entity) && rk_get(entity, &rk_store_trait))
+    rk_store_trait.remove(world, entity);
+}
+
+static bool apply_station(rk_world *world, rk_entity *entity, rk_value fields, rk_error *error) {
+  if (entity->id == 0 || entity->personal || rk_get(entity, &rk_carrier_trait))
+    return rk_fail(error,
+                   "a station is a store, and this \"%s\" cannot be one: an entity is a carrier or "
+                   "a store, never both.",
+                   entity->kind.text);
+  if (!rk_write_fields(world, entity, &rk_station_trait, fields, error)) return false;
+  if (rk_is_nil(rk_get(entity, &rk_station_trait)->fields[RK_STATION_DIRECTION]))
+    return rk_fail(error, "\"cargoStation\" needs \"direction\": \"to-carrier\" or \"to-store\".");
+  rk_station_settle(world, entity);
+  rk_value capacity = rk_map_get(fields, "capacity"), store = rk_map();
+  if (rk_is_nil(capacity) || rk_is_recovery_station(entity)) return true;
+  rk_map_set(&store, "capacity", rk_retain(capacity));
+  bool made = rk_make_store(world, entity, store, error);
+  rk_release(store);
+  return made;
+}
+
+static bool measure(const rk_entity *entity, rk_area *area) {
+  const rk_component *station = rk_get(entity, &rk_station_trait);
+  if (!station || takes_press(station)) return false;
+  *area =
+      (rk_area){.center = rk_spot_of(entity), .radius = station->fields[RK_STATION_RADIUS].number};
+  return true;
+}
+
+/* The station's store, where it would deal with this carrier now. Hooks can change anything
+ * between two transfers, so it is asked before each. */
+static rk_holder *store_for(rk_world *world, rk_entity *entity, rk_entity *carrier) {
+  const rk_component *station = entity->alive ? rk_get(entity, &rk_station_trait) : NULL;
+  if (!station || !station->fields[RK_STATION_ENABLED].boolean || !rk_is_active(carrier) ||
+      !rk_get(carrier, &rk_carrier_trait) ||
+      !rk_targets_pass(station->fields[RK_STATION_TARGETS], carrier) ||
+      !rk_reaches(world, entity, carrier))
+    return NULL;
+  rk_holder *store = rk_holder_of(world, entity);
+  return store && !rk_is_carrier(store) ? store : NULL;
+}
+
+/* With `all`, it moves all that fits, and otherwise one good. */
+static rk_cargo_result trade(rk_world *world, rk_entity *station, rk_holder *store,
+                             rk_entity *carrier, bool all) {
+  rk_holder *stack = rk_get(carrier, &rk_carrier_trait);
+  bool giving = gives(rk_get(station, &rk_station_trait));
+  rk_transfer_def def = {giving ? store : stack, giving ? stack : store, all ? 0 : 1,
+                         .station = station};
+  rk_cargo_result result;
+  rk_error error;
+  RK_ASSERT(rk_transfer(world, &def, &result, &error));
+  return result;
+}
+
+static rk_value refusal_event(const rk_entity *carrier, const rk_entity *station,
+                              const rk_cargo_result *result) {
+  rk_value event = rk_map();
+  rk_map_set(&event, "carrier", rk_ref(carrier->id));
+  if (!rk_is_nil(result->detail)) rk_map_set(&event, "detail", rk_retain(result->detail));
+  rk_map_set(&event, "reason", rk_refusal_name(result->refusal));
+  rk_map_set(&event, "station", rk_ref(station->id));
+  return event;
+}
+
+static rk_id station_of(rk_value refusal) { return rk_map_get(refusal, "station").entity; }
+
+/* Where the station's last refusal lies in the list, or the list's count. */
+static size_t find_refusal(const rk_component *dealings, const rk_entity *station) {
+  size_t at = 0, count = rk_list_count(dealings->fields[REFUSALS]);
+  while (at < count && station_of(rk_list_at(dealings->fields[REFUSALS], at)) != station->id) at++;
+  return at;
+}
+
+static void report_if_new(rk_world *world, rk_component *dealings, const rk_entity *station,
+                          const rk_cargo_result *result) {
+  size_t at = find_refusal(dealings, station);
+  rk_value last = rk_list_at(dealings->fields[REFUSALS], at);
+  if (rk_equal(rk_map_get(last, "reason"), rk_refusal_name(result->refusal)) &&
+      rk_equal(rk_map_get(last, "detail"), result->detail))
+    return;
+  rk_value event = refusal_event(dealings->entity, station, result);
+  rk_splice(world, dealings, REFUSALS, at, rk_is_nil(last) ? 0 : 1, &event, 1);
+  rk_emit(world, rk_literal("cargo.refused"), event);
+}
+
+/* Fills `nearby` with the stations that the carrier stands in, nearest first. */
+static void find_nearby(rk_world *world, cache *own, rk_entity *carrier) {
+  rk_spot feet = rk_spot_of(carrier);
+  own->nearby.count = 0;
+  rk_grid_query(&own->overlaps, world, measure, feet, 0);
+  for (size_t i = 0; i < own->overlaps.found.count; i++) {
+    const rk_grid_item *item = own->overlaps.found.items[i];
+    if (rk_within(feet, item->area.center, item->area.radius) &&
+        store_for(world, item->entity, carrier))
+      RK_PUSH(own->nearby, (rk_ranked){rk_distance(feet, item->area.center), item->entity});
+  }
+  rk_rank(own->nearby.items, own->nearby.count);
+}
+
+static void forget_those_left(rk_world *world, const cache *own, rk_component *dealings) {
+  for (size_t i = rk_list_count(dealings->fields[REFUSALS]); i-- > 0;) {
+    rk_id station = station_of(rk_list_at(dealings->fields[REFUSALS], i));
+    size_t at = 0;
+    while (at < own->nearby.count && own->nearby.items[at].entity->id != station) at++;
+    if (at == own->nearby.count) rk_splice(world, dealings, REFUSALS, i, 1, NULL, 0);
+  }
+}
+
+/* The nearest station that can move a good does. When none can, the nearest says why. */
+static bool trade_by_overlap(rk_world *world, const cache *own, rk_component *dealings) {
+  rk_cargo_result first = {0};
+  const rk_entity *nearest = NULL;
+  bool moved = false;
+  for (size_t i = 0; !moved && i < own->nearby.count; i++) {
+    rk_entity *station = own->nearby.items[i].entity;
+    rk_holder *store = store_for(world, station, dealings->entity);
+    if (!store) continue;
+    uint64_t ticks = rk_world_ticks(
+        world, rk_get(station, &rk_station_trait)->fields[RK_STATION_INTERVAL].number);
+    rk_cargo_result result = trade(world, station, store, dealings->entity, ticks == 0);
+    moved = result.items.size > 0;
+    if (moved) {
+      size_t at = find_refusal(dealings, station);
+      if (at < rk_list_count(dealings->fields[REFUSALS]))
+        rk_splice(world, dealings, REFUSALS, at, 1, NULL, 0);
+      rk_write(world, dealings, READY_TICK, rk_number((double)(rk_world_tick(world) + ticks)));
+    }
+    if (nearest || moved) {
+      rk_cargo_result_free(&result);
+    } else {
+      nearest = station;
+      first = result;
+    }
+  }
+  if (nearest && !moved) report_if_new(world, dealings, nearest, &first);
+  rk_cargo_result_free(&first);
+  return moved;
+}
+
+static bool trade_by_presses(rk_world *world, rk_component *dealings) {
+  rk_value presses = rk_retain(dealings->fields[PRESSES]);
+  bool moved = false;
+  if (presses.size) rk_write(world, dealings, PRESSES, rk_list());
+  for (size_t i = 0; i < rk_list_count(presses); i++) {
+    rk_entity *station = rk_entity_resolve(world, rk_list_at(presses, i));
+    rk_holder *store = station ? store_for(world, station, dealings->entity) : NULL;
+    if (!store) continue;
+    rk_cargo_result result = trade(world, station, store, dealings->entity, true);
+    moved |= result.items.size > 0;
+    if (result.items.size == 0)
+      rk_emit(world, rk_literal("cargo.refused"),
+              refusal_event(dealings->entity, station, &result));
+    rk_cargo_result_free(&result);
+  }
+  rk_release(presses);
+  return moved;
+}
+
+static bool is_ready(const rk_world *world, const rk_component *dealings) {
+  return dealings->fields[READY_TICK].number <= (double)rk_world_tick(world);
+}
+
+static void run_stations(rk_world *world) {
+  cache *own = cache_of(world);
+  rk_grid_refresh(&own->overlaps, world, measure);
+  own->queue.count = 0;
+  RK_EACH (carrier, world, &rk_carrier_trait) {
+    rk_component *dealings = rk_get(carrier, &trade_trait);
+    bool pressed = dealings && dealings->fields[PRESSES].size;
+    if (dealings && !pressed && !is_ready(world, dealings) && dealings->fields[REFUSALS].size == 0)
+      continue;
+    find_nearby(world, own, carrier);
+    if (!dealings && own->nearby.count == 0) continue;
+    dealings = rk_attach(world, carrier, &trade_trait);
+    forget_those_left(world, own, dealings);
+    if (pressed || (own->nearby.count && is_ready(world, dealings)))
+      RK_PUSH(own->queue, (rk_ranked){dealings->fields[SERVED_AT].number, carrier});
+  }
+
+  /* Those who contend for goods take turns: whoever was served longest ago goes first. */
+  rk_rank(own->queue.items, own->queue.count);
+  for (size_t i = 0; i < own->queue.count; i++) {
+    rk_component *dealings = rk_get(own->queue.items[i].entity, &trade_trait);
+    bool moved = trade_by_presses(world, dealings);
+    if (is_ready(world, dealings)) {
+      find_nearby(world, own, dealings->entity);
+      moved |= trade_by_overlap(world, own, dealings);
+    }
+    double turn = (double)i / (double)own->queue.count;
+    if (moved) rk_write(world, dealings, SERVED_AT, rk_number((double)rk_world_tick(world) + turn));
+  }
+}
+
+static bool on_press(rk_world *world, rk_entity *character, rk_value target, rk_error *error) {
+  (void)error;
+  rk_entity *entity = rk_entity_resolve(world, target);
+  if (!store_for(world, entity, character) || !takes_press(rk_get(entity, &rk_station_trait)))
+    return true;
+  if (!rk_get(entity, &rk_interact_trait)) rk_emit_interact(world, character, entity);
+  rk_component *dealings = rk_attach(world, character, &trade_trait);
+  size_t count = rk_list_count(dealings->fields[PRESSES]);
+  if (count < PRESSES_MAX) rk_splice(world, dealings, PRESSES, count, 0, &target, 1);
+  return true;
+}
+
+static bool would_take(rk_world *world, rk_entity *entity, rk_entity *carrier) {
+  const rk_holder *store = store_for(world, entity, carrier),
+                  *stack = rk_get(carrier, &rk_carrier_trait);
+  const rk_component *station = rk_get(entity, &rk_station_trait);
+  if (!store || gives(station) || rk_holder_room(store) == 0) return false;
+  for (size_t nth = 0; nth < rk_holder_offered(stack); nth++)
+    if (rk_filter_passes(rk_carrying_of(world), station->fields[RK_STATION_ACCEPTS],
+                         rk_list_at(stack->fields[RK_ITEMS], rk_holder_place(stack, nth))))
+      return true;
+  return false;
+}
+
+static bool find_destinations(rk_call *call) {
+  rk_entity *carrier = call->entities[0];
+  RK_ARRAY(rk_ranked) found = {0};
+  RK_EACH (entity, call->world, &rk_station_trait) {
+    double radius = rk_get(entity, &rk_station_trait)->fields[RK_STATION_RADIUS].number;
+    if (would_take(call->world, entity, carrier))
+      RK_PUSH(found,
+              (rk_ranked){rk_distance(rk_spot_of(carrier), rk_spot_of(entity)) - radius, entity});
+  }
+  call->results[0] = rk_ranked_list(found.items, found.count);
+  free(found.items);
+  return true;
+}
+
+static bool review_entry(rk_world *world, rk_entity *entity, rk_value entry, rk_error *error) {
+  if (!rk_get(entity, &rk_store_trait) || !rk_is_nil(rk_map_get(entry, "id")) ||
+      !rk_game_room(rk_world_game(world))->save_world)
+    return true;
+  return rk_fail(
+      error,
+      "this \"%s\" stores goods and has no \"id\", so saves know it only by its kind and place. "
+      "If it is ever moved, its goods go to recovery. Give it an \"id\".",
+      entity->kind.text);
+}
+
+static bool review_entries(rk_world *world, rk_entity *self, rk_value value, rk_error *error) {
+  (void)self, (void)value;
+  RK_EACH (entity, world, &rk_station_trait)
+    if (rk_is_recovery_station(entity) && gives(rk_get(entity, &rk_station_trait))) return true;
+  return rk_carrying_of(world)->kind_count == 0 ||
+         rk_fail(error, "the game has carriers and no recovery station, so players cannot get back "
+                        "the goods that "
+                        "a disconnect or a restart takes from them. Add a \"cargoStation\" with "
+                        "\"store\": \"recovery\".");
+}
+
+static void free_cache(void *memory) {
+  cache *own = memory;
+  rk_grid_free(&own->overlaps);
+  free(own->queue.items);
+  free(own->nearby.items);
+}
+
+const rk_mechanic rk_stations_mechanic = {
+    .name = "stations",
+    .traits = (const rk_trait *const[]){&rk_station_trait, &trade_trait, NULL},
+    .systems = (const rk_system[]){{"carrying.stations", 500, run_stations}, {0}},
+    .listeners = (const rk_listener[]){{&rk_character_presses, on_press},
+                                       {&rk_entry_reviewed, review_entry},
+                                       {&rk_entries_reviewed, review_entries},
+                                       {0}},
+    .topics =
+        (const rk_topic[]){{"cargo.refused",
+                            "A station's reason for moving nothing for a carrier has changed.",
+                            RK_MEMBERS({"carrier", RK_SHAPE_ENTITY, .required = true},
+                                       {"station", RK_SHAPE_ENTITY, .required = true},
+                                       {"reason", RK_LIKE(rk_refusal_shape), .required = true},
+                                       {"detail", RK_SHAPE_TEXT})},
+                           {0}},
+    .verbs =
+        (const rk_verb[]){{"findCargoDestinations", find_destinations,
+                           "The stations that would take one of its goods now, nearest edge first.",
+                           RK_MEMBERS({"carrier", RK_SHAPE_ENTITY, .required = true}),
+                           RK_MEMBERS({"stations", RK_SHAPE_LIST, .required = true,
+                                       .item = RK_ITEM(.type = RK_SHAPE_ENTITY)}),
+                           RK_VERB_READS},
+                          {0}},
+    .cache_bytes = sizeof(cache),
+    .free_cache = free_cache};

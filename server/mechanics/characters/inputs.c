@@ -1,0 +1,134 @@
+#include "mechanics/characters/inputs.h"
+
+#include "schema/limits.h"
+
+#include <string.h>
+
+typedef struct config {
+  rk_input inputs[RK_INPUTS_MAX];
+  size_t count;
+} config;
+
+/* HELD is a map by name. PRESSED has a bit for each input. */
+enum { MOVE_X, MOVE_Y, HELD, PRESSED };
+
+static const rk_shape fields[] = {{"moveX", RK_SHAPE_NUMBER, .fallback = RK_NUMBER_INIT(0)},
+                                  {"moveY", RK_SHAPE_NUMBER, .fallback = RK_NUMBER_INIT(0)},
+                                  {"held", RK_SHAPE_TABLE, .fallback = RK_MAP_INIT},
+                                  {"pressed", RK_SHAPE_NUMBER, .fallback = RK_NUMBER_INIT(0)},
+                                  {0}};
+
+static const rk_trait input_trait = {"$input", RK_FIELDS(fields), .stream = RK_STREAM_NONE,
+                                     .hidden = true};
+
+static rk_value declared_by(const rk_game *game) {
+  return rk_map_get(rk_game_document(game), "inputs");
+}
+
+static void declare(rk_game *game, rk_problems *problems) {
+  config *own = rk_game_config(game, &rk_inputs_mechanic);
+  rk_value declared = declared_by(game);
+  for (size_t i = 0; i < rk_map_count(declared) && i < RK_INPUTS_MAX; i++) {
+    rk_value name = rk_map_key_at(declared, i);
+    if (rk_text_is(name, "move"))
+      rk_problem_add(problems, RK_BAD_KEY, RK_AT_KEY(RK_AT_KEY(NULL, "inputs"), "move"),
+                     "the input \"move\" is built in. Remove it, or choose another name.");
+    rk_game_add_name(game, "input", name);
+    own->inputs[own->count++] = (rk_input){name.text, rk_text_is(rk_map_at(declared, i), "press")};
+  }
+}
+
+const rk_input *rk_input_at(const rk_game *game, size_t index) {
+  const config *own = rk_game_config(game, &rk_inputs_mechanic);
+  return index < own->count ? &own->inputs[index] : NULL;
+}
+
+bool rk_input_find(const rk_game *game, const char *name, size_t *index, rk_error *error) {
+  const rk_input *input = NULL;
+  for (*index = 0; (input = rk_input_at(game, *index)); ++*index)
+    if (strcmp(input->name, name) == 0) return true;
+  return rk_names_fail(rk_game_vocabulary(game), "input", name, error);
+}
+
+void rk_input_move(rk_world *world, rk_entity *character, double x, double y) {
+  RK_ASSERT(isfinite(x) && isfinite(y));
+  /* Brought near 1 first, as the square of a huge number is infinite. */
+  double largest = fmax(fmax(fabs(x), fabs(y)), 1);
+  rk_spot move = {x / largest, y / largest};
+  double length = fmax(rk_length(move), 1);
+  rk_component *input = rk_attach(world, character, &input_trait);
+  rk_write(world, input, MOVE_X, rk_number(move.x / length));
+  rk_write(world, input, MOVE_Y, rk_number(move.z / length));
+}
+
+rk_spot rk_input_heading(const rk_entity *character) {
+  const rk_component *input = rk_get(character, &input_trait);
+  return input ? (rk_spot){input->fields[MOVE_X].number, -input->fields[MOVE_Y].number}
+               : (rk_spot){0, 0};
+}
+
+void rk_input_hold(rk_world *world, rk_entity *character, size_t index, rk_value value) {
+  RK_ASSERT(rk_input_at(rk_world_game(world), index));
+  rk_value name = rk_map_key_at(declared_by(rk_world_game(world)), index);
+  rk_component *input = rk_attach(world, character, &input_trait);
+  if (value.type != RK_NUMBER && !rk_bool_or(value, false)) value = rk_nil();
+  if (rk_equal(rk_map_find(input->fields[HELD], name), value)) return;
+  rk_value held = rk_retain(input->fields[HELD]);
+  if (rk_is_nil(value))
+    rk_map_remove(&held, name);
+  else
+    rk_map_put(&held, rk_retain(name), value);
+  rk_write(world, input, HELD, held);
+}
+
+void rk_input_press(rk_world *world, rk_entity *character, size_t index) {
+  RK_ASSERT(rk_input_at(rk_world_game(world), index));
+  rk_component *input = rk_attach(world, character, &input_trait);
+  uint32_t pressed = (uint32_t)input->fields[PRESSED].number;
+  rk_write(world, input, PRESSED, rk_number(pressed | (uint32_t)1 << index));
+}
+
+void rk_input_clear(rk_world *world, rk_entity *character) {
+  rk_detach(world, character, &input_trait);
+}
+
+static void end_presses(rk_world *world) {
+  RK_EACH (character, world, &input_trait) {
+    rk_component *input = rk_get(character, &input_trait);
+    if (input->fields[PRESSED].number != 0) rk_write(world, input, PRESSED, rk_number(0));
+  }
+}
+
+static bool read_input(rk_call *call) {
+  const rk_game *game = rk_world_game(call->world);
+  const rk_component *input = rk_get(call->entities[0], &input_trait);
+  rk_value held = input ? input->fields[HELD] : rk_nil(), move = rk_map(), all = rk_map();
+  uint32_t pressed = input ? (uint32_t)input->fields[PRESSED].number : 0;
+  for (size_t i = 0; rk_input_at(game, i); i++) {
+    rk_value name = rk_map_key_at(declared_by(game), i), value = rk_map_find(held, name);
+    rk_map_put(&all, rk_retain(name), rk_is_nil(value) ? rk_bool(pressed >> i & 1) : value);
+  }
+  rk_map_set(&move, "x", input ? input->fields[MOVE_X] : rk_number(0));
+  rk_map_set(&move, "y", input ? input->fields[MOVE_Y] : rk_number(0));
+  rk_map_set(&all, "move", move);
+  call->results[0] = all;
+  return true;
+}
+
+const rk_mechanic rk_inputs_mechanic = {
+    .name = "inputs",
+    .settings = RK_MEMBERS(
+        {"inputs", RK_SHAPE_TABLE, "The game's buttons, by name, besides \"move\".",
+         .max = RK_INPUTS_MAX,
+         .item = RK_ITEM(.type = RK_SHAPE_TEXT, .choices = RK_CHOICES("press", "hold"))}),
+    .traits = (const rk_trait *const[]){&input_trait, NULL},
+    .systems = (const rk_system[]){{"inputs.release", 2000, end_presses, .predicted = true}, {0}},
+    .verbs =
+        (const rk_verb[]){
+            {"input", read_input, "Her \"move\", and each declared input by name.",
+             RK_MEMBERS({"character", RK_SHAPE_ENTITY, .required = true}),
+             RK_MEMBERS({"input", RK_SHAPE_TABLE, .title = "Input", .required = true}),
+             RK_VERB_READS},
+            {0}},
+    .config_bytes = sizeof(config),
+    .declare = declare};

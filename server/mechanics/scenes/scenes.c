@@ -1,0 +1,84 @@
+#include "mechanics/scenes/scenes.h"
+
+const rk_signal rk_scene_leaving = {"scene leaving"};
+const rk_signal rk_scene_entered = {"scene entered"};
+
+typedef struct cache {
+  bool changing; /* Only ever true within one call of enterScene. */
+} cache;
+
+static const rk_shape fields[] = {{"name", RK_LIKE(rk_name_shape)}, {0}};
+static const rk_trait scene_trait = {"$scene", RK_FIELDS(fields), .saved = true, .hidden = true};
+
+static const rk_shape scene_name_shape = {.type = RK_SHAPE_TEXT, .names = "scene"};
+
+static rk_value scenes_of(const rk_game *game) {
+  return rk_map_get(rk_game_document(game), "scenes");
+}
+
+rk_value rk_scene_name(rk_world *world) {
+  const rk_component *scene = rk_get(rk_world_entity(world), &scene_trait);
+  return scene ? scene->fields[0] : rk_nil();
+}
+
+rk_value rk_scene_settings(rk_world *world) {
+  return rk_map_find(scenes_of(rk_world_game(world)), rk_scene_name(world));
+}
+
+static void set_scene(rk_world *world, rk_value name) {
+  rk_write(world, rk_attach(world, rk_world_entity(world), &scene_trait), 0, rk_retain(name));
+}
+
+void rk_scene_open(rk_world *world) {
+  if (!rk_is_nil(rk_scene_settings(world))) return;
+  rk_value saved = rk_scene_name(world);
+  if (!rk_is_nil(saved))
+    rk_log(world, RK_LOG_WARNING,
+           "the room was saved in the scene \"%s\", which the game no longer has.", saved.text);
+  set_scene(world, rk_map_get(rk_game_document(rk_world_game(world)), "start"));
+}
+
+static void declare(rk_game *game, rk_problems *problems) {
+  rk_value scenes = scenes_of(game);
+  for (size_t i = 0; i < rk_map_count(scenes); i++)
+    rk_game_add_name(game, "scene", rk_map_key_at(scenes, i));
+  if (rk_map_count(scenes) && rk_is_nil(rk_map_get(rk_game_document(game), "start")))
+    rk_problem_add(problems, RK_WARNING, RK_AT_KEY(NULL, "scenes"),
+                   "the game has scenes and no \"start\", so a room opens in none of them. Name "
+                   "the first in \"start\".");
+}
+
+static bool read_scene(rk_call *call) {
+  call->results[0] = rk_retain(rk_scene_name(call->world));
+  return true;
+}
+
+static bool enter_scene(rk_call *call) {
+  rk_world *world = call->world;
+  cache *own = rk_world_cache(world, &rk_scenes_mechanic);
+  if (own->changing) return rk_fail(call->error, "the room is changing scene already.");
+  if (rk_equal(call->args[0], rk_scene_name(world))) return true;
+  own->changing = true;
+  rk_raise(world, &rk_scene_leaving, rk_world_entity(world), rk_nil());
+  set_scene(world, call->args[0]);
+  bool entered = rk_ask(world, &rk_scene_entered, rk_world_entity(world), rk_nil(), call->error);
+  own->changing = false;
+  return entered;
+}
+
+const rk_mechanic rk_scenes_mechanic = {
+    .name = "scenes",
+    .settings = RK_MEMBERS(
+        {"start", RK_LIKE(scene_name_shape), .doc = "The scene in which a new room opens."},
+        {"scenes", RK_SHAPE_TABLE, "Levels whose entries come and go together, by name.",
+         .item = RK_ITEM(.type = RK_SHAPE_RECORD, .title = "Scene", .group = "scene")}),
+    .traits = (const rk_trait *const[]){&scene_trait, NULL},
+    .verbs =
+        (const rk_verb[]){{"scene", read_scene, "The scene that the room is in.", NULL,
+                           RK_MEMBERS({"name", RK_LIKE(scene_name_shape)}),
+                           RK_VERB_READS | RK_VERB_PROPERTY},
+                          {"enterScene", enter_scene, "Unloads the room's scene and loads another.",
+                           RK_MEMBERS({"name", RK_LIKE(scene_name_shape), .required = true})},
+                          {0}},
+    .declare = declare,
+    .cache_bytes = sizeof(cache)};

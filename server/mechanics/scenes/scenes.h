@@ -1,0 +1,21 @@
+/* A room is in one scene at a time, or in none. Other mechanics add their keys to a scene's
+ * settings through the group "scene", and follow a change through the two signals. */
+#pragma once
+
+#include "world/world.h"
+
+/* The scene's name, or nil. */
+rk_value rk_scene_name(rk_world *world);
+
+/* Its settings from game.json, or nil. */
+rk_value rk_scene_settings(rk_world *world);
+
+/* For a room that opens: it stays in its saved scene if the game still has it, and otherwise goes
+ * to `start`. No signal is raised. */
+void rk_scene_open(rk_world *world);
+
+/* Each with the world as its entity, while the scene in question is the room's. */
+extern const rk_signal rk_scene_leaving;
+extern const rk_signal rk_scene_entered;
+
+extern const rk_mechanic rk_scenes_mechanic;

@@ -1,0 +1,42 @@
+/* A spatial index of the entities that have some trait. It is a cache: a trait's `watch` marks an
+ * entity stale, and the next query measures it again. Answers come in id order, so nothing of the
+ * index's history shows in a game. Zeroed, a grid is empty. */
+#pragma once
+
+#include "mechanics/space/geometry.h"
+#include "schema/id_map.h"
+#include "world/world.h"
+
+enum { RK_GRID_LEVELS = 12 };
+
+/* Fills in the entity's area, or answers false for one that does not belong in the grid. */
+typedef bool rk_grid_measure(const rk_entity *entity, rk_area *area);
+
+typedef struct rk_grid_item {
+  rk_id id;
+  rk_entity *entity;
+  rk_area area;
+  double reach;
+  uint64_t cell;
+  int level; /* -1 while it is in no cell. */
+  bool stale;
+  struct rk_grid_item *previous, *next;
+} rk_grid_item;
+
+typedef struct rk_grid {
+  rk_id_map items, cells;
+  size_t level_counts[RK_GRID_LEVELS];
+  RK_ARRAY(rk_grid_item *) stale;
+  RK_ARRAY(const rk_grid_item *) found; /* The last query's answer. */
+} rk_grid;
+
+void rk_grid_free(rk_grid *grid);
+void rk_grid_mark(rk_grid *grid, const rk_entity *entity);
+
+/* Measures what is stale, and forgets what is gone. A query does so first; a grid that may go
+ * without one needs it once a tick, or it would remember every entity that ever was. */
+void rk_grid_refresh(rk_grid *grid, rk_world *world, rk_grid_measure *measure);
+
+/* Sets `found` to the items whose circle of reach may come within `radius` of the spot. */
+void rk_grid_query(rk_grid *grid, rk_world *world, rk_grid_measure *measure, rk_spot spot,
+                   double radius);

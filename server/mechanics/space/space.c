@@ -1,0 +1,275 @@
+#include "mechanics/space/space.h"
+
+#include "mechanics/reach/reach.h"
+#include "schema/limits.h"
+
+#define GLIDE_METRES_MAX 1.0
+
+typedef struct cache {
+  rk_grid everyone, obstacles, costs;
+  rk_move_follower *followers[4];
+  size_t follower_count;
+  bool everyone_is_kept; /* Only from a game's first `near`. */
+} cache;
+
+static cache *cache_of(const rk_world *world) { return rk_world_cache(world, &rk_space_mechanic); }
+
+static void watch_transform(rk_world *world, rk_entity *entity) {
+  cache *own = cache_of(world);
+  if (own->everyone_is_kept) rk_grid_mark(&own->everyone, entity);
+  if (rk_get(entity, &rk_obstacle_trait)) rk_grid_mark(&own->obstacles, entity);
+  if (rk_get(entity, &rk_nav_cost_trait)) rk_grid_mark(&own->costs, entity);
+  for (size_t i = 0; i < own->follower_count; i++) own->followers[i](world, entity);
+}
+
+void rk_follow_moves(rk_world *world, rk_move_follower *follower) {
+  cache *own = cache_of(world);
+  for (size_t i = 0; i < own->follower_count; i++)
+    if (own->followers[i] == follower) return;
+  RK_ASSERT(own->follower_count < RK_COUNT(own->followers));
+  own->followers[own->follower_count++] = follower;
+}
+
+static void watch_obstacle(rk_world *world, rk_entity *entity) {
+  rk_grid_mark(&cache_of(world)->obstacles, entity);
+}
+
+static void watch_cost(rk_world *world, rk_entity *entity) {
+  rk_grid_mark(&cache_of(world)->costs, entity);
+}
+
+static void count_teleport(rk_world *world, rk_component *transform) {
+  if (rk_is_authoring(world)) return;
+  unsigned count = (unsigned)transform->fields[RK_TELEPORTS].number;
+  rk_write(world, transform, RK_TELEPORTS, rk_number((count + 1) % 128));
+}
+
+static bool apply_transform(rk_world *world, rk_entity *entity, rk_value fields, rk_error *error) {
+  rk_spot before = rk_spot_of(entity);
+  if (!rk_write_fields(world, entity, &rk_transform_trait, fields, error)) return false;
+  /* What a script moves a little in each tick still glides. */
+  if (rk_distance(before, rk_spot_of(entity)) > GLIDE_METRES_MAX)
+    count_teleport(world, rk_get(entity, &rk_transform_trait));
+  return true;
+}
+
+#define AXIS(name) name, RK_LIKE(rk_axis_shape), .fallback = RK_NUMBER_INIT(0), .quantum = 0.01
+
+static const rk_shape transform_fields[] = {{AXIS("x")},
+                                            {AXIS("y")},
+                                            {AXIS("z")},
+                                            {AXIS("yaw")},
+                                            {"teleports", RK_SHAPE_NUMBER,
+                                             .fallback = RK_NUMBER_INIT(0),
+                                             .flags = RK_FIELD_HIDDEN | RK_FIELD_UNSAVED},
+                                            {0}};
+
+const rk_trait rk_transform_trait = {
+    "transform",
+    "Where it stands, and which way it faces. Setting it teleports.",
+    RK_FIELDS(transform_fields),
+    .saved = true,
+    .of_room = true,
+    .predicted = true,
+    .permanent = true,
+    .apply = apply_transform,
+    .watch = watch_transform};
+
+static const rk_shape velocity_fields[] = {{AXIS("x")}, {AXIS("y")}, {AXIS("z")}, {0}};
+
+const rk_trait rk_velocity_trait = {
+    "velocity",
+    "Metres a second. The engine writes a character's and a walker's, and moves no other.",
+    RK_FIELDS(velocity_fields),
+    .saved = true,
+    .of_room = true,
+    .predicted = true};
+
+/* An area is a box or a circle, so giving one takes the other away. */
+static bool apply_area(rk_world *world, rk_entity *entity, const rk_trait *trait, rk_value fields,
+                       rk_error *error) {
+  bool sized = !rk_is_nil(rk_map_get(fields, "size"));
+  bool round = !rk_is_nil(rk_map_get(fields, "radius"));
+  if (sized ? round : !round && !rk_get(entity, trait))
+    return rk_fail(error, "\"%s\" needs either \"size\" or \"radius\", and not both.", trait->name);
+  if (sized || round)
+    rk_write(world, rk_attach(world, entity, trait), sized ? RK_AREA_RADIUS : RK_AREA_SIZE,
+             rk_nil());
+  return rk_write_fields(world, entity, trait, fields, error);
+}
+
+static bool apply_obstacle(rk_world *world, rk_entity *entity, rk_value fields, rk_error *error) {
+  return apply_area(world, entity, &rk_obstacle_trait, fields, error);
+}
+
+static bool apply_cost(rk_world *world, rk_entity *entity, rk_value fields, rk_error *error) {
+  return apply_area(world, entity, &rk_nav_cost_trait, fields, error);
+}
+
+static const rk_shape size_shape = {
+    .type = RK_SHAPE_LIST, .min = 2, .max = 2, .item = &rk_metres_shape};
+
+#define SIZE                                                                                       \
+  "size", RK_LIKE(size_shape), .doc = "A box's full [x, z] extent, turned by the entity's yaw."
+#define RADIUS "radius", RK_LIKE(rk_metres_shape), .doc = "A circle's."
+
+static const rk_shape obstacle_fields[] = {{SIZE}, {RADIUS}, {0}};
+const rk_trait rk_obstacle_trait = {"obstacle",
+                                    "Bodies slide along it, and paths go round it.",
+                                    RK_FIELDS(obstacle_fields),
+                                    .saved = true,
+                                    .of_room = true,
+                                    .apply = apply_obstacle,
+                                    .watch = watch_obstacle};
+
+static const rk_shape cost_fields[] = {{SIZE},
+                                       {RADIUS},
+                                       {"cost", RK_SHAPE_NUMBER,
+                                        "The metres of plain ground that one metre of it is worth.",
+                                        .fallback = RK_NUMBER_INIT(4), .min = 1, .max = 1e6},
+                                       {0}};
+const rk_trait rk_nav_cost_trait = {"navCost",
+                                    "Ground that paths avoid where that is cheaper.",
+                                    RK_FIELDS(cost_fields),
+                                    .saved = true,
+                                    .of_room = true,
+                                    .apply = apply_cost,
+                                    .watch = watch_cost};
+
+static const rk_shape model_fields[] = {{"name", RK_SHAPE_TEXT, .fallback = RK_TEXT_INIT("")}, {0}};
+static const rk_trait model_trait = {"model", "What pages draw it as.", RK_FIELDS(model_fields),
+                                     .saved = true};
+
+const rk_shape rk_place_shape = {
+    .type = RK_SHAPE_EITHER,
+    .members = RK_MEMBERS({RK_LIKE(rk_point_shape)}, {.type = RK_SHAPE_ENTITY})};
+
+void rk_teleport(rk_world *world, rk_entity *entity, rk_value point) {
+  rk_component *transform = rk_attach(world, entity, &rk_transform_trait);
+  for (size_t axis = RK_X; axis <= RK_Z; axis++) {
+    double metres = rk_number_or(rk_list_at(point, axis), 0);
+    rk_write(world, transform, axis,
+             rk_number(rk_clamp(metres, -RK_COORDINATE_METRES_MAX, RK_COORDINATE_METRES_MAX)));
+  }
+  count_teleport(world, transform);
+}
+
+static bool measure_area(const rk_entity *entity, const rk_trait *trait, rk_area *area) {
+  const rk_component *shape = rk_get(entity, trait), *at = rk_get(entity, &rk_transform_trait);
+  if (!shape || !at) return false;
+  rk_value size = shape->fields[RK_AREA_SIZE];
+  rk_spot half = {rk_number_or(rk_list_at(size, 0), 0) / 2,
+                  rk_number_or(rk_list_at(size, 1), 0) / 2};
+  *area = rk_area_make(rk_spot_of(entity), half, rk_number_or(shape->fields[RK_AREA_RADIUS], 0),
+                       at->fields[RK_YAW].number);
+  return true;
+}
+
+bool rk_obstacle_area(const rk_entity *entity, rk_area *area) {
+  return measure_area(entity, &rk_obstacle_trait, area);
+}
+
+static bool measure_cost(const rk_entity *entity, rk_area *area) {
+  return measure_area(entity, &rk_nav_cost_trait, area);
+}
+
+static bool measure_spot(const rk_entity *entity, rk_area *area) {
+  *area = (rk_area){.center = rk_spot_of(entity)};
+  return rk_get(entity, &rk_transform_trait);
+}
+
+const rk_grid *rk_areas_near(rk_world *world, const rk_trait *trait, rk_spot spot, double radius) {
+  bool solid = trait == &rk_obstacle_trait;
+  rk_grid *grid = solid ? &cache_of(world)->obstacles : &cache_of(world)->costs;
+  rk_grid_query(grid, world, solid ? rk_obstacle_area : measure_cost, spot, radius);
+  return grid;
+}
+
+static void refresh_grids(rk_world *world) {
+  cache *own = cache_of(world);
+  rk_grid_refresh(&own->everyone, world, measure_spot);
+  rk_grid_refresh(&own->obstacles, world, rk_obstacle_area);
+  rk_grid_refresh(&own->costs, world, measure_cost);
+}
+
+static void free_cache(void *memory) {
+  cache *own = memory;
+  rk_grid_free(&own->everyone);
+  rk_grid_free(&own->obstacles);
+  rk_grid_free(&own->costs);
+}
+
+static int compare_ranked(const void *a, const void *b) {
+  const rk_ranked *first = a, *second = b;
+  if (first->distance != second->distance) return first->distance < second->distance ? -1 : 1;
+  return (first->entity->id > second->entity->id) - (first->entity->id < second->entity->id);
+}
+
+void rk_rank(rk_ranked *items, size_t count) {
+  if (count > 1) qsort(items, count, sizeof *items, compare_ranked);
+}
+
+rk_value rk_ranked_list(rk_ranked *items, size_t count) {
+  rk_rank(items, count);
+  rk_value list = rk_list();
+  for (size_t i = 0; i < count; i++) rk_list_push(&list, rk_ref(items[i].entity->id));
+  return list;
+}
+
+static bool near(rk_call *call) {
+  rk_world *world = call->world;
+  rk_spot spot = rk_spot_of_point(call->args[0]);
+  if (call->args[0].type != RK_LIST) {
+    const rk_entity *center = rk_entity_require(world, call->args[0], call->error);
+    if (!center) return false;
+    spot = rk_spot_of(center);
+  }
+  cache *own = cache_of(world);
+  if (!own->everyone_is_kept)
+    RK_EACH (entity, world, &rk_transform_trait) rk_grid_mark(&own->everyone, entity);
+  own->everyone_is_kept = true;
+
+  double radius = fmin(call->args[1].number, 4.0 * RK_COORDINATE_METRES_MAX);
+  rk_grid_query(&own->everyone, world, measure_spot, spot, radius);
+  RK_ARRAY(rk_ranked) found = {0};
+  for (size_t i = 0; i < own->everyone.found.count; i++) {
+    const rk_grid_item *item = own->everyone.found.items[i];
+    if (rk_within(spot, item->area.center, radius) &&
+        (rk_is_nil(call->args[2]) || rk_targets_pass(call->args[2], item->entity)))
+      RK_PUSH(found, (rk_ranked){rk_distance(spot, item->area.center), item->entity});
+  }
+  call->results[0] = rk_ranked_list(found.items, found.count);
+  free(found.items);
+  return true;
+}
+
+static const rk_shape scene_members[] = {
+    {"bounds", RK_SHAPE_RECORD, "The ground that bodies can walk on.",
+     .members = RK_MEMBERS({"center", RK_LIKE(rk_point_shape)},
+                           {"size", RK_SHAPE_LIST, "Its full extent: [x, y, z], or [x, z].",
+                            .required = true, .min = 2, .max = 3, .item = &rk_metres_shape})},
+    {0}};
+
+static void declare(rk_game *game, rk_problems *problems) {
+  (void)problems;
+  rk_game_add_members(game, "scene", scene_members);
+}
+
+const rk_mechanic rk_space_mechanic = {
+    .name = "space",
+    .traits = (const rk_trait *const[]){&rk_transform_trait, &rk_velocity_trait, &model_trait,
+                                        &rk_obstacle_trait, &rk_nav_cost_trait, NULL},
+    .verbs =
+        (const rk_verb[]){
+            {"near", near, "The entities within a radius on the ground, nearest first.",
+             RK_MEMBERS({"point", RK_LIKE(rk_place_shape), .required = true},
+                        {"radius", RK_SHAPE_NUMBER, .required = true, .max = RK_WHOLE_MAX},
+                        {"filter", RK_LIKE(rk_targets_shape)}),
+             RK_MEMBERS({"entities", RK_SHAPE_LIST, .required = true,
+                         .item = RK_ITEM(.type = RK_SHAPE_ENTITY)}),
+             RK_VERB_READS},
+            {0}},
+    .declare = declare,
+    .cache_bytes = sizeof(cache),
+    .tidy = refresh_grids,
+    .free_cache = free_cache};

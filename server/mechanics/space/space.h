@@ -1,0 +1,67 @@
+/* Where entities are, and what stands in a body's way. */
+#pragma once
+
+#include "mechanics/space/grid.h"
+
+#define RK_BODY_RADIUS 0.35
+
+extern const rk_trait rk_transform_trait;
+enum { RK_X, RK_Y, RK_Z, RK_YAW, RK_TELEPORTS };
+
+extern const rk_trait rk_velocity_trait; /* RK_X, RK_Y, RK_Z */
+extern const rk_trait rk_obstacle_trait;
+extern const rk_trait rk_nav_cost_trait;
+enum { RK_AREA_SIZE, RK_AREA_RADIUS, RK_AREA_COST };
+
+/* The origin, for an entity with no transform. */
+static inline rk_spot rk_spot_of(const rk_entity *entity) {
+  const rk_component *at = rk_get(entity, &rk_transform_trait);
+  return at ? (rk_spot){at->fields[RK_X].number, at->fields[RK_Z].number} : (rk_spot){0, 0};
+}
+
+/* Of an [x, y, z] list. */
+static inline rk_spot rk_spot_of_point(rk_value point) {
+  return (rk_spot){rk_number_or(rk_list_at(point, 0), 0), rk_number_or(rk_list_at(point, 2), 0)};
+}
+
+/* A point, or an entity. */
+extern const rk_shape rk_place_shape;
+
+/* Puts the entity at an [x, y, z] point. Pages do not glide it there. */
+void rk_teleport(rk_world *world, rk_entity *entity, rk_value point);
+
+/* One tick of a body's motion: it takes the velocity, faces along it, slides along obstacles and
+ * stays within the scene's bounds. */
+void rk_move_body(rk_world *world, rk_entity *body, rk_spot velocity);
+
+/* The nearest spot where a body touches no obstacle. `self`, which may be NULL, is none. */
+rk_spot rk_clear_of_obstacles(rk_world *world, const rk_entity *self, rk_spot spot);
+
+/* Where a body's centre may be. */
+typedef struct rk_bounds {
+  rk_spot low, high;
+} rk_bounds;
+
+rk_bounds rk_walkable_bounds(rk_world *world);
+
+/* The obstacles, or the costly ground, that may come within `radius` of the spot. The answer is
+ * the grid's `found`, until the next call for that trait. */
+const rk_grid *rk_areas_near(rk_world *world, const rk_trait *trait, rk_spot spot, double radius);
+
+/* The entity's obstacle, if it has one. */
+bool rk_obstacle_area(const rk_entity *entity, rk_area *area);
+
+/* Has the function called from now on as part of the transform's `watch`, and under its rules. */
+typedef void rk_move_follower(rk_world *world, rk_entity *entity);
+void rk_follow_moves(rk_world *world, rk_move_follower *follower);
+
+typedef struct rk_ranked {
+  double distance;
+  rk_entity *entity;
+} rk_ranked;
+
+/* Sorts by distance and then by id. The second also answers the entities, as a list. */
+void rk_rank(rk_ranked *items, size_t count);
+rk_value rk_ranked_list(rk_ranked *items, size_t count);
+
+extern const rk_mechanic rk_space_mechanic;

@@ -1,0 +1,229 @@
+/* Matching what a room remembers to the entries that today's game has.
+ *
+ * An authored entry is in one of four states: alive; gone, by play's doing; on the shelf, while its
+ * scene is unloaded; or yet to spawn. An entity whose entry the game has lost goes on the shelf
+ * too, without its goods, and comes back if the entry does. */
+#include "mechanics/scenes/scenes.h"
+#include "mechanics/space/space.h"
+#include "mechanics/spawning/internal.h"
+#include "world/agenda.h"
+#include "world/state.h"
+
+#include <inttypes.h>
+
+static bool fits(rk_world *world, const rk_shape *shape, rk_value value) {
+  return rk_shape_check(shape, value, rk_game_vocabulary(rk_world_game(world)), NULL, NULL);
+}
+
+/* The members of a record that fit its shape, each cut down likewise if it is a record itself. */
+static rk_value keep_what_fits(rk_world *world, const rk_shape *shape, rk_value record) {
+  if (fits(world, shape, record)) return rk_retain(record);
+  if (rk_shape_body(shape)->type != RK_SHAPE_RECORD || !rk_is_map(record)) return rk_nil();
+  rk_value kept = rk_shape_body(shape)->open ? rk_retain(record) : rk_map();
+  const rk_shape *member = NULL;
+  for (size_t i = 0; (member = rk_shape_member(shape, rk_game_vocabulary(rk_world_game(world)), i));
+       i++) {
+    rk_value name = rk_text(member->name), value = rk_map_find(record, name);
+    value = rk_is_nil(value) || (member->flags & RK_FIELD_GUARDED)
+                ? rk_nil()
+                : keep_what_fits(world, member, value);
+    if (rk_is_nil(value))
+      rk_map_remove(&kept, name);
+    else
+      rk_map_put(&kept, rk_retain(name), value);
+    rk_release(name);
+  }
+  if (!fits(world, shape, kept)) rk_replace(&kept, rk_nil());
+  return kept;
+}
+
+rk_value rk_entry_salvage(rk_world *world, rk_value entry) {
+  rk_value kept = keep_what_fits(world, &rk_entry_shape, entry);
+  if (!rk_entry_is_whole(rk_world_game(world), kept)) rk_replace(&kept, rk_nil());
+  return kept;
+}
+
+static rk_value key_of(rk_value saved) {
+  return rk_saved_field(saved, rk_origin_trait.name, "key");
+}
+
+static bool is_loaded(rk_world *world, const rk_authored *authored) {
+  return rk_is_nil(authored->scene) || rk_equal(authored->scene, rk_scene_name(world));
+}
+
+/* Authors the entity from today's entry, and lays its save over that. */
+static rk_entity *bring_back(rk_world *world, const rk_authored *authored, rk_value saved,
+                             rk_save_part part, rk_error *error) {
+  rk_id id = (rk_id)rk_number_or(rk_map_get(saved, "id"), 0);
+  rk_value changes = rk_saved_field(saved, rk_origin_trait.name, "changes");
+  rk_spawn_def def = {authored};
+  if (!authored)
+    def.entry = rk_entry_salvage(world, rk_saved_field(saved, rk_origin_trait.name, "entry"));
+  rk_entity *entity = NULL;
+  if ((authored || !rk_is_nil(def.entry)) && !rk_entity_find(world, id) &&
+      (rk_is_nil(changes) || fits(world, &rk_origin_trait.fields[RK_ORIGIN_CHANGES], changes)))
+    entity = rk_spawn_build(world, &def, id, changes, error);
+  else
+    rk_fail(error, "its entry is damaged.");
+  rk_release(def.entry);
+  if (entity && rk_entity_restore(world, entity, saved, part, error)) {
+    if (authored)
+      rk_write(world, rk_get(entity, &rk_origin_trait), RK_ORIGIN_KEY, rk_retain(authored->key));
+    if (authored) rk_spawn_place_again(world, entity, authored->entry);
+    if (rk_ask(world, &rk_entity_restored, entity, rk_nil(), error)) return entity;
+  }
+  rk_fail(error, "the saved entity e%" PRIu64 " cannot be restored: %s", id, error->message);
+  return NULL;
+}
+
+/* Brings in each loaded entry that is neither alive nor gone: from the shelf, or afresh. */
+static bool load_entries(rk_world *world, bool scene_only, rk_value alive, rk_error *error) {
+  const rk_spawning_config *config = rk_spawning_of(world);
+  const rk_component *state = rk_attach(world, rk_world_entity(world), &rk_spawning_trait);
+  for (size_t i = 0; i < config->entries.count; i++) {
+    const rk_authored *authored = &config->entries.items[i];
+    if (!is_loaded(world, authored) || (scene_only && rk_is_nil(authored->scene)) ||
+        rk_map_has(alive, authored->key) ||
+        rk_map_has(state->fields[RK_SPAWNING_GONE], authored->key))
+      continue;
+    rk_value saved = rk_retain(rk_map_find(rk_shelf(world), authored->key));
+    if (rk_is_nil(saved)) {
+      rk_spawn_or_log(world, &(rk_spawn_def){authored});
+      continue;
+    }
+    /* The cap does not hold it back: it would stay on the shelf with its goods out of reach. */
+    rk_shelf_put(world, authored->key, rk_nil());
+    const rk_entity *entity = bring_back(world, authored, saved, RK_SAVE_HAND_OVER, error);
+    rk_release(saved);
+    if (!entity) return false;
+    if (scene_only) rk_spawn_announce(world, entity);
+  }
+  return true;
+}
+
+bool rk_authored_enter_scene(rk_world *world, rk_entity *self, rk_value value, rk_error *error) {
+  (void)self, (void)value;
+  return load_entries(world, true, rk_nil(), error);
+}
+
+/* Forgets what play did to the entries of scenes that are not loaded, or of this one too. */
+static void forget_scenes(rk_world *world, bool current_too) {
+  const rk_spawning_config *config = rk_spawning_of(world);
+  rk_component *state = rk_attach(world, rk_world_entity(world), &rk_spawning_trait);
+  rk_value gone = rk_retain(state->fields[RK_SPAWNING_GONE]);
+  for (size_t i = 0; i < rk_map_count(gone); i++) {
+    const rk_authored *authored = rk_authored_find(config, rk_map_key_at(gone, i));
+    if (authored && !rk_is_nil(authored->scene) && (current_too || !is_loaded(world, authored)))
+      rk_set_gone(world, rk_map_key_at(gone, i), false);
+  }
+  rk_release(gone);
+  for (size_t i = rk_list_count(state->fields[RK_SPAWNING_PENDING]); i-- > 0;) {
+    const rk_authored *authored = rk_authored_find(
+        config, rk_map_get(rk_list_at(state->fields[RK_SPAWNING_PENDING], i), "key"));
+    if (authored && !rk_is_nil(authored->scene) && (current_too || !is_loaded(world, authored)))
+      rk_release(rk_agenda_take(world, state, RK_SPAWNING_PENDING, i));
+  }
+}
+
+bool rk_authored_leave_scene(rk_world *world, rk_entity *self, rk_value value, rk_error *error) {
+  (void)self, (void)value, (void)error;
+  RK_EACH (entity, world, &rk_origin_trait) {
+    const rk_authored *authored = rk_authored_of(world, entity);
+    if (!authored || rk_is_nil(authored->scene)) continue;
+    rk_entity_destroy(world, entity, RK_UNLOADED);
+    rk_shelf_put(world, authored->key, rk_entity_save(entity, RK_SAVE_ROOM));
+  }
+  forget_scenes(world, true);
+  return true;
+}
+
+/* The entry that takes over the entity saved under `key`, or NULL. Where several of `remembered`
+ * could be one entry's, the one under its own key is, and otherwise the first. */
+static const rk_authored *heir_of(rk_world *world, rk_value key, rk_value remembered,
+                                  rk_value *claimed) {
+  const rk_authored *authored = rk_authored_find(rk_spawning_of(world), key);
+  if (!authored) return NULL;
+  bool is_own = rk_equal(authored->key, key);
+  if (rk_map_has(*claimed, authored->key) || (!is_own && rk_map_has(remembered, authored->key)))
+    return NULL;
+  rk_map_put(claimed, rk_retain(authored->key), rk_bool(true));
+  return authored;
+}
+
+static void lose_entry(rk_world *world, rk_value key, rk_value saved) {
+  rk_shelf_put(world, key, rk_retain(saved));
+  rk_raise(world, &rk_shelf_lapses, rk_world_entity(world), key);
+}
+
+static bool restore_entities(rk_world *world, rk_value entities, rk_save_part part, rk_value *alive,
+                             rk_error *error) {
+  rk_value shelf = rk_retain(rk_shelf(world)), remembered = rk_map(), claimed = rk_map();
+  for (size_t i = 0; i < rk_list_count(entities); i++)
+    if (key_of(rk_list_at(entities, i)).type == RK_TEXT)
+      rk_map_put(&remembered, rk_retain(key_of(rk_list_at(entities, i))), rk_bool(true));
+
+  bool sound = true;
+  for (size_t i = 0; sound && i < rk_list_count(entities); i++) {
+    rk_value saved = rk_list_at(entities, i), key = key_of(saved);
+    const rk_authored *authored = heir_of(world, key, remembered, &claimed);
+    if (key.type != RK_TEXT || (authored && is_loaded(world, authored))) {
+      sound = bring_back(world, authored, saved, part, error) != NULL;
+      if (authored) rk_map_put(alive, rk_retain(authored->key), rk_bool(true));
+    } else if (rk_map_has(rk_shelf(world), key)) {
+      sound = rk_fail(error, "two saved entities are both known as \"%s\".", key.text);
+    } else {
+      rk_log(world, RK_LOG_WARNING,
+             "the game no longer has the %s. Its goods go to recovery, and the rest is kept aside.",
+             key.text);
+      lose_entry(world, key, saved);
+    }
+  }
+  for (size_t i = 0; sound && i < rk_map_count(shelf); i++) {
+    rk_value key = rk_map_key_at(shelf, i), saved = rk_map_at(shelf, i);
+    if (rk_is_nil(key_of(saved))) continue; /* Another mechanic's. */
+    const rk_authored *authored = heir_of(world, key, shelf, &claimed);
+    if (!authored) {
+      rk_raise(world, &rk_shelf_lapses, rk_world_entity(world), key);
+    } else if (!rk_equal(authored->key, key)) {
+      rk_shelf_put(world, key, rk_nil());
+      rk_shelf_put(world, authored->key, rk_retain(saved));
+    }
+  }
+  rk_release(shelf);
+  rk_release(remembered);
+  rk_release(claimed);
+  return sound;
+}
+
+/* What play removed stays removed under its new id. */
+static void rename_the_gone(rk_world *world, rk_value alive) {
+  const rk_component *state = rk_attach(world, rk_world_entity(world), &rk_spawning_trait);
+  rk_value gone = rk_retain(state->fields[RK_SPAWNING_GONE]);
+  for (size_t i = 0; i < rk_map_count(gone); i++) {
+    const rk_authored *authored = rk_authored_find(rk_spawning_of(world), rk_map_key_at(gone, i));
+    if (!authored) continue;
+    rk_set_gone(world, rk_map_key_at(gone, i), false);
+    rk_set_gone(world, authored->key,
+                !rk_map_has(alive, authored->key) && !rk_map_has(rk_shelf(world), authored->key));
+  }
+  rk_release(gone);
+}
+
+bool rk_authored_open(rk_world *world, rk_entity *self, rk_value save, rk_error *error) {
+  (void)self;
+  rk_save_part part =
+      rk_bool_or(rk_map_get(save, "handOver"), false) ? RK_SAVE_HAND_OVER : RK_SAVE_ROOM;
+  rk_value alive = rk_map();
+  bool opened = restore_entities(world, rk_map_get(save, "entities"), part, &alive, error);
+  if (opened) {
+    rename_the_gone(world, alive);
+    forget_scenes(world, false);
+    /* Custody settles before any factory runs, so that a new entry's goods stay where it put them.
+     */
+    opened = rk_ask(world, &rk_world_restored, rk_world_entity(world),
+                    rk_bool(part == RK_SAVE_HAND_OVER), error) &&
+             load_entries(world, false, alive, error);
+  }
+  rk_release(alive);
+  return opened;
+}

@@ -1,0 +1,118 @@
+/* What becomes of a spawned entity that goes. */
+#include "mechanics/spawning/internal.h"
+#include "world/agenda.h"
+
+static const rk_shape pending_members[] = {
+    {"due", RK_LIKE(rk_tick_shape), .required = true},
+    {"key", RK_SHAPE_TEXT},                /* Of an authored entry, */
+    {"entry", RK_SHAPE_ANY, .open = true}, /* or else the entry itself. */
+    {"at", RK_LIKE(rk_spawn_place_shape)},
+    {"unplanned",
+     RK_LIKE(rk_tick_shape)}, /* The id of the entity that went, until the hook has run. */
+    {0}};
+
+static const rk_shape fields[] = {
+    {"gone", RK_SHAPE_TABLE, .fallback = RK_MAP_INIT, .item = RK_ITEM(.type = RK_SHAPE_BOOL),
+     .open = true},
+    {"pending", RK_SHAPE_LIST, .fallback = RK_LIST_INIT,
+     .item = RK_ITEM(.type = RK_SHAPE_RECORD, .members = pending_members)},
+    {0}};
+
+const rk_trait rk_spawning_trait = {"$spawning", RK_FIELDS(fields), .stream = RK_STREAM_NONE,
+                                    .saved = true, .hidden = true};
+
+static rk_component *state_of(rk_world *world) {
+  return rk_attach(world, rk_world_entity(world), &rk_spawning_trait);
+}
+
+void rk_set_gone(rk_world *world, rk_value key, bool gone) {
+  rk_component *state = state_of(world);
+  if (rk_map_has(state->fields[RK_SPAWNING_GONE], key) == gone) return;
+  rk_value keys = rk_retain(state->fields[RK_SPAWNING_GONE]);
+  if (gone)
+    rk_map_put(&keys, rk_retain(key), rk_bool(true));
+  else
+    rk_map_remove(&keys, key);
+  rk_write(world, state, RK_SPAWNING_GONE, keys);
+}
+
+void rk_respawn_queue(rk_world *world, const rk_entity *entity, rk_value at) {
+  const rk_authored *authored = rk_authored_of(world, entity);
+  rk_value pending = rk_map();
+  if (!rk_is_nil(at)) rk_map_set(&pending, "at", rk_retain(at));
+  if (authored)
+    rk_map_set(&pending, "key", rk_retain(authored->key));
+  else
+    rk_map_set(&pending, "entry", rk_retain(rk_entry_of(world, entity)));
+  rk_map_set(&pending, "unplanned", rk_number((double)entity->id));
+  uint64_t due =
+      rk_world_tick(world) + rk_world_ticks(world, rk_spawning_of(world)->respawn_seconds);
+  rk_agenda_add(world, state_of(world), RK_SPAWNING_PENDING, due, pending);
+}
+
+bool rk_spawned_going(rk_world *world, rk_entity *entity, rk_value why, rk_error *error) {
+  (void)error;
+  if (!rk_get(entity, &rk_origin_trait)) return true;
+  rk_value event = rk_map();
+  rk_map_set(&event, "entity", rk_ref(entity->id));
+  if (!rk_is_nil(rk_entry_id(entity))) rk_map_set(&event, "id", rk_retain(rk_entry_id(entity)));
+  rk_map_set(&event, "kind", rk_retain(entity->kind));
+  rk_emit(world, rk_literal("spawn.despawned"), event);
+
+  const rk_authored *authored = rk_authored_of(world, entity);
+  if (authored && why.number != RK_UNLOADED) rk_set_gone(world, authored->key, true);
+  if (why.number == RK_DESTROYED && rk_list_has(entity->tags, rk_literal("respawn")) &&
+      (!authored || rk_is_nil(authored->scene)))
+    rk_respawn_queue(world, entity, rk_nil());
+  return true;
+}
+
+/* The pending respawn of that entity, taken off the agenda, or nil. */
+static rk_value take_unplanned(rk_world *world, rk_value entity) {
+  rk_component *state = state_of(world);
+  for (size_t i = rk_list_count(state->fields[RK_SPAWNING_PENDING]);
+       entity.type == RK_ENTITY && i-- > 0;)
+    if (rk_equal(rk_map_get(rk_list_at(state->fields[RK_SPAWNING_PENDING], i), "unplanned"),
+                 rk_number((double)entity.entity)))
+      return rk_agenda_take(world, state, RK_SPAWNING_PENDING, i);
+  return rk_nil();
+}
+
+void rk_respawn_plan(rk_world *world, rk_value event) {
+  rk_value pending = take_unplanned(world, rk_map_get(event, "entity")), payload = rk_map();
+  if (rk_is_nil(pending)) return;
+  double usual = rk_spawning_of(world)->respawn_seconds;
+  rk_map_set(&payload, "delay", rk_number(usual));
+  rk_map_set(&payload, "entity", rk_map_get(event, "entity"));
+  rk_map_set(&payload, "kind", rk_retain(rk_map_get(event, "kind")));
+  if (rk_hooks_run(world, "spawn.respawn", &payload)) {
+    double due = rk_map_get(pending, "due").number - (double)rk_world_ticks(world, usual) +
+                 (double)rk_world_ticks(world, rk_map_get(payload, "delay").number);
+    rk_map_remove(&pending, rk_literal("unplanned"));
+    rk_agenda_add(world, state_of(world), RK_SPAWNING_PENDING, due > 0 ? (uint64_t)due : 0,
+                  rk_retain(pending));
+  }
+  rk_release(pending);
+  rk_release(payload);
+}
+
+void rk_respawn_the_due(rk_world *world) {
+  rk_component *state = rk_get(rk_world_entity(world), &rk_spawning_trait);
+  for (size_t at = 0;
+       rk_agenda_is_due(world, state, RK_SPAWNING_PENDING, at) && rk_spawn_has_room(world);) {
+    rk_value went = rk_map_get(rk_list_at(state->fields[RK_SPAWNING_PENDING], at), "unplanned");
+    if (!rk_is_nil(went) && rk_entity_recall(world, (rk_id)went.number)) {
+      at++; /* It went in this tick, and the hook has yet to run. */
+      continue;
+    }
+    rk_value pending = rk_agenda_take(world, state, RK_SPAWNING_PENDING, at);
+    rk_spawn_def def = {rk_authored_find(rk_spawning_of(world), rk_map_get(pending, "key")),
+                        .at = rk_map_get(pending, "at")};
+    if (!def.authored) def.entry = rk_entry_salvage(world, rk_map_get(pending, "entry"));
+    if (def.authored ? rk_map_has(state->fields[RK_SPAWNING_GONE], def.authored->key)
+                     : !rk_is_nil(def.entry))
+      rk_spawn_or_log(world, &def);
+    rk_release(def.entry);
+    rk_release(pending);
+  }
+}

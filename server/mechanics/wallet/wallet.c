@@ -1,0 +1,85 @@
+#include "mechanics/wallet/wallet.h"
+
+#include "mechanics/characters/characters.h"
+#include "mechanics/reach/reach.h"
+#include "schema/limits.h"
+#include "world/state.h"
+
+static const rk_shape coins_shape = {.type = RK_SHAPE_NUMBER, .whole = true, .max = RK_WHOLE_MAX};
+
+static const rk_shape fields[] = {
+    {"coins", RK_LIKE(coins_shape), .fallback = RK_NUMBER_INIT(0), .flags = RK_FIELD_GUARDED}, {0}};
+
+static const rk_trait wallet_trait = {
+    "wallet",
+    "Its coins. Every character has one.",
+    RK_FIELDS(fields),
+    .saved = true,
+    .permanent = true,
+    .entry =
+        RK_ITEM(.type = RK_SHAPE_RECORD, .members = RK_MEMBERS({"coins", RK_LIKE(coins_shape)}))};
+
+double rk_saved_coins(rk_value saved_entity) {
+  rk_value coins = rk_saved_field(saved_entity, "wallet", "coins");
+  if (rk_is_nil(coins)) return 0;
+  return rk_shape_check(&coins_shape, coins, NULL, NULL, NULL) ? coins.number : -1;
+}
+
+static bool give_wallet(rk_world *world, rk_entity *character, rk_value settings, rk_error *error) {
+  (void)settings, (void)error;
+  rk_attach(world, character, &wallet_trait);
+  return true;
+}
+
+static rk_component *wallet_of(const rk_call *call) {
+  rk_component *wallet = rk_get(call->entities[0], &wallet_trait);
+  if (!wallet)
+    rk_fail(call->error,
+            "this \"%s\" has no wallet. Give it the trait \"wallet\", or pay findWalletHolder's "
+            "answer.",
+            call->entities[0]->kind.text);
+  return wallet;
+}
+
+static bool add_coins(rk_call *call) {
+  rk_component *wallet = wallet_of(call);
+  if (!wallet) return false;
+  double coins = wallet->fields[0].number, added = call->args[1].number;
+  if (added > RK_WHOLE_MAX - coins)
+    return rk_fail(call->error, "%.0f more coins would take the wallet past 2^53 - 1.", added);
+  rk_write(call->world, wallet, 0, rk_number(coins + added));
+  return true;
+}
+
+static bool spend_coins(rk_call *call) {
+  rk_component *wallet = wallet_of(call);
+  if (!wallet) return false;
+  double left = wallet->fields[0].number - call->args[1].number;
+  if (left >= 0) rk_write(call->world, wallet, 0, rk_number(left));
+  call->results[0] = rk_bool(left >= 0);
+  return true;
+}
+
+static bool find_wallet_holder(rk_call *call) {
+  const rk_entity *holder = rk_owner_with(call->world, call->entities[0], &wallet_trait);
+  call->results[0] = holder ? rk_ref(holder->id) : rk_nil();
+  return true;
+}
+
+static const rk_shape payment_params[] = {{"holder", RK_SHAPE_ENTITY, .required = true},
+                                          {"coins", RK_LIKE(coins_shape), .required = true},
+                                          {0}};
+
+const rk_mechanic rk_wallet_mechanic = {
+    .name = "wallet",
+    .traits = (const rk_trait *const[]){&wallet_trait, NULL},
+    .listeners = (const rk_listener[]){{&rk_character_made, give_wallet}, {0}},
+    .verbs = (const rk_verb[]){{"addCoins", add_coins, "Puts coins in a wallet.", payment_params},
+                               {"spendCoins", spend_coins,
+                                "Takes coins from a wallet: all of them, or none.", payment_params,
+                                RK_MEMBERS({"paid", RK_SHAPE_BOOL, .required = true})},
+                               {"findWalletHolder", find_wallet_holder,
+                                "The entity itself, or its nearest owner, with a wallet.",
+                                RK_MEMBERS({"entity", RK_SHAPE_ENTITY, .required = true}),
+                                RK_MEMBERS({"holder", RK_SHAPE_ENTITY}), RK_VERB_READS},
+                               {0}}};
