@@ -8,10 +8,10 @@
 enum { OP_BINARY = 2, OP_CLOSE = 8, OP_PING = 9, OP_PONG = 10, FINAL = 0x80, MASKED = 0x80 };
 enum { HEAD_BYTES_MAX = 16 * 1024 };
 
-struct rk_link {
+struct rk_bot_link {
   uv_tcp_t tcp;
   uv_connect_t connect;
-  rk_link_def *def;
+  rk_bot_link_def *def;
   void *context;
   rk_buffer request, unread, pieces;
   bool upgraded, closing;
@@ -20,7 +20,7 @@ struct rk_link {
 };
 
 static void on_closed(uv_handle_t *handle) {
-  rk_link *link = handle->data;
+  rk_bot_link *link = handle->data;
   link->def->closed(link->context, link->code, link->reason);
   rk_buffer_free(&link->request);
   rk_buffer_free(&link->unread);
@@ -28,7 +28,7 @@ static void on_closed(uv_handle_t *handle) {
   free(link);
 }
 
-static void close_with(rk_link *link, int code, const void *reason, size_t size) {
+static void close_with(rk_bot_link *link, int code, const void *reason, size_t size) {
   if (link->closing) return;
   link->closing = true;
   link->code = code;
@@ -40,21 +40,21 @@ static void close_with(rk_link *link, int code, const void *reason, size_t size)
   uv_close((uv_handle_t *)&link->tcp, on_closed);
 }
 
-void rk_link_close(rk_link *link, const char *reason) {
+void rk_bot_link_close(rk_bot_link *link, const char *reason) {
   close_with(link, 0, reason, strlen(reason));
 }
 
-static void write_all(rk_link *link, const rk_buffer *bytes) {
+static void write_all(rk_bot_link *link, const rk_buffer *bytes) {
   if (link->closing) return;
   uv_buf_t part = uv_buf_init((char *)bytes->bytes, (unsigned)bytes->size);
   int written = uv_try_write((uv_stream_t *)&link->tcp, &part, 1);
   link->def->bytes_out += bytes->size;
   /* Any other failure is left to the reading side, where a close frame may still give the cause. */
   if (written == UV_EAGAIN || (written >= 0 && (size_t)written < bytes->size))
-    rk_link_close(link, "the server stopped reading");
+    rk_bot_link_close(link, "the server stopped reading");
 }
 
-static void send_frame(rk_link *link, int opcode, const uint8_t *bytes, size_t size) {
+static void send_frame(rk_bot_link *link, int opcode, const uint8_t *bytes, size_t size) {
   /* Masks guard caches from scripts that choose their bytes, which bots do not. It is not zero, so
    * that the server still does the work of unmasking. */
   static const uint8_t mask[4] = {0x5a, 0xc3, 0x96, 0x3c};
@@ -69,16 +69,16 @@ static void send_frame(rk_link *link, int opcode, const uint8_t *bytes, size_t s
   write_all(link, frame);
 }
 
-void rk_link_send(rk_link *link, const void *bytes, size_t size) {
+void rk_bot_link_send(rk_bot_link *link, const void *bytes, size_t size) {
   send_frame(link, OP_BINARY, bytes, size);
 }
 
-static void take_payload(rk_link *link, uint8_t first, const uint8_t *bytes, size_t size) {
+static void take_payload(rk_bot_link *link, uint8_t first, const uint8_t *bytes, size_t size) {
   int opcode = first & 0x0f;
   if (opcode == OP_CLOSE && size >= 2) {
     close_with(link, bytes[0] << 8 | bytes[1], bytes + 2, size - 2);
   } else if (opcode == OP_CLOSE) {
-    rk_link_close(link, "the server closed the connection");
+    rk_bot_link_close(link, "the server closed the connection");
   } else if (opcode > OP_CLOSE) {
     if (opcode == OP_PING && size < 126) send_frame(link, OP_PONG, bytes, size);
   } else if (first & FINAL && link->pieces.size == 0) {
@@ -92,7 +92,7 @@ static void take_payload(rk_link *link, uint8_t first, const uint8_t *bytes, siz
 }
 
 /* Each of these two answers how many bytes it used: none until the whole thing is there. */
-static size_t take_frame(rk_link *link, const uint8_t *bytes, size_t size) {
+static size_t take_frame(rk_bot_link *link, const uint8_t *bytes, size_t size) {
   if (size < 2) return 0;
   uint64_t length = bytes[1] & 0x7f;
   size_t head = length == 127 ? 10 : length == 126 ? 4 : 2;
@@ -100,7 +100,7 @@ static size_t take_frame(rk_link *link, const uint8_t *bytes, size_t size) {
   if (head > 2) length = 0;
   for (size_t i = 2; i < head; i++) length = length << 8 | bytes[i];
   if (length > RK_LINK_MESSAGE_BYTES_MAX - link->pieces.size) {
-    rk_link_close(link, "the server sent a message of more than 64 MiB");
+    rk_bot_link_close(link, "the server sent a message of more than 64 MiB");
     return 0;
   }
   if (size - head < length) return 0;
@@ -108,10 +108,10 @@ static size_t take_frame(rk_link *link, const uint8_t *bytes, size_t size) {
   return head + length;
 }
 
-static size_t take_answer(rk_link *link, const uint8_t *bytes, size_t size) {
+static size_t take_answer(rk_bot_link *link, const uint8_t *bytes, size_t size) {
   const uint8_t *end = memmem(bytes, size, "\r\n\r\n", 4);
   if (!end) {
-    if (size > HEAD_BYTES_MAX) rk_link_close(link, "the server does not speak HTTP");
+    if (size > HEAD_BYTES_MAX) rk_bot_link_close(link, "the server does not speak HTTP");
     return 0;
   }
   if (end - bytes < 12 || memcmp(bytes + 8, " 101", 4) != 0) {
@@ -125,14 +125,14 @@ static size_t take_answer(rk_link *link, const uint8_t *bytes, size_t size) {
 
 static void on_alloc(uv_handle_t *handle, size_t wanted, uv_buf_t *buffer) {
   (void)wanted;
-  rk_link_def *def = ((rk_link *)handle->data)->def;
+  rk_bot_link_def *def = ((rk_bot_link *)handle->data)->def;
   *buffer = uv_buf_init(def->scratch, sizeof def->scratch);
 }
 
 static void on_read(uv_stream_t *stream, ssize_t count, const uv_buf_t *buffer) {
-  rk_link *link = stream->data;
+  rk_bot_link *link = stream->data;
   if (count < 0)
-    rk_link_close(link, count == UV_EOF ? "the server hung up" : uv_strerror((int)count));
+    rk_bot_link_close(link, count == UV_EOF ? "the server hung up" : uv_strerror((int)count));
   if (count <= 0) return;
   link->def->bytes_in += count;
   rk_buffer *unread = &link->unread;
@@ -145,14 +145,14 @@ static void on_read(uv_stream_t *stream, ssize_t count, const uv_buf_t *buffer) 
 }
 
 static void on_connect(uv_connect_t *request, int status) {
-  rk_link *link = request->handle->data;
+  rk_bot_link *link = request->handle->data;
   if (status == 0) status = uv_read_start(request->handle, on_alloc, on_read);
-  if (status < 0) rk_link_close(link, uv_strerror(status));
+  if (status < 0) rk_bot_link_close(link, uv_strerror(status));
   write_all(link, &link->request);
 }
 
-rk_link *rk_link_open(rk_link_def *def, const char *path, void *context) {
-  rk_link *link = rk_alloc(sizeof *link);
+rk_bot_link *rk_bot_link_open(rk_bot_link_def *def, const char *path, void *context) {
+  rk_bot_link *link = rk_alloc(sizeof *link);
   link->def = def;
   link->context = context;
   rk_buffer_printf(&link->request,
@@ -168,6 +168,6 @@ rk_link *rk_link_open(rk_link_def *def, const char *path, void *context) {
   uv_tcp_nodelay(&link->tcp, 1);
   int status =
       uv_tcp_connect(&link->connect, &link->tcp, (struct sockaddr *)&def->address, on_connect);
-  if (status < 0) rk_link_close(link, uv_strerror(status));
+  if (status < 0) rk_bot_link_close(link, uv_strerror(status));
   return link;
 }

@@ -8,10 +8,10 @@
 
 enum { RK_LINK_MESSAGE_BYTES_MAX = 64 * 1024 * 1024 };
 
-typedef struct rk_link rk_link;
+typedef struct rk_bot_link rk_bot_link;
 
 /* What many links share. It must outlive them. */
-typedef struct rk_link_def {
+typedef struct rk_bot_link_def {
   uv_loop_t *loop;
   struct sockaddr_storage address;
   const char *host; /* For the Host header. */
@@ -23,12 +23,12 @@ typedef struct rk_link_def {
   uint64_t bytes_in, bytes_out; /* With WebSocket framing, without TCP's. */
   char scratch[64 * 1024];
   rk_buffer frame;
-} rk_link_def;
+} rk_bot_link_def;
 
-rk_link *rk_link_open(rk_link_def *def, const char *path, void *context);
+rk_bot_link *rk_bot_link_open(rk_bot_link_def *def, const char *path, void *context);
 
 /* One binary message, of less than 64 KiB. A server that has stopped reading loses the link. */
-void rk_link_send(rk_link *link, const void *bytes, size_t size);
+void rk_bot_link_send(rk_bot_link *link, const void *bytes, size_t size);
 
 /* Hangs up. `closed` is called later, from the loop, with this reason. */
-void rk_link_close(rk_link *link, const char *reason);
+void rk_bot_link_close(rk_bot_link *link, const char *reason);

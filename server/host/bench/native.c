@@ -192,7 +192,7 @@ static void say(rk_bot *bot, const rk_message *message) {
   rk_buffer *out = &native_of(bot)->out;
   out->size = 0;
   rk_message_encode(out, message);
-  rk_link_send(bot->link, out->bytes, out->size);
+  rk_bot_link_send(bot->link, out->bytes, out->size);
 }
 
 /* Bots that come back go round a few rooms, so that rooms close and reopen as well. */

@@ -59,7 +59,7 @@ static void on_message(void *context, const uint8_t *bytes, size_t size) {
   read_clock(bot->swarm);
   bot->swarm->tally.messages++;
   if (!bot->swarm->def.dialect->hear(bot, bytes, size))
-    rk_link_close(bot->link, "the server sent a message that bots cannot read");
+    rk_bot_link_close(bot->link, "the server sent a message that bots cannot read");
 }
 
 static void on_closed(void *context, int code, const char *reason) {
@@ -87,7 +87,7 @@ static void join(rk_bot *bot) {
   if (swarm->joined ? swarm->counts[RK_BOT_JOINING] >= JOINING_MAX : bot->index > 0) return;
   rk_buffer path = {0};
   swarm->def.dialect->path(bot, &path);
-  bot->link = rk_link_open(&swarm->links, rk_buffer_text(&path), bot);
+  bot->link = rk_bot_link_open(&swarm->links, rk_buffer_text(&path), bot);
   rk_buffer_free(&path);
   enter(bot, RK_BOT_JOINING, JOIN_SECONDS_MAX);
 }
@@ -97,7 +97,7 @@ static void leave(rk_bot *bot) {
   if (dialect->leave && bot->state == RK_BOT_PLAYING)
     dialect->leave(bot);
   else
-    rk_link_close(bot->link, "left");
+    rk_bot_link_close(bot->link, "left");
   enter(bot, RK_BOT_LEAVING, LEAVE_SECONDS_MAX);
 }
 
@@ -114,7 +114,7 @@ static void take_turn(rk_bot *bot) {
   } else if (bot->state == RK_BOT_PLAYING || (bot->state == RK_BOT_JOINING && over)) {
     leave(bot);
   } else if (bot->link && due) {
-    rk_link_close(bot->link, "the server did not answer");
+    rk_bot_link_close(bot->link, "the server did not answer");
   }
 }
 
@@ -224,13 +224,13 @@ rk_swarm *rk_swarm_run(const rk_swarm_def *def, rk_error *error) {
   rk_buffer host = {0};
   rk_buffer_printf(&host, strchr(def->host, ':') ? "[%s]:%s" : "%s:%s", def->host, def->port);
   swarm->def = *def;
-  swarm->links = (rk_link_def){.loop = &swarm->loop,
-                               .address = address,
-                               .host = rk_buffer_text(&host),
-                               .subprotocol = def->dialect->subprotocol,
-                               .opened = on_opened,
-                               .message = on_message,
-                               .closed = on_closed};
+  swarm->links = (rk_bot_link_def){.loop = &swarm->loop,
+                                   .address = address,
+                                   .host = rk_buffer_text(&host),
+                                   .subprotocol = def->dialect->subprotocol,
+                                   .opened = on_opened,
+                                   .message = on_message,
+                                   .closed = on_closed};
   swarm->bots = rk_alloc(def->players * sizeof *swarm->bots);
   swarm->counts[RK_BOT_WAITING] = def->players;
   for (size_t i = 0; i < def->players; i++) swarm->bots[i] = (rk_bot){.swarm = swarm, .index = i};

@@ -25,7 +25,7 @@ typedef struct rk_bot {
   rk_bot_state state;
   double due; /* When its present state runs out. */
   double updated_at;
-  rk_link *link;
+  rk_bot_link *link;
   rk_tour tour;
   void *memory; /* The dialect's, freed when the connection ends. */
 } rk_bot;
@@ -83,7 +83,7 @@ struct rk_swarm {
   uv_loop_t loop;
   uv_timer_t timer;
   uv_signal_t interrupt;
-  rk_link_def links;
+  rk_bot_link_def links;
 };
 
 /* Runs to the end, or until SIGINT. Answers NULL where it cannot start. Release with free. */
