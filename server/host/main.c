@@ -13,11 +13,21 @@ typedef struct command {
 
 static const command commands[] = {
     /* Hosting. */
+    {"serve", rk_cmd_serve, "Host games."},
+    {"token", rk_cmd_token, "Sign a player's token."},
     {"bench", rk_cmd_bench, "Load a server with bots."},
 
     /* Making a game. */
+    {"test", rk_cmd_test, "Run a game's tests, with no network."},
 
     /* Looking after a store. */
+    {"dump", rk_cmd_dump, "Print saved rooms and players as JSON."},
+    {"verify", rk_cmd_verify, "Check every record and ledger in a store."},
+    {"backup", rk_cmd_backup, "Copy a store, live or not, into one file."},
+    {"restore", rk_cmd_restore, "Return a store to a backup."},
+    {"copy", rk_cmd_copy, "Copy one store into another, such as SQLite into PostgreSQL."},
+    {"erase", rk_cmd_erase, "Delete one room or one player."},
+    {"replay", rk_cmd_replay, "Rerun a room's recording."},
 
     {0},
 };
