@@ -193,6 +193,10 @@ static rk_value check_options(lua_State *lua) {
   static const rk_vocabulary no_names;
   static const char *const loaded[] = {"game", "rules", "predicted", "mods"};
   lua_settop(lua, 1);
+  if (lua_isnil(lua, 1)) {
+    lua_newtable(lua);
+    lua_replace(lua, 1);
+  }
   rk_value options = rk_lua_check(lua, 1, NULL, "options"), settings = rk_retain(options);
   /* The loader judges these, by its own limits. */
   for (size_t i = 0; settings.type == RK_MAP && i < RK_COUNT(loaded); i++) {
