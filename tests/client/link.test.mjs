@@ -1,0 +1,187 @@
+// The library's connection and commands, against a scripted room on a simulated clock.
+import assert from "node:assert/strict";
+import test from "node:test";
+import { dial, scripted } from "./script.mjs";
+
+const [COMMAND, REPLY, REFUSAL, EVENT] = [7, 5, 6, 4];
+const commandsOf = (socket) => socket.sent.filter(([type]) => type === COMMAND);
+
+async function gapsBetweenAttempts(count) {
+  const { clock, sockets } = await scripted();
+  while (sockets.length <= count) {
+    const failed = sockets.at(-1);
+    failed.failedMs = clock.now();
+    failed.fire("error");
+    while (sockets.at(-1) === failed) await clock.pass(50);
+  }
+  return sockets.slice(1).map((socket, at) => socket.openedMs - sockets[at].failedMs);
+}
+
+test("retries start quick, back off to a ceiling, and differ from page to page", async () => {
+  const [mine, hers] = [await gapsBetweenAttempts(16), await gapsBetweenAttempts(16)];
+  assert.ok(mine[0] <= 100 && mine[3] >= 400 && mine[15] >= 4000, String(mine));
+  assert.ok(Math.max(...mine.slice(0, 12)) <= 1500 && Math.max(...mine) <= 8000, String(mine));
+  assert.ok(mine.every((gap, at) => gap !== hers[at]));
+});
+
+test("a room that welcomes and closes at once is backed off from too", async () => {
+  const { clock, sockets } = await scripted();
+  for (let ms = 0, seen = 0; ms < 10_000; ms += 10, await clock.pass(10)) {
+    if (sockets.length === seen) continue;
+    seen = sockets.length;
+    sockets.at(-1).accept();
+    sockets.at(-1).end(1013, "try-again");
+  }
+  assert.ok(sockets.length < 20, `${sockets.length} attempts`);
+});
+
+for (const [code, name] of [
+  [1009, "too-large"],
+  [4000, "bad-message"],
+  [4001, "bad-token"],
+  [4002, "room-full"],
+  [4003, "replaced"],
+  [4004, "no-such-game"],
+  [4005, "too-fast"],
+  [4006, "kicked"],
+  [4007, "damaged"],
+  [4099, "of-a-later-version"],
+]) {
+  test(`${name} is final, and rejects what is pending`, async () => {
+    const { room, socket, sockets, clock } = await scripted();
+    const pending = room.send("buy");
+    socket.end(code, `${name}: and why`);
+    await assert.rejects(pending, { code: name, message: `${name}: and why` });
+    await assert.rejects(room.send("buy"), { code: name });
+    await clock.pass(60_000);
+    assert.deepEqual([room.status, room.closeCode, sockets.length], ["closed", name, 1]);
+  });
+}
+
+test("a hello that came too late is tried again", async () => {
+  const { clock, sockets } = dial();
+  await clock.pass(0);
+  sockets[0].end(4000, "bad-message: no hello in time");
+  await clock.pass(100);
+  assert.equal(sockets.length, 2);
+});
+
+test("a first connection that never answers ends as unreachable", async () => {
+  const { clock, sockets, joining } = dial();
+  await assert.rejects(clock.settle(joining), { code: "unreachable" });
+  assert.ok(sockets.length > 1 && sockets.every((socket) => socket.closed));
+});
+
+test("an aborted connect stops trying", async () => {
+  const abort = new AbortController();
+  const { clock, sockets, joining } = dial({ signal: abort.signal });
+  await clock.pass(0);
+  abort.abort();
+  await assert.rejects(joining, { code: "left" });
+  await clock.pass(60_000);
+  assert.deepEqual([sockets.length, sockets[0].closed], [1, true]);
+});
+
+test("a silent link is given up within 15 s, and closed only once another is welcomed", async () => {
+  const { room, socket, sockets, clock } = await scripted();
+  await clock.pass(7000);
+  assert.equal(room.status, "connected");
+  await clock.pass(3000);
+  assert.deepEqual([room.status, socket.closed], ["reconnecting", false]);
+  sockets[1].accept();
+  socket.end(4003, "replaced");
+  assert.deepEqual([room.status, socket.closed], ["connected", true]);
+  assert.deepEqual(sockets[1].sent[0][1], { ...socket.sent[0][1], token: "t", resume: true });
+});
+
+test("a token function is asked before each attempt, and its failure is retried", async () => {
+  let asked = 0;
+  const token = async () => (++asked === 2 ? Promise.reject(new Error("offline")) : `t${asked}`);
+  const { socket, sockets, clock } = await scripted({}, { token });
+  socket.end(1012, "restarting");
+  await clock.pass(400);
+  sockets[1].accept();
+  assert.deepEqual([socket.sent[0][1].token, sockets[1].sent[0][1].token], ["t1", "t3"]);
+});
+
+test("an unanswered command is resent under its number, and an answered one is not", async () => {
+  const { room, socket, sockets, clock } = await scripted();
+  const [first, second] = [room.send("a"), room.send("b", { n: 1 })];
+  socket.tell([2, 1, REPLY, [1, "done"]]);
+  socket.end(1006);
+  const third = room.send("c");
+  await clock.pass(100);
+  sockets[1].accept();
+  assert.deepEqual(commandsOf(sockets[1]), [
+    [COMMAND, 2, 1, "b", { n: 1 }],
+    [COMMAND, 3, 1, "c", {}],
+  ]);
+  sockets[1].tell([2, 1, REFUSAL, [3, "no such thing"], REPLY, [2, null]]);
+  assert.deepEqual([await first, await second], ["done", null]);
+  await assert.rejects(third, { code: "refused", message: "no such thing" });
+});
+
+test("a command to a room that never returns times out", async () => {
+  const { room, socket, clock } = await scripted();
+  socket.end(1006);
+  await assert.rejects(clock.settle(room.send("buy")), { code: "timeout" });
+});
+
+test("a payload that the room would close on is rejected here instead", async () => {
+  const { room, socket } = await scripted();
+  const loop = {};
+  loop.again = loop;
+  await assert.rejects(room.send("buy", { n: [NaN] }), /payload\.n\[0\] is NaN/);
+  await assert.rejects(room.send("buy", { at: new Date() }), /payload\.at is not JSON/);
+  await assert.rejects(room.send("buy", loop), /too deep/);
+  await assert.rejects(room.send("b".repeat(65)), /at most 64 bytes/);
+  await assert.rejects(room.send("buy", { text: "x".repeat(20_000) }), { code: "too-large" });
+  void room.send("say", { text: "half \ud83c" });
+  assert.deepEqual(commandsOf(socket), [[COMMAND, 1, 0, "say", { text: "half \ufffd" }]]);
+  assert.throws(() => room.hold("move", { x: NaN, y: 0 }), /finite/);
+  assert.throws(() => room.press("jump"), /no input "jump"/);
+});
+
+test("the first frame's events reach a listener added after connect resolves", async () => {
+  const { room, clock } = await scripted({ steps: [EVENT, ["greeting", "hello"]] });
+  const heard = [];
+  room.on("greeting", (text) => heard.push(text));
+  await clock.pass(0);
+  assert.deepEqual(heard, ["hello"]);
+});
+
+test("a step and a message of a later version are passed over", async () => {
+  const { room, socket } = await scripted();
+  const reply = room.send("buy");
+  socket.tell([9, "news"]);
+  socket.tell([2, 1, 15, { more: 1 }, REPLY, [1, "bought"]]);
+  assert.equal(await reply, "bought");
+});
+
+test("a move follows the room's notice, and a full room sends her back", async () => {
+  const { room, socket, sockets, clock } = await scripted();
+  const refusals = [];
+  room.on("room.moveRefused", (event) => refusals.push(event));
+  const entering = room.send("enter");
+  socket.tell([2, 1, EVENT, ["room.move", { room: "pit" }]]);
+  socket.tell([2, 1, REPLY, [1, "go"]]);
+  assert.equal(await entering, "go");
+  await clock.pass(0);
+  sockets[1].end(4002, "room-full");
+  await clock.pass(0);
+  sockets[2].accept();
+  assert.deepEqual([room.id, refusals], ["main", [{ room: "pit", code: "room-full" }]]);
+
+  const before = room.character;
+  sockets[2].tell([2, 1, EVENT, ["room.move", { room: "den" }]]);
+  await clock.pass(0);
+  sockets[3].accept();
+  assert.deepEqual([room.id, sockets[3].url], ["den", "ws://rooms.test/rooms/game/den"]);
+  assert.deepEqual([before.alive, room.character.alive], [false, true]);
+});
+
+test("leave ends even where the room never confirms it", async () => {
+  const { room, socket, clock } = await scripted();
+  await clock.settle(room.leave(), 5000);
+  assert.deepEqual([room.status, room.closeCode, socket.closed], ["closed", "left", true]);
+});
