@@ -173,7 +173,8 @@ static bool read_all(const rk_usage *usage, int argc, char **argv, rk_arguments 
     if (!given[i] && usage->variables && !read_variable(flag, &given[i], error)) return false;
     if (!given[i] && flag->required) return rk_fail(error, "--%s is required.", flag->name);
   }
-  if (arguments->count < usage->operands_min) return rk_fail(error, "give %s.", usage->operands);
+  if (arguments->count < usage->operands_min)
+    return rk_fail(error, "an argument is missing (%s).", usage->operands);
   if (arguments->count > usage->operands_max)
     return rk_fail(error, "\"%s\" is one argument too many.",
                    arguments->operands[usage->operands_max]);

@@ -53,11 +53,7 @@ static void add_fresh_edition(rk_games *games, rk_served_game *game, rk_loaded_g
   add_edition(games, game, taken, data, NULL);
 }
 
-void rk_games_retire(rk_games *games, const rk_edition *retired) {
-  edition *old = retired->context;
-  for (size_t i = 0; i < games->editions.count; i++)
-    if (games->editions.items[i] == old)
-      games->editions.items[i] = games->editions.items[--games->editions.count];
+static void destroy_edition(edition *old) {
   rk_release(old->view.bundle);
   if (old->script) rk_script_destroy(old->script);
   if (--old->data->editions == 0) {
@@ -65,6 +61,13 @@ void rk_games_retire(rk_games *games, const rk_edition *retired) {
     free(old->data);
   }
   free(old);
+}
+
+void rk_games_retire(rk_games *games, const rk_edition *retired) {
+  for (size_t i = 0; i < games->editions.count; i++)
+    if (games->editions.items[i] == retired->context)
+      games->editions.items[i] = games->editions.items[--games->editions.count];
+  destroy_edition(retired->context);
 }
 
 static void log_lines(rk_games *games, rk_severity severity, const char *game, const char *text) {
@@ -158,7 +161,7 @@ rk_games *rk_games_load(const rk_settings *settings, rk_logger *log) {
 
 void rk_games_destroy(rk_games *games) {
   if (!games) return;
-  while (games->editions.count) rk_games_retire(games, &games->editions.items[0]->view);
+  for (size_t i = 0; i < games->editions.count; i++) destroy_edition(games->editions.items[i]);
   for (size_t i = 0; i < games->served.count; i++) {
     rk_served_game *game = games->served.items[i];
     free(game->name);

@@ -27,14 +27,20 @@ static void sleep_until(uint64_t us) {
   clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
 }
 
+static bool submit_requests(rk_pacer *pacer) {
+  bool any = false;
+  for (rk_store_request request; rk_keeper_take_request(pacer->def.keeper, &request); any = true)
+    rk_store_thread_submit(pacer->thread, &request);
+  return any;
+}
+
 static void before_poll(uv_prepare_t *handle) {
   rk_pacer *pacer = handle->data;
-  for (rk_store_request request; rk_keeper_take_request(pacer->def.keeper, &request);)
-    rk_store_thread_submit(pacer->thread, &request);
-
+  /* What is submitted this late in a turn reaches the store's thread only in the next. */
+  bool hurry = submit_requests(pacer);
   uv_update_time(pacer->def.loop);
   uint64_t now_us = rk_now_us(), wake_us = rk_keeper_wake_us(pacer->def.keeper);
-  uint64_t wait_us = wake_us > now_us ? wake_us - now_us : 0;
+  uint64_t wait_us = wake_us > now_us && !hurry ? wake_us - now_us : 0;
   uv_timer_start(&pacer->alarm, on_alarm, wait_us / 1000 + (wait_us % 1000 != 0), 0);
 
   uint64_t patience_us = pacer->def.patience_us(pacer->def.context);
@@ -46,9 +52,11 @@ static void before_poll(uv_prepare_t *handle) {
 static void after_poll(uv_check_t *handle) {
   rk_pacer *pacer = handle->data;
   uint64_t now_us = rk_now_us();
-  if (now_us < rk_keeper_wake_us(pacer->def.keeper)) return;
-  rk_keeper_advance(pacer->def.keeper, now_us);
-  pacer->def.advanced(pacer->def.context);
+  if (now_us >= rk_keeper_wake_us(pacer->def.keeper)) {
+    rk_keeper_advance(pacer->def.keeper, now_us);
+    pacer->def.advanced(pacer->def.context);
+  }
+  submit_requests(pacer);
 }
 
 rk_pacer *rk_pacer_create(const rk_pacer_def *def, rk_error *error) {

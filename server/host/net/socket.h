@@ -8,9 +8,9 @@
 
 enum {
   RK_SOCKET_HEADROOM_BYTES = 16,
-  RK_SOCKET_SILENT_SECONDS = 12,             /* A quiet peer is pinged, and has this long in all. */
-  RK_SOCKET_STALL_SECONDS = 30,              /* With bytes waiting for a peer that takes none. */
-  RK_SOCKET_BACKLOG_BYTES_MAX = 1024 * 1024, /* Waiting, besides the largest message. */
+  RK_SOCKET_SILENT_SECONDS = 12, /* A quiet peer is pinged, and has this long in all. */
+  RK_SOCKET_STALL_SECONDS = 30,  /* With bytes waiting for a peer that takes none. */
+  RK_SOCKET_BACKLOG_BYTES_MAX = 2 * 1024 * 1024, /* Waiting, besides the largest message. */
   /* Each frame that a peer sends spends one, and so does each KiB. */
   RK_SOCKET_CREDITS_PER_SECOND = 300,
   RK_SOCKET_CREDITS_MAX = 1500,
