@@ -2,7 +2,7 @@
 
 local DRAIN_PER_SECOND = 25
 local STILL_SPEED = 0.1
-local WINDED = { source = "winded", more = -0.2, replace = true }
+local WINDED = { source = "winded", more = -0.2, replace = true, saved = false }
 
 game.predictedSystem({
   name = "yard.tire",
