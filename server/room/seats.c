@@ -95,8 +95,6 @@ void rk_seat_leave(rk_seat *seat, rk_close farewell) {
   rk_error error;
   if (seat->state == RK_SEAT_PLAYING)
     rk_room_act(room, &(rk_action){RK_ACTION_LEAVE, seat->character}, &seat->last, &error);
-  if (farewell == RK_CLOSE_LEFT && seat->sessions.count)
-    rk_session_settle(&seat->sessions.items[0], UINT64_MAX);
   seat->state = RK_SEAT_LEFT;
   seat->farewell = farewell;
   room->checkpoint.wanted = true;
