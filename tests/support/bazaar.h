@@ -1,0 +1,27 @@
+/* The game in bazaar/, and a count of what a store holds of it. Run from the project's root. */
+#pragma once
+
+#include "host/loader/loader.h"
+#include "room/keeper.h"
+#include "saves/archive.h"
+
+enum { BAZAAR_FIGS = 12, BAZAAR_COINS = 1000, BAZAAR_PLAYERS_MAX = 26 };
+
+typedef struct bazaar {
+  rk_loaded_game *loaded;
+  rk_edition edition;
+} bazaar;
+
+/* `patch` is JSON to lay over game.json, and `rules` replaces rules.lua. Either may be NULL. */
+bazaar *bazaar_load(const char *patch, const char *rules);
+void bazaar_destroy(bazaar *game);
+
+typedef struct bazaar_count {
+  size_t rooms, players;
+  double coins;
+  double pledged[BAZAAR_PLAYERS_MAX]; /* By the first letter of the player's id. */
+} bazaar_count;
+
+/* Fails unless every record is sound, each room has each of its figs once, and the coins in all
+ * rooms and wallets are what those rooms began with. */
+bool bazaar_audit(rk_store *store, bazaar_count *count, rk_error *error);

@@ -1,0 +1,94 @@
+#pragma once
+
+#include "tests/support/simulator/simulator.h"
+
+enum {
+  SIM_HOSTS = 3,
+  SIM_ROOMS = 3,
+  SIM_PLAYERS = 8,
+  SIM_PLEDGES_PENDING_MAX = 3,
+  SIM_STEP_MS = 20,
+  /* Short, so that each comes into play often. */
+  SIM_LEASE_MS = 600,
+  SIM_PAUSE_MS = 1200,
+  SIM_EMPTY_MS = 300,
+};
+
+typedef struct sim sim;
+typedef struct sim_player sim_player;
+
+typedef struct sim_host {
+  rk_keeper *keeper; /* NULL while it is down. */
+  uint64_t id;       /* Of this run of it. */
+  uint64_t until_ms; /* It is down, or frozen, until then. */
+  bool draining;
+} sim_host;
+
+typedef struct sim_connection {
+  sim *sim;
+  sim_host *host;
+  sim_player *player; /* NULL once she has given it up, which her host has yet to notice. */
+  rk_link *link;      /* NULL once it is closed. */
+} sim_connection;
+
+struct sim_player {
+  char id[2];
+  unsigned room;
+  uint64_t session, last_command, next_ms, waited_ms;
+  sim_connection *connection;
+  sim_host *relay_to;
+  bool seated;
+  uint64_t pending[SIM_PLEDGES_PENDING_MAX]; /* The numbers of pledges not yet answered. */
+  size_t pending_count;
+  uint64_t answered; /* Pledges. */
+};
+
+/* A request on its way to the store, and its answer on the way back. */
+typedef struct sim_errand {
+  sim_host *host;
+  uint64_t host_id;
+  rk_store_request request;
+  rk_store_result result;
+  uint64_t run_ms, answer_ms;
+  bool to_run, to_answer;
+  bool unheard;   /* The host is told that the store is away, whatever happened. */
+  bool host_only; /* It has not left its host yet, and dies with it. */
+} sim_errand;
+
+struct sim {
+  const bazaar *game;
+  sim_protocol protocol;
+  sim_totals *totals;
+  uint64_t random, now_ms;
+  bool faults;
+  uint64_t outage_until_ms;
+  uint64_t owners[SIM_ROOMS]; /* The host that last claimed each room. */
+  rk_store *store;
+  sim_host hosts[SIM_HOSTS];
+  sim_player players[SIM_PLAYERS];
+  RK_ARRAY(sim_connection *) connections;
+  RK_ARRAY(sim_errand) errands;
+  bool failed;
+  rk_error error;
+};
+
+static inline uint64_t sim_below(sim *world, uint64_t bound) {
+  return rk_hash(world->random++, rk_nil()) % bound;
+}
+static inline bool sim_one_in(sim *world, uint64_t odds) { return sim_below(world, odds) == 0; }
+static inline bool sim_is_running(const sim *world, const sim_host *host) {
+  return host->keeper && world->now_ms >= host->until_ms;
+}
+
+/* Keeps the first failure. */
+#define SIM_FAIL(world, ...)                                                                       \
+  ((void)((world)->failed || rk_fail(&(world)->error, __VA_ARGS__)), (world)->failed = true)
+
+/* store.c */
+void sim_store_collect(sim *world, sim_host *host);
+void sim_store_step(sim *world);
+void sim_store_free(sim *world);
+
+/* players.c */
+void sim_players_step(sim *world);
+void sim_players_lose_host(sim *world, const sim_host *host);

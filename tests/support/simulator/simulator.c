@@ -1,0 +1,159 @@
+#include "tests/support/simulator/internal.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Past the longest stall, freeze, lease and suspended seat together. */
+enum { SETTLE_MS = 20000 };
+
+static uint64_t read_clock(void *context) { return ((const sim *)context)->now_ms; }
+
+static void hear_log(void *context, const rk_room *room, rk_note level, const char *message) {
+  sim *world = context;
+  if (level == RK_NOTE_SCRIPT || (room && level == RK_NOTE_ERROR)) SIM_FAIL(world, "%s", message);
+  if (!strncmp(message, "paused", strlen("paused"))) world->totals->pauses++;
+}
+
+static void start_host(sim *world, sim_host *host) {
+  rk_keeper_def def = rk_keeper_defaults();
+  def.host = (rk_store_host){.id = 1 + sim_below(world, INT64_MAX),
+                             .address = {(char)('0' + (host - world->hosts))}};
+  def.seed = sim_below(world, UINT64_MAX);
+  def.lease_ms = SIM_LEASE_MS;
+  def.pause_ms = SIM_PAUSE_MS;
+  def.empty_ms = SIM_EMPTY_MS;
+  def.hooks = (rk_keeper_hooks){.context = world, .log = hear_log};
+  *host = (sim_host){.keeper = rk_keeper_create(&def, world->now_ms * 1000), .id = def.host.id};
+  rk_keeper_serve(host->keeper, &world->game->edition);
+}
+
+static void stop_host(sim *world, sim_host *host) {
+  rk_keeper_stats stats = rk_keeper_read_stats(host->keeper);
+  world->totals->checkpoints += stats.checkpoints;
+  world->totals->fenced += stats.rooms_fenced;
+  world->totals->ticks += stats.ticks;
+  world->totals->joins += stats.joins;
+  sim_players_lose_host(world, host);
+  rk_keeper_destroy(host->keeper);
+  *host = (sim_host){.until_ms = world->now_ms + sim_below(world, 2 * SIM_LEASE_MS)};
+}
+
+/* The store must be whole at any moment, since any moment could be everyone's last. */
+static void audit(sim *world) {
+  bazaar_count count;
+  rk_error error;
+  world->totals->audits++;
+  if (!bazaar_audit(world->store, &count, &error)) SIM_FAIL(world, "%s", error.message);
+  for (size_t i = 0; i < SIM_PLAYERS; i++) {
+    const sim_player *player = &world->players[i];
+    double answered = (double)player->answered, sent = answered + (double)player->pending_count;
+    if (count.pledged[i] < answered || count.pledged[i] > sent)
+      SIM_FAIL(world, "player %s sent %g pledges and had %g answered, and the store has %g",
+               player->id, sent, answered, count.pledged[i]);
+  }
+}
+
+static void drain(sim *world, sim_host *host) {
+  host->draining = true;
+  rk_keeper_drain(host->keeper, world->now_ms * 1000);
+}
+
+static void meddle(sim *world, rk_room *room) {
+  if (sim_one_in(world, 2))
+    rk_room_close(room);
+  else
+    rk_room_kick(room, world->players[sim_below(world, SIM_PLAYERS)].id);
+}
+
+/* A death counts only where it takes a room with it. */
+static void inject_faults(sim *world) {
+  sim_host *host = &world->hosts[sim_below(world, SIM_HOSTS)];
+  if (sim_one_in(world, 2000)) {
+    world->totals->outages++;
+    world->outage_until_ms = world->now_ms + sim_below(world, 2 * SIM_PAUSE_MS);
+  }
+  if (!host->keeper || !rk_keeper_read_stats(host->keeper).rooms) return;
+  if (sim_one_in(world, 25)) {
+    world->totals->crashes++;
+    stop_host(world, host);
+    audit(world);
+  } else if (!sim_is_running(world, host)) {
+    return;
+  } else if (sim_one_in(world, 100)) {
+    world->totals->freezes++;
+    host->until_ms = world->now_ms + sim_below(world, 3 * SIM_LEASE_MS);
+  } else if (sim_one_in(world, 150)) {
+    world->totals->hand_overs++;
+    drain(world, host);
+  } else if (sim_one_in(world, 150)) {
+    meddle(world, rk_keeper_room_at(host->keeper, 0));
+  }
+}
+
+static void step_hosts(sim *world, bool restart) {
+  world->now_ms += SIM_STEP_MS;
+  sim_store_step(world);
+  for (size_t i = 0; i < SIM_HOSTS; i++) {
+    sim_host *host = &world->hosts[i];
+    if (restart && !host->keeper && world->now_ms >= host->until_ms) start_host(world, host);
+    if (!sim_is_running(world, host)) continue;
+    if (rk_keeper_wake_us(host->keeper) <= world->now_ms * 1000)
+      rk_keeper_advance(host->keeper, world->now_ms * 1000);
+    sim_store_collect(world, host);
+    if (host->draining && !rk_keeper_room_at(host->keeper, 0)) stop_host(world, host);
+  }
+}
+
+static const sim_player *one_left_out(const sim *world) {
+  for (size_t i = 0; i < SIM_PLAYERS; i++)
+    if (!world->players[i].seated || world->players[i].pending_count) return &world->players[i];
+  return NULL;
+}
+
+static void settle(sim *world) {
+  world->faults = false;
+  uint64_t deadline_ms = world->now_ms + SETTLE_MS;
+  while (!world->failed && one_left_out(world)) {
+    step_hosts(world, true);
+    sim_players_step(world);
+    if (world->now_ms > deadline_ms && one_left_out(world))
+      SIM_FAIL(world, "the faults stopped, and player %s did not get back in",
+               one_left_out(world)->id);
+  }
+}
+
+static void shut_down(sim *world) {
+  uint64_t deadline_ms = world->now_ms + SETTLE_MS;
+  for (size_t i = 0; i < SIM_HOSTS; i++)
+    if (world->hosts[i].keeper) drain(world, &world->hosts[i]);
+  for (size_t i = 0; i < SIM_HOSTS; i++) {
+    while (world->hosts[i].keeper && world->now_ms < deadline_ms) step_hosts(world, false);
+    if (!world->hosts[i].keeper) continue;
+    SIM_FAIL(world, "host %zu did not finish its hand-over", i);
+    stop_host(world, &world->hosts[i]);
+  }
+}
+
+bool sim_run(const bazaar *game, sim_protocol protocol, uint64_t seed, uint64_t crashes,
+             sim_totals *totals, rk_error *error) {
+  sim world = {game, protocol, totals, rk_hash(seed, rk_nil()), .faults = true};
+  world.store = rk_store_open(&(rk_store_def){.now_ms = read_clock, .context = &world}, error);
+  if (!world.store) return false;
+  for (unsigned i = 0; i < SIM_PLAYERS; i++)
+    world.players[i] = (sim_player){.id = {(char)('a' + i)}, .room = i % SIM_ROOMS, .session = 1};
+
+  for (uint64_t goal = totals->crashes + crashes; !world.failed && totals->crashes < goal;) {
+    step_hosts(&world, true);
+    sim_players_step(&world);
+    inject_faults(&world);
+  }
+  settle(&world);
+  shut_down(&world);
+  audit(&world);
+
+  totals->simulated_ms += world.now_ms;
+  for (size_t i = 0; i < world.connections.count; i++) free(world.connections.items[i]);
+  free(world.connections.items);
+  sim_store_free(&world);
+  return !world.failed || rk_fail(error, "seed %" PRIu64 ": %s", seed, world.error.message);
+}

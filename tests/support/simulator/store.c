@@ -1,0 +1,143 @@
+/* What lies between the hosts and the store: delays, faults, and the known-bad protocols. */
+#include "tests/support/simulator/internal.h"
+
+enum { ROOM_AFTER_LEAVER_MS = 300 };
+
+static rk_store_result run_one(sim *world, const rk_store_request *request) {
+  rk_store_result result;
+  rk_store_run(world->store, request, &result, 1);
+  return result;
+}
+
+static size_t room_index(const rk_store_request *request) { return (size_t)request->room[0] - 'A'; }
+
+/* Takes the room back under its owner's name, and writes over what is there. */
+static void force_commit(sim *world, const rk_store_request *commit) {
+  rk_store_request forced = rk_store_request_copy(commit);
+  forced.op = RK_STORE_CLAIM;
+  forced.host.id = world->owners[room_index(commit)];
+  rk_store_result result = run_one(world, &forced);
+  forced.epoch = result.epoch;
+  forced.op = RK_STORE_ADMIT;
+  for (size_t i = 0; i < forced.players.count; i++) {
+    RK_STORE_SET(forced.player, forced.players.items[i].id);
+    rk_store_result_free(&result);
+    result = run_one(world, &forced);
+    if (result.status != RK_STORE_DONE) rk_buffer_free(&forced.players.items[i].record);
+  }
+  rk_store_result_free(&result);
+  forced.op = RK_STORE_COMMIT;
+  result = run_one(world, &forced);
+  rk_store_result_free(&result);
+  rk_store_request_free(&forced);
+}
+
+static void run(sim *world, sim_errand *errand) {
+  const rk_store_request *request = &errand->request;
+  errand->result = run_one(world, request);
+  errand->to_run = false;
+  if (errand->result.status == RK_STORE_AWAY)
+    SIM_FAIL(world, "the store refused a request: %s", errand->result.problem);
+  if (request->op == RK_STORE_CLAIM && errand->result.status == RK_STORE_DONE)
+    world->owners[room_index(request)] = request->host.id;
+  if (world->protocol == SIM_EPOCH_IGNORED && request->op == RK_STORE_COMMIT &&
+      errand->result.status == RK_STORE_FENCED)
+    force_commit(world, request);
+}
+
+static void save_leavers_alone(sim *world, sim_errand *errand) {
+  errand->request.seq *= 2;
+  sim_errand alone = *errand;
+  alone.request = rk_store_request_copy(&errand->request);
+  alone.request.seq--;
+  alone.request.release = alone.to_answer = false;
+  rk_buffer_free(&alone.request.record);
+  bool any = false;
+  for (size_t i = 0; i < alone.request.players.count; i++) {
+    bool leaves = alone.request.players.items[i].release;
+    rk_buffer_free(&(leaves ? errand : &alone)->request.players.items[i].record);
+    any = any || leaves;
+  }
+  RK_PUSH(world->errands, alone);
+  if (!any) return;
+  errand->host_only = true;
+  errand->run_ms += ROOM_AFTER_LEAVER_MS;
+  errand->answer_ms += ROOM_AFTER_LEAVER_MS;
+}
+
+static void leave_leavers_out(rk_store_request *request) {
+  for (size_t i = 0; i < request->players.count; i++)
+    if (request->players.items[i].release) rk_buffer_free(&request->players.items[i].record);
+}
+
+static void choose_fate(sim *world, sim_errand *errand) {
+  if (!world->faults) return;
+  uint64_t fate = sim_below(world, 160), long_ms = sim_below(world, 3 * SIM_LEASE_MS);
+  if (world->now_ms < world->outage_until_ms || fate == 0) {
+    world->totals->failed++;
+    errand->to_run = false;
+    errand->unheard = true;
+  } else if (fate == 1) {
+    world->totals->answers_lost++;
+    errand->unheard = true;
+  } else if (fate == 2) {
+    world->totals->landed_late++;
+    errand->unheard = true;
+    errand->run_ms += long_ms;
+  } else if (fate <= 4) {
+    world->totals->stalled++;
+    errand->run_ms += fate == 3 ? long_ms : 0;
+    errand->answer_ms += long_ms;
+  }
+}
+
+void sim_store_collect(sim *world, sim_host *host) {
+  for (rk_store_request request; rk_keeper_take_request(host->keeper, &request);) {
+    sim_errand errand = {host, host->id, request, .to_run = true, .to_answer = true};
+    errand.run_ms = world->now_ms + sim_below(world, 2 * SIM_STEP_MS);
+    errand.answer_ms = errand.run_ms + sim_below(world, 2 * SIM_STEP_MS);
+    choose_fate(world, &errand);
+    if (request.op == RK_STORE_COMMIT && world->protocol == SIM_LEAVER_ALONE)
+      save_leavers_alone(world, &errand);
+    if (world->protocol == SIM_LEAVER_LEFT_OUT) leave_leavers_out(&errand.request);
+    RK_PUSH(world->errands, errand);
+  }
+}
+
+static void answer(sim *world, sim_errand *errand) {
+  rk_store_result away = {.op = errand->request.op, .tag = errand->request.tag};
+  rk_keeper_answer(errand->host->keeper, errand->unheard ? &away : &errand->result,
+                   world->now_ms * 1000);
+  errand->to_answer = false;
+}
+
+static void free_errand(sim_errand *errand) {
+  rk_store_request_free(&errand->request);
+  rk_store_result_free(&errand->result);
+}
+
+/* What a dead host sent still lands. */
+void sim_store_step(sim *world) {
+  size_t kept = 0;
+  for (size_t i = 0; i < world->errands.count; i++) {
+    sim_errand *errand = &world->errands.items[i];
+    bool alive = errand->host->keeper && errand->host->id == errand->host_id;
+    errand->to_answer = errand->to_answer && alive;
+    errand->to_run = errand->to_run && (alive || !errand->host_only);
+    if (errand->to_run && world->now_ms >= errand->run_ms) run(world, errand);
+    if (errand->to_answer && world->now_ms >= errand->answer_ms &&
+        sim_is_running(world, errand->host))
+      answer(world, errand);
+    if (errand->to_run || errand->to_answer)
+      world->errands.items[kept++] = *errand;
+    else
+      free_errand(errand);
+  }
+  world->errands.count = kept;
+}
+
+void sim_store_free(sim *world) {
+  for (size_t i = 0; i < world->errands.count; i++) free_errand(&world->errands.items[i]);
+  free(world->errands.items);
+  rk_store_close(world->store);
+}

@@ -1,0 +1,117 @@
+/* The crash simulator. With no arguments it runs its quick share. `crash_test SEED COUNT` runs that
+ * many seeds from SEED, of CRASHES_PER_SEED crashes each, and prints what happened. */
+#include "tests/support/simulator/simulator.h"
+
+#include <inttypes.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+enum { CRASHES_PER_SEED = 50, QUICK_SEEDS = 10 };
+
+static bool run_seeds(sim_protocol protocol, uint64_t first, uint64_t count, sim_totals *totals,
+                      rk_error *error) {
+  bazaar *game = bazaar_load(NULL, NULL);
+  bool sound = true;
+  for (uint64_t seed = first; sound && seed < first + count; seed++)
+    sound = sim_run(game, protocol, seed, CRASHES_PER_SEED, totals, error);
+  bazaar_destroy(game);
+  return sound;
+}
+
+static void nothing_is_duplicated_or_lost_under_every_fault(void **state) {
+  (void)state;
+  sim_totals totals = {0};
+  rk_error error;
+  if (!run_seeds(SIM_SOUND, 1, QUICK_SEEDS, &totals, &error)) fail_msg("%s", error.message);
+  assert_int_equal(totals.crashes, QUICK_SEEDS * CRASHES_PER_SEED);
+  /* A fault that never came would have proved nothing. */
+  const uint64_t counts[] = {totals.freezes, totals.hand_overs,   totals.outages,     totals.failed,
+                             totals.stalled, totals.answers_lost, totals.landed_late, totals.fenced,
+                             totals.pauses,  totals.hops,         totals.drops,       totals.relays,
+                             totals.pledges, totals.resent};
+  for (size_t i = 0; i < RK_COUNT(counts); i++) assert_true(counts[i] > 0);
+}
+
+static void a_seed_plays_the_same_every_time(void **state) {
+  (void)state;
+  sim_totals first = {0}, second = {0};
+  rk_error error;
+  assert_true(run_seeds(SIM_SOUND, 77, 1, &first, &error));
+  assert_true(run_seeds(SIM_SOUND, 77, 1, &second, &error));
+  assert_memory_equal(&first, &second, sizeof first);
+}
+
+static void assert_caught(sim_protocol protocol) {
+  sim_totals totals = {0};
+  rk_error error;
+  assert_false(run_seeds(protocol, 1, QUICK_SEEDS, &totals, &error));
+  print_message("caught after %" PRIu64 " crashes: %s\n", totals.crashes, error.message);
+  assert_memory_equal(error.message, "seed ", strlen("seed "));
+  assert_true(strstr(error.message, "coins") || strstr(error.message, "pledge"));
+}
+
+static void saving_a_leaver_alone_is_caught(void **state) {
+  (void)state;
+  assert_caught(SIM_LEAVER_ALONE);
+}
+
+static void leaving_a_leaver_out_is_caught(void **state) {
+  (void)state;
+  assert_caught(SIM_LEAVER_LEFT_OUT);
+}
+
+static void ignoring_the_epoch_is_caught(void **state) {
+  (void)state;
+  assert_caught(SIM_EPOCH_IGNORED);
+}
+
+static int run_long(uint64_t first, uint64_t count) {
+  sim_totals totals = {0};
+  rk_error error;
+  if (!run_seeds(SIM_SOUND, first, count, &totals, &error)) {
+    (void)fprintf(stderr, "%s\nRun it again with: build/tests/crash_test SEED 1\n", error.message);
+    return 1;
+  }
+  const struct {
+    const char *what;
+    uint64_t count;
+  } rows[] = {{"hosts killed with rooms open", totals.crashes},
+              {"hosts frozen", totals.freezes},
+              {"hand-overs", totals.hand_overs},
+              {"outages of the store", totals.outages},
+              {"requests failed", totals.failed},
+              {"requests stalled", totals.stalled},
+              {"requests landed with the answer lost", totals.answers_lost},
+              {"requests landed after being given up", totals.landed_late},
+              {"checkpoints", totals.checkpoints},
+              {"rooms fenced", totals.fenced},
+              {"rooms paused", totals.pauses},
+              {"ticks", totals.ticks},
+              {"joins", totals.joins},
+              {"hops", totals.hops},
+              {"drops", totals.drops},
+              {"relays", totals.relays},
+              {"durable commands answered", totals.pledges},
+              {"durable commands resent", totals.resent},
+              {"audits, none failed", totals.audits},
+              {"simulated seconds", totals.simulated_ms / 1000}};
+  for (size_t i = 0; i < RK_COUNT(rows); i++)
+    printf("%10" PRIu64 " %s\n", rows[i].count, rows[i].what);
+  return 0;
+}
+
+int main(int argc, char **argv) {
+  if (argc == 3) return run_long(strtoull(argv[1], NULL, 10), strtoull(argv[2], NULL, 10));
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(nothing_is_duplicated_or_lost_under_every_fault),
+      cmocka_unit_test(a_seed_plays_the_same_every_time),
+      cmocka_unit_test(saving_a_leaver_alone_is_caught),
+      cmocka_unit_test(leaving_a_leaver_out_is_caught),
+      cmocka_unit_test(ignoring_the_epoch_is_caught),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
