@@ -18,7 +18,10 @@ static const command commands[] = {
     {"bench", rk_cmd_bench, "Load a server with bots."},
 
     /* Making a game. */
+    {"new", rk_cmd_new, "Start a game."},
+    {"check", rk_cmd_check, "List a game's problems, each at its place."},
     {"test", rk_cmd_test, "Run a game's tests, with no network."},
+    {"types", rk_cmd_types, "Write a game's declarations for editors."},
 
     /* Looking after a store. */
     {"dump", rk_cmd_dump, "Print saved rooms and players as JSON."},

@@ -116,6 +116,13 @@ bool rk_files_list(const char *folder, const char *name, const char *suffix, rk_
   return true;
 }
 
+bool rk_file_exists(const char *folder, const char *name) {
+  char *path = join(folder, name);
+  bool found = access(path, F_OK) == 0;
+  free(path);
+  return found;
+}
+
 static void make_parents(char *path) {
   for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
     *slash = '\0';

@@ -20,6 +20,8 @@ bool rk_text_decode(const char *bytes, size_t size, rk_buffer *text, rk_error *e
 bool rk_files_list(const char *folder, const char *name, const char *suffix, rk_value *names,
                    rk_error *error);
 
+bool rk_file_exists(const char *folder, const char *name);
+
 /* Writes `folder`/`name` whole, making the folders on the way. The error names the file. */
 bool rk_file_write(const char *folder, const char *name, const void *bytes, size_t size,
                    rk_error *error);

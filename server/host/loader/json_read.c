@@ -315,15 +315,21 @@ static rk_value convert(reader *in, const cJSON *node) {
   return list;
 }
 
-/* cJSON stops at the token that it cannot use, or one byte into it. */
+/* cJSON stops at the token that it cannot use or, where it wanted a key, one byte into it. */
 static bool explain_grammar(reader *in, size_t stopped) {
+  rk_json_token last = {0};
   rk_json_token token = rk_json_token_at(in->text, in->size, 0);
-  while (token.end < stopped) token = rk_json_token_at(in->text, in->size, token.end);
-  rk_json_token next = rk_json_token_at(in->text, in->size, token.end);
-  if (next.start == stopped && next.type != RK_TOKEN_END) token = next;
+  rk_json_token before_last = last;
+  while (token.start < stopped && token.type != RK_TOKEN_END) {
+    before_last = last;
+    last = token;
+    token = rk_json_token_at(in->text, in->size, token.end);
+  }
+  bool wanted_key = before_last.type == RK_TOKEN_COMMA || in->text[before_last.start] == '{';
+  if (last.end > stopped || (wanted_key && !ends_value(last))) token = last;
   const char *bytes = in->text + token.start;
   return fault(in, token.start,
-               "'%.*s' is out of place. An object is {\"key\": value, ...}, a list [value, ...].",
+               "\"%.*s\" is out of place. An object is {\"key\": value, ...}, a list [value, ...].",
                quoted_size(bytes, token.end - token.start), bytes);
 }
 

@@ -234,10 +234,7 @@ rk_loaded_game *rk_loader_load_bundle(rk_value bundle, rk_report *report) {
 rk_loaded_game *rk_loader_load_or_tell(const char *folder) {
   rk_report report = {0};
   rk_loaded_game *loaded = rk_loader_load(&(rk_load_def){.folder = folder}, &report);
-  rk_buffer text = {0};
-  rk_report_write(&report, &text);
-  if (text.size > 0) (void)fprintf(stderr, "%s\n", rk_buffer_text(&text));
-  rk_buffer_free(&text);
+  rk_report_tell(&report);
   rk_report_free(&report);
   return loaded;
 }

@@ -67,3 +67,10 @@ void rk_report_write(const rk_report *report, rk_buffer *out) {
   size_t unlisted = report->errors + report->warnings - report->findings.count;
   if (unlisted > 0) rk_buffer_printf(out, "\nand %zu more", unlisted);
 }
+
+void rk_report_tell(const rk_report *report) {
+  rk_buffer text = {0};
+  rk_report_write(report, &text);
+  if (text.size > 0) (void)fprintf(stderr, "%s\n", rk_buffer_text(&text));
+  rk_buffer_free(&text);
+}

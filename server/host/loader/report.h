@@ -25,3 +25,6 @@ void rk_report_add(rk_report *report, const char *file, rk_text_place place, boo
 /* A line for each finding, `file:line:column: what, and the fix`, with no newline after the last.
  * A warning's message starts with "warning: ". */
 void rk_report_write(const rk_report *report, rk_buffer *out);
+
+/* Prints those lines on standard error. */
+void rk_report_tell(const rk_report *report);

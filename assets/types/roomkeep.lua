@@ -1,0 +1,88 @@
+---@meta
+-- The part of Roomkeep's Lua that is the same in every game. "roomkeep types" writes this file, and
+-- game.lua beside it.
+
+--- A handle. Two handles of one entity are `==`.
+---@class Entity
+---@field id string # Such as "e12".
+---@field kind string
+---@field tags string[]
+---@field alive boolean # Whether it still exists.
+---@field has fun(self: Entity, trait: TraitName): boolean
+
+--- A handle, an entity's id or an entry's id. The world stands for its own traits and for recovery.
+---@alias EntityRef Entity | World | string
+
+---@class SystemOrder
+---@field name string
+---@field before? string[] # The names of systems.
+---@field after? string[]
+
+---@class System: SystemOrder
+---@field run fun(world: World)
+---@field everySeconds? number
+
+---@class PredictedSystem: SystemOrder
+---@field run fun(world: World, character: Entity)
+
+---@class Game
+---@field system fun(system: System) # Runs in the room, in every tick or every so often.
+---@field predictedSystem fun(system: PredictedSystem) # Runs for each character, in the room and on her page.
+
+-- Headless tests.
+
+---@param name string
+---@param run fun()
+function test(name, run) end
+
+--- Compares deeply, and throws where they differ.
+---@param actual any
+---@param expected any
+function expect(actual, expected) end
+
+--- JSON's null, which removes a key in a merge patch.
+---@type any
+null = {}
+
+---@class OpenOptions
+---@field game? table # Laid over game.json as a merge patch.
+---@field rules? string # Source that replaces rules.lua.
+---@field predicted? string # Source that replaces predicted.lua.
+---@field mods? table[]
+---@field mode? "development" | "deployed"
+---@field id? string
+---@field seed? integer
+---@field secondsAway? number
+
+--- Opens a room, restored where the test's store has it.
+---@param options? OpenOptions
+---@return TestRoom
+function open(options) end
+
+---@class TestRoom
+---@field world World
+---@field step fun(self: TestRoom, seconds: number)
+---@field tick fun(self: TestRoom, count?: integer)
+---@field events fun(self: TestRoom, topic: string): any[] # Those delivered since the last call.
+---@field errors fun(self: TestRoom): string[] # Script errors since the last call.
+---@field checkpoint fun(self: TestRoom)
+---@field close fun(self: TestRoom)
+---@field crash fun(self: TestRoom) # Stops with nothing written.
+---@field join fun(self: TestRoom, id: string, name?: string): TestPlayer
+---@field notices fun(self: TestRoom, topic: string): { payload: any, to: Entity? }[]
+---@field warnings fun(self: TestRoom): string[]
+---@field hash fun(self: TestRoom): string
+
+---@class TestPlayer
+---@field id string
+---@field character Entity
+---@field hold fun(self: TestPlayer, input: InputName | "move", value: boolean | number | { x: number, y: number })
+---@field press fun(self: TestPlayer, input: InputName)
+---@field interact fun(self: TestPlayer, entity: EntityRef)
+---@field cast fun(self: TestPlayer, ability: AbilityName, target?: EntityRef)
+---@field cancelCast fun(self: TestPlayer)
+---@field send fun(self: TestPlayer, command: CommandName, payload?: table): any, string?
+---@field notices fun(self: TestPlayer, topic: string): any[]
+---@field disconnect fun(self: TestPlayer)
+---@field reconnect fun(self: TestPlayer)
+---@field leave fun(self: TestPlayer)
