@@ -1,0 +1,92 @@
+-- Where coins go: out of the till, into pads and upgrades. And what the workers earn while the
+-- room is closed.
+
+local TILL_REACH = 1.6
+local PAD_REACH = 0.9
+local PAD_COINS_PER_STEP = 2
+local TRAY_SLOTS, TRAY_SLOTS_PER_LEVEL = 4, 2
+local SPEED_PER_LEVEL = 0.1
+local AWAY_COINS_PER_WORKER_MINUTE = 3
+local AWAY_SECONDS_MAX = 8 * 60 * 60
+
+---@param world World
+---@param entity Entity
+---@param radius number
+---@return Entity[]
+local function playersAt(world, entity, radius)
+  local place = entity:get("transform")
+  return world:near({ place.x, place.y, place.z }, radius, { players = true })
+end
+
+---@param world World
+---@param till Entity
+local function emptyTill(world, till)
+  local coins = till:get("wallet").coins
+  local collector = coins > 0 and playersAt(world, till, TILL_REACH)[1]
+  if collector and world:spendCoins(till, coins) then
+    world:addCoins(collector, coins)
+    world:notify("diner.collected", { coins = coins }, collector)
+  end
+end
+
+--- Friends can pay for one pad together, and what was paid stays paid.
+---@param world World
+---@param entity Entity
+local function feedPad(world, entity)
+  local pad = entity:get("pad")
+  for _, payer in ipairs(playersAt(world, entity, PAD_REACH)) do
+    local coins = math.min(PAD_COINS_PER_STEP, pad.price - pad.paid, payer:get("wallet").coins)
+    if coins > 0 and world:spendCoins(payer, coins) then
+      pad.paid = pad.paid + coins
+      world:set(entity, "pad", { paid = pad.paid })
+    end
+  end
+  if pad.paid < pad.price then return end
+  world:set(pad.unlocks, "cargoStation", { enabled = true })
+  world:despawn(entity)
+  world:notify("diner.unlocked", { label = pad.label })
+end
+
+game.system({
+  name = "diner.money",
+  everySeconds = 0.1,
+  run = function(world)
+    emptyTill(world, world:find("till"))
+    for pad in world:each("pad") do
+      feedPad(world, pad)
+    end
+  end,
+})
+
+--- Her levels are in her own save, so they follow her to any diner.
+---@param world World
+---@param character Entity
+local function applyUpgrades(world, character)
+  local levels = character:get("upgrades")
+  world:setCarryCapacity(character, TRAY_SLOTS + levels.tray * TRAY_SLOTS_PER_LEVEL)
+  world:addStatModifier(character, "moveSpeed", { source = "shoes", percent = levels.shoes * SPEED_PER_LEVEL, replace = true })
+end
+
+-- The command is durable: once her page has the reply, no crash takes the upgrade back.
+game.command("upgrade", function(world, character, payload)
+  local prices = world:find("office"):get("catalogue")[payload.name]
+  if not prices then return { refusal = "unknown" } end
+  local level = character:get("upgrades")[payload.name] + 1
+  if not prices[level] then return { refusal = "sold-out" } end
+  if not world:spendCoins(character, prices[level]) then return { refusal = "too-dear" } end
+  world:set(character, "upgrades", { [payload.name] = level })
+  applyUpgrades(world, character)
+  return { level = level }
+end)
+
+game.on("room.opened", function(world)
+  local minutes = math.floor(math.min(world.secondsAway, AWAY_SECONDS_MAX) / 60)
+  local coins = minutes * world:find("office"):get("office").hired * AWAY_COINS_PER_WORKER_MINUTE
+  world:set(world, "diner", { awayCoins = coins })
+  if coins > 0 then world:addCoins("till", coins) end
+end)
+
+game.on("player.joined", function(world, event)
+  applyUpgrades(world, event.character)
+  world:set(event.character, "transform", { x = -4 + 2 * world:random() })
+end)

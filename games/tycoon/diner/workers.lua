@@ -1,0 +1,62 @@
+-- Workers are hired at the desk. These rules only tell them where to walk: the stations load and
+-- unload their trays as they do a player's.
+
+local kitchen = require("diner.kitchen")
+
+game.on("interact", function(world, event)
+  local office = event.entity:get("office")
+  if not office then return end
+  local wage = office.wages[office.hired + 1]
+  if not wage then return end
+  if not world:spendCoins(event.character, wage) then
+    world:notify("diner.short", { price = wage }, event.character)
+    return
+  end
+  world:spawn({ kind = "worker", archetype = "worker", at = { entity = "office", offset = { 1.2, 0, 0 } } })
+  world:set(event.entity, "office", { hired = office.hired + 1 })
+  if office.hired + 1 == #office.wages then world:remove(event.entity, "interact") end
+  world:notify("diner.hired", { workers = office.hired + 1 })
+end)
+
+--- The cooker whose food the counter is shortest of and, of two such, the fuller.
+---@param world World
+---@return Entity
+local function mostNeededCooker(world)
+  local cookers = kitchen.openCookers(world)
+  table.sort(cookers, function(a, b)
+    local stockA, stockB = kitchen.stock(world, a:get("cooker").makes), kitchen.stock(world, b:get("cooker").makes)
+    if stockA ~= stockB then return stockA < stockB end
+    return world:countCargo(a) > world:countCargo(b)
+  end)
+  return cookers[1]
+end
+
+--- Where a worker goes next, or nil while she is still busy with her goal.
+---@param world World
+---@param worker Entity
+---@return Entity?
+local function nextGoal(world, worker)
+  local goal = world:find(worker:get("worker").goal)
+  local carried = world:countCargo(worker)
+  if not goal or not goal:has("cooker") then return carried == 0 and mostNeededCooker(world) or nil end
+  local loaded = not world:hasCargoRoom(worker, 1) or (carried > 0 and world:countCargo(goal) == 0)
+  return loaded and world:find("counter") or nil
+end
+
+game.system({
+  name = "diner.work",
+  everySeconds = 0.5,
+  run = function(world)
+    local lane = -0.6 -- Each keeps to her own side of a station, so that they do not stand in one another.
+    for worker in world:each("worker") do
+      local goal = nextGoal(world, worker)
+      if goal then
+        local place = goal:get("transform")
+        local front = goal:has("cooker") and { place.x + lane, 0, place.z + 1.1 } or { place.x - 1.2, 0, place.z + lane }
+        world:set(worker, "worker", { goal = goal.id })
+        world:walkTo(worker, front)
+      end
+      lane = lane + 0.6
+    end
+  end,
+})

@@ -1,0 +1,48 @@
+local diner = require("tests.diner")
+
+test("whoever stands at the till collects it", function()
+  local room, world, ann = diner.play()
+  world:addCoins("till", 25)
+  diner.stand(room, ann, "till", -1.2)
+  room:step(0.2)
+  expect({ diner.coins(ann.character), diner.coins(world:find("till")) }, { 25, 0 })
+end)
+
+test("two players pay for a pad together, and it unlocks its cooker for good", function()
+  local room, world, ann = diner.play(21)
+  diner.stand(room, ann, "grill-pad")
+  room:step(2)
+  expect({ world:find("grill-pad"):get("pad").paid, world:find("second-grill"):get("cargoStation").enabled }, { 21, false })
+  local bob = room:join("bob")
+  world:addCoins(bob.character, 50)
+  diner.stand(room, bob, "grill-pad")
+  room:step(1)
+  expect({ diner.coins(ann.character), diner.coins(bob.character) }, { 0, 41 })
+  room:close()
+  world = open().world
+  expect({ world:find("grill-pad") == nil, world:find("second-grill"):get("cargoStation").enabled }, { true, true })
+end)
+
+test("an upgrade that was answered survives a crash", function()
+  local room, _, ann = diner.play(30, { game = { room = { checkpointSeconds = 3600 } } })
+  expect(ann:send("upgrade", { name = "tray" }), { level = 1 })
+  room:crash()
+  local character = open():join("ann").character
+  expect({ character:get("carrier").capacity, diner.coins(character) }, { 6, 10 })
+end)
+
+test("shoes follow a player to another diner, and count once", function()
+  local _, _, ann = diner.play(25)
+  ann:send("upgrade", { name = "shoes" })
+  local other = open({ id = "other" })
+  expect(other.world:readStat(other:join("ann").character, "moveSpeed"), 5.5)
+end)
+
+test("an upgrade is refused by name when it is unknown, too dear or sold out", function()
+  local _, world, ann = diner.play()
+  expect(ann:send("upgrade", { name = "hat" }), { refusal = "unknown" })
+  expect(ann:send("upgrade", { name = "tray" }), { refusal = "too-dear" })
+  world:addCoins(ann.character, 200)
+  for _ = 1, 3 do ann:send("upgrade", { name = "tray" }) end
+  expect({ ann:send("upgrade", { name = "tray" }), diner.coins(ann.character) }, { { refusal = "sold-out" }, 20 })
+end)

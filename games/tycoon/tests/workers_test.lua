@@ -1,0 +1,37 @@
+local diner = require("tests.diner")
+
+test("hiring takes the wage, and is refused without it", function()
+  local room, world, ann = diner.play(100)
+  diner.hire(room, ann)
+  diner.hire(room, ann)
+  expect({ #diner.all(world, "worker"), diner.coins(ann.character) }, { 1, 60 })
+end)
+
+test("the desk closes after the third worker", function()
+  local room, world, ann = diner.play(1000)
+  for _ = 1, 4 do diner.hire(room, ann) end
+  expect({ #diner.all(world, "worker"), diner.coins(ann.character), world:find("office"):has("interact") }, { 3, 710, false })
+end)
+
+test("a worker serves customers with no help, before and after a restart", function()
+  local room, world, ann = diner.play(40)
+  diner.hire(room, ann)
+  room:step(15)
+  local served = world:get("diner").served
+  expect(served > 0, true)
+  room:close()
+  local reopened = open()
+  reopened:step(20)
+  expect(reopened.world:get("diner").served > served, true)
+end)
+
+test("workers earn for the time away, up to eight hours", function()
+  local room, _, ann = diner.play(130)
+  diner.hire(room, ann)
+  diner.hire(room, ann)
+  room:close()
+  room = open({ secondsAway = 600 })
+  expect(diner.coins(room.world:find("till")), 10 * 2 * 3)
+  room:close()
+  expect(open({ secondsAway = 7 * 24 * 3600 }).world:get("diner").awayCoins, 480 * 2 * 3)
+end)
