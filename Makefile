@@ -19,7 +19,7 @@ say = $(if $(V),,@printf '  %-7s %s\n' '$1' '$2')
 # $(call files_under,FOLDERS,PATTERN)
 files_under = $(sort $(if $(wildcard $1),$(shell find $(wildcard $1) -type f -name '$2')))
 
-include $(patsubst %,make/%.mk,setup client native wasm test rigs lint bench install)
+include $(patsubst %,make/%.mk,setup client native wasm test rigs lint bench install schema)
 
 .PHONY: all run clean help
 all: build/roomkeep $(CLIENT_FILES) ## Build the program and the client

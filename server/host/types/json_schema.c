@@ -81,7 +81,7 @@ static rk_value describe_body(writer *to, const rk_shape *shape) {
     case RK_SHAPE_RECORD: describe_record(to, &schema, shape); break;
     case RK_SHAPE_EITHER:
       for (const rk_shape *member = shape->members; member->type; member++)
-        rk_list_push(&choices, describe(to, member));
+        if (rk_spell_offers(member)) rk_list_push(&choices, describe(to, member));
       rk_map_set(&schema, "anyOf", choices);
       break;
     default: break;

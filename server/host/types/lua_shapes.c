@@ -1,10 +1,12 @@
 #include "host/types/lua_shapes.h"
 
-#include <ctype.h>
 #include <string.h>
 
 void rk_lua_types_free(rk_lua_types *types) {
-  for (size_t i = 0; i < types->classes.count; i++) free(types->classes.items[i].name);
+  for (size_t i = 0; i < types->classes.count; i++) {
+    free(types->classes.items[i].stem);
+    free(types->classes.items[i].name);
+  }
   free(types->classes.items);
   rk_buffer_free(&types->declarations);
   rk_release(types->taken_names);
@@ -45,25 +47,41 @@ static bool flow_matters(const rk_lua_types *types, const rk_shape *shape, int d
   return false;
 }
 
-static char *name_class(rk_lua_types *types, const rk_shape *record, rk_flow flow,
-                        const char *hint) {
+/* The stem, or where another class has that, the stem with a suffix. */
+static char *name_class(rk_lua_types *types, const char *stem, rk_flow flow) {
   rk_buffer name = {0};
-  rk_spell_type_name(&name, record->title ? record->title : hint);
-  if (name.size == 0 || isdigit(name.bytes[0])) {
+  rk_buffer_printf(&name, "%s", stem);
+  for (unsigned serial = 1; !take_name(types, rk_buffer_text(&name)); serial++) {
     name.size = 0;
-    rk_buffer_printf(&name, "Record");
-  }
-  size_t stem = name.size;
-  if (!take_name(types, rk_buffer_text(&name))) {
-    rk_buffer_printf(&name, flow == RK_FLOW_IN ? "Input" : "Output");
-    for (unsigned serial = 2; !take_name(types, rk_buffer_text(&name)); serial++) {
-      name.size = stem;
-      rk_buffer_printf(&name, "%u", serial);
-    }
+    rk_buffer_printf(&name, "%s%s", stem, flow == RK_FLOW_IN ? "Input" : "Output");
+    if (serial > 1) rk_buffer_printf(&name, "%u", serial);
   }
   char *text = rk_copy_text(rk_buffer_text(&name));
   rk_buffer_free(&name);
   return text;
+}
+
+static char *stem_of(const rk_shape *record, const char *hint) {
+  rk_buffer stem = {0};
+  rk_spell_type_name(&stem, record->title ? record->title : hint);
+  char *text = rk_copy_text(rk_spell_is_identifier(rk_buffer_text(&stem)) ? rk_buffer_text(&stem)
+                                                                          : "Record");
+  rk_buffer_free(&stem);
+  return text;
+}
+
+/* What a script reads gets a name of its own, such as ManaTrait, for its functions to use. */
+static const char *find_class(const rk_lua_types *types, const rk_shape *record, rk_flow flow,
+                              const char *stem) {
+  for (size_t i = 0; i < types->classes.count; i++) {
+    const rk_lua_class *known = &types->classes.items[i];
+    bool same_stem = strcmp(known->stem, stem) == 0;
+    bool same_members = known->members == record->members && record->members;
+    if (known->flow == flow &&
+        (record->title ? same_stem : same_members && (same_stem || flow == RK_FLOW_IN)))
+      return known->name;
+  }
+  return NULL;
 }
 
 void rk_lua_field(rk_lua_types *types, rk_buffer *out, const rk_shape *member, rk_flow flow,
@@ -86,14 +104,15 @@ void rk_lua_field(rk_lua_types *types, rk_buffer *out, const rk_shape *member, r
 
 static const char *declare_class(rk_lua_types *types, const rk_shape *record, rk_flow flow,
                                  const char *hint) {
-  if (!flow_matters(types, record, 0)) flow = RK_FLOW_IN;
-  for (size_t i = 0; i < types->classes.count; i++) {
-    const rk_lua_class *known = &types->classes.items[i];
-    if (known->members == record->members && known->group == record->group && known->flow == flow)
-      return known->name;
+  if (record->title && !flow_matters(types, record, 0)) flow = RK_FLOW_IN;
+  char *stem = stem_of(record, hint);
+  const char *known = find_class(types, record, flow, stem);
+  if (known) {
+    free(stem);
+    return known;
   }
-  char *name = name_class(types, record, flow, hint);
-  RK_PUSH(types->classes, (rk_lua_class){record->members, record->group, flow, name});
+  char *name = name_class(types, stem, flow);
+  RK_PUSH(types->classes, (rk_lua_class){record->members, flow, stem, name});
   rk_buffer text = {0};
   rk_buffer_printf(&text, "---@class %s\n", name);
   const rk_shape *member = NULL;
@@ -113,6 +132,8 @@ static void write_text(rk_lua_types *types, rk_buffer *out, const rk_shape *shap
     rk_lua_names(types, out, shape->names);
   else
     rk_buffer_printf(out, "string");
+  /* A game makes up topics as it goes, so the engine's are only offered. */
+  if (shape->names && strcmp(shape->names, "topic") == 0) rk_buffer_printf(out, " | string");
 }
 
 static void write_items(rk_lua_types *types, rk_buffer *out, const rk_shape *shape, rk_flow flow,
@@ -149,6 +170,7 @@ void rk_lua_type(rk_lua_types *types, rk_buffer *out, const rk_shape *shape, rk_
       break;
     case RK_SHAPE_EITHER:
       for (const rk_shape *member = shape->members; member->type; member++) {
+        if (!rk_spell_offers(member)) continue;
         if (member > shape->members) rk_buffer_printf(out, " | ");
         rk_lua_type(types, out, member, flow, hint);
       }

@@ -6,9 +6,8 @@
 
 typedef struct rk_lua_class {
   const rk_shape *members;
-  const char *group;
   rk_flow flow;
-  char *name;
+  char *stem, *name;
 } rk_lua_class;
 
 /* Start it with only `vocabulary` set. */

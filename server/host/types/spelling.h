@@ -27,3 +27,7 @@ const char *rk_spell_doc(const rk_shape *shape);
 /* The name by which scripts and pages know a trait: without the engine's "$", where that is free.
  */
 const char *rk_spell_trait(const rk_game *game, const rk_trait *trait);
+
+/* Whether an editor is told of this member of an RK_SHAPE_EITHER. One that takes any data is there
+ * for the room to forgive a mistake, which the editor should still flag. */
+static inline bool rk_spell_offers(const rk_shape *choice) { return choice->type != RK_SHAPE_ANY; }

@@ -72,6 +72,7 @@ static void say_type(const writer *to, const rk_shape *shape, rk_flow flow) {
     case RK_SHAPE_RECORD: say_members(to, shape->members, flow, shape->open || shape->group); break;
     case RK_SHAPE_EITHER:
       for (const rk_shape *member = shape->members; member->type; member++) {
+        if (!rk_spell_offers(member)) continue;
         if (member > shape->members) SAY(to, " | ");
         say_type(to, member, flow);
       }
@@ -108,7 +109,7 @@ static void write_topics(const writer *to) {
   for (size_t i = 0; (topic = rk_game_topic(to->game, i)); i++) {
     if (topic->local) continue;
     open_line(to, topic->name, topic->doc);
-    say_members(to, topic->members, RK_FLOW_OUT, false);
+    say_members(to, topic->members, RK_FLOW_OUT, !topic->members);
     SAY(to, ";\n");
   }
   SAY(to, "  };\n");
