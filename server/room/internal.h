@@ -208,6 +208,11 @@ static inline rk_value rk_text_view(const char *text) {
   return (rk_value){.type = RK_TEXT, .size = (uint32_t)strlen(text), .text = text};
 }
 
+/* A caller may pass a time that it read a moment ago, and ages must never come out negative. */
+static inline void rk_keeper_set_time(rk_keeper *keeper, uint64_t now_us) {
+  if (now_us > keeper->now_us) keeper->now_us = now_us;
+}
+
 /* keeper.c */
 uint64_t rk_keeper_random(rk_keeper *keeper);
 uint64_t rk_keeper_key(const rk_keeper *keeper, rk_value game, rk_value name);

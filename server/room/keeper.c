@@ -175,7 +175,7 @@ rk_room *rk_keeper_open(rk_keeper *keeper, const rk_edition *edition, const char
 }
 
 void rk_keeper_advance(rk_keeper *keeper, uint64_t now_us) {
-  keeper->now_us = now_us;
+  rk_keeper_set_time(keeper, now_us);
   rk_leases_run(keeper);
   rk_schedule_run(keeper);
 }
@@ -186,7 +186,7 @@ uint64_t rk_keeper_wake_us(const rk_keeper *keeper) {
 }
 
 void rk_keeper_drain(rk_keeper *keeper, uint64_t now_us) {
-  keeper->now_us = now_us;
+  rk_keeper_set_time(keeper, now_us);
   keeper->draining = true;
   for (size_t i = 0; i < keeper->rooms.count; i++) {
     rk_waiting_close(keeper->rooms.items[i], RK_CLOSE_RESTARTING, NULL);

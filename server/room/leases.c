@@ -125,11 +125,11 @@ static void dispatch(rk_keeper *keeper, const rk_store_result *result) {
 }
 
 void rk_keeper_answer(rk_keeper *keeper, rk_store_result *result, uint64_t now_us) {
-  keeper->now_us = now_us;
+  rk_keeper_set_time(keeper, now_us);
   if (result->status == RK_STORE_AWAY) {
     keeper->stats.store_failures++;
     keeper->store_failed = true;
-    go_away(keeper, now_us, result->problem);
+    go_away(keeper, keeper->now_us, result->problem);
     uint64_t soon_us = now_us + RENEW_AGAIN_MS * RK_MS;
     if (!keeper->renewal_tag && keeper->renewal_us > soon_us) keeper->renewal_us = soon_us;
   }

@@ -101,7 +101,7 @@ static void note_close(void *context, rk_close code, const char *reason) {
 rk_link *rk_keeper_join(rk_keeper *keeper, const rk_join *join, uint64_t now_us) {
   static const rk_link_ops placing_ops = {.close = note_close};
   placing state = {.join = join};
-  keeper->now_us = now_us;
+  rk_keeper_set_time(keeper, now_us);
   rk_link *link = rk_alloc(sizeof *link);
   *link = (rk_link){.keeper = keeper,
                     .ops = &placing_ops,
@@ -197,7 +197,7 @@ void rk_link_leave(rk_link *link) {
 }
 
 void rk_link_receive(rk_link *link, const uint8_t *bytes, size_t size, uint64_t now_us) {
-  link->keeper->now_us = now_us;
+  rk_keeper_set_time(link->keeper, now_us);
   rk_message message;
   rk_error error;
   if (!rk_message_decode(&link->keeper->unpacker, bytes, size, &message, &error)) {

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { PROMISE_SECONDS = 3, PROMISES_MAX = 1024 };
+enum { PROMISE_SECONDS = 3, PROMISES_MAX = 1024, CALLERS_MAX = 4096 };
 
 typedef RK_ARRAY(rk_store_room) listing;
 
@@ -44,9 +44,15 @@ static void ask(rk_keeper *keeper, rk_lobby *lobby, bool filtered) {
 }
 
 static bool call(rk_keeper *keeper, const char *game, rk_lobby_caller caller, uint64_t now_us) {
-  keeper->now_us = now_us;
+  rk_keeper_set_time(keeper, now_us);
   rk_lobby *lobby = rk_lobby_find(keeper, game);
   if (!lobby) return false;
+  if (lobby->callers.count == CALLERS_MAX) {
+    /* The store is not keeping up. The caller who has waited longest is told so. */
+    const rk_keeper_hooks *hooks = &keeper->def.hooks;
+    if (hooks->listed) hooks->listed(hooks->context, lobby->callers.items[0].tag, rk_nil());
+    RK_REMOVE(lobby->callers, 0);
+  }
   RK_PUSH(lobby->callers, caller);
   if (!lobby->tag) ask(keeper, lobby, false);
   return true;

@@ -236,6 +236,14 @@ static void a_listing_spans_the_hosts(void **state) {
                               "{\"id\":\"A\",\"maxPlayers\":4,\"players\":1}]},null]");
 }
 
+static void only_so_many_wait_for_a_listing(void **state) {
+  rig *test = rig_create(state, NULL, NULL);
+  for (uint64_t i = 0; i < 4098; i++) rk_keeper_list(test->hosts[0], "bazaar", i, test->now_us);
+  assert_json(test->listings, "[null,null]");
+  rig_pump(test);
+  assert_int_equal(rk_list_count(test->listings), 4098);
+}
+
 static void quick_joins_at_one_moment_fill_one_room_before_the_next(void **state) {
   rig *test = rig_create(state, "{\"room\": {\"maxPlayers\": 2}}", NULL);
   rig_join(test, 0, "A", "ann");
@@ -279,6 +287,7 @@ int main(void) {
       RIG_TEST(a_store_short_of_space_takes_nothing_new_from_a_guest),
       RIG_TEST(a_host_opens_only_so_many_rooms),
       RIG_TEST(a_listing_spans_the_hosts),
+      RIG_TEST(only_so_many_wait_for_a_listing),
       RIG_TEST(quick_joins_at_one_moment_fill_one_room_before_the_next),
       RIG_TEST(quick_join_sends_no_stranger_to_an_unlisted_game_room),
   };

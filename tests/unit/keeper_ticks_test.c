@@ -146,6 +146,14 @@ static void an_overloaded_loop_catches_up_four_ticks_and_then_slips(void **state
   assert_true(rk_keeper_wake_us(test->hosts[0]) > test->now_us);
 }
 
+static void a_time_read_a_moment_ago_makes_no_age_negative(void **state) {
+  rig *test = rig_create(state, NULL, NULL);
+  page_send(rig_join(test, 0, "A", "ann"), "pledge", 0);
+  rk_keeper_advance(test->hosts[0], test->now_us += 100000);
+  rk_keeper_advance(test->hosts[0], test->now_us - 1000);
+  assert_int_equal(rk_keeper_read_stats(test->hosts[0]).checkpoint_age_us, 0);
+}
+
 static void many_rooms_share_a_few_wake_ups_spread_over_the_tick(void **state) {
   rig *test = rig_create(state, NULL, NULL);
   for (int i = 0; i < 64; i++) {
@@ -198,6 +206,7 @@ int main(void) {
       RIG_TEST(queues_of_presses_and_commands_have_limits),
       RIG_TEST(an_hour_of_uneven_wake_ups_has_no_drift),
       RIG_TEST(an_overloaded_loop_catches_up_four_ticks_and_then_slips),
+      RIG_TEST(a_time_read_a_moment_ago_makes_no_age_negative),
       RIG_TEST(many_rooms_share_a_few_wake_ups_spread_over_the_tick),
       RIG_TEST(the_inspector_sees_events_errors_and_times),
   };
