@@ -81,7 +81,7 @@ static rk_store_result run_request(rig *test, const rk_store_request *request) {
   if (test->state == RIG_STORE_AWAY || (commit && test->state == RIG_STORE_FULL)) return away;
   rk_store_run(test->store, request, &result, 1);
   result.cramped = test->cramped;
-  if (!commit || test->state != RIG_STORE_MUTE) return result;
+  if (test->state != RIG_STORE_MUTE || !(commit || request->op == RK_STORE_ADMIT)) return result;
   rk_store_result_free(&result);
   return away;
 }

@@ -22,7 +22,7 @@ typedef enum rig_store {
   RIG_STORE_SLOW, /* Requests wait until it is well. */
   RIG_STORE_AWAY,
   RIG_STORE_FULL, /* Only commits fail. */
-  RIG_STORE_MUTE, /* Commits land, and their answers are lost. */
+  RIG_STORE_MUTE, /* Commits and admissions land, and their answers are lost. */
 } rig_store;
 
 struct rig {

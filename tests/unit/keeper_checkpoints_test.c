@@ -83,6 +83,16 @@ static void a_commit_whose_answer_is_lost_is_repeated_until_it_is_known(void **s
   assert_true(page_look(rig_join(test, 1, "B", "ann"), "coins") == 1);
 }
 
+static void a_room_lets_go_of_a_player_whose_admission_it_never_heard_of(void **state) {
+  rig *test = rig_create(state, NULL, NULL);
+  page *ben = rig_join(test, 0, "A", "ben");
+  test->state = RIG_STORE_MUTE;
+  assert_int_equal(rig_join(test, 0, "A", "ann")->closed, RK_CLOSE_TRY_AGAIN);
+  test->state = RIG_STORE_WELL;
+  assert_non_null(rig_join(test, 1, "B", "ann")->link);
+  assert_non_null(ben->link);
+}
+
 static void with_the_disk_full_rooms_pause_and_then_go_on_with_nothing_lost(void **state) {
   rig *test = rig_create(state, NULL, NULL);
   page *ann = rig_join(test, 0, "A", "ann");
@@ -281,6 +291,7 @@ int main(void) {
       RIG_TEST(a_resent_command_runs_once_across_a_drop_a_crash_and_a_move),
       RIG_TEST(a_new_session_numbers_its_commands_afresh),
       RIG_TEST(a_commit_whose_answer_is_lost_is_repeated_until_it_is_known),
+      RIG_TEST(a_room_lets_go_of_a_player_whose_admission_it_never_heard_of),
       RIG_TEST(with_the_disk_full_rooms_pause_and_then_go_on_with_nothing_lost),
       RIG_TEST(a_store_that_never_answers_is_away_too),
       RIG_TEST(play_goes_on_through_a_restart_of_the_database),
