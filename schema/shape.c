@@ -73,5 +73,8 @@ rk_shape rk_shape_of_default(const char *name, rk_value fallback) {
       [RK_NIL] = RK_SHAPE_ANY,    [RK_BOOL] = RK_SHAPE_BOOL,    [RK_NUMBER] = RK_SHAPE_NUMBER,
       [RK_ENTITY] = RK_SHAPE_ANY, [RK_FUNCTION] = RK_SHAPE_ANY, [RK_TEXT] = RK_SHAPE_TEXT,
       [RK_LIST] = RK_SHAPE_LIST,  [RK_MAP] = RK_SHAPE_TABLE};
+  static const rk_shape containers[] = {{.type = RK_SHAPE_LIST}, {.type = RK_SHAPE_TABLE}, {0}};
+  if (fallback.either)
+    return (rk_shape){name, RK_SHAPE_EITHER, .fallback = fallback, .members = containers};
   return (rk_shape){.name = name, .type = types[fallback.type], .fallback = fallback};
 }

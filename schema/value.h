@@ -30,6 +30,7 @@ typedef enum rk_type {
 typedef struct rk_value {
   uint8_t type;
   bool counted;  /* It holds a reference. Literals and empty containers hold none. */
+  bool either;   /* An empty map that was a Lua table, and so may have meant a list. */
   uint32_t size; /* Bytes of text, items of a list, or pairs of a map. */
   union {
     bool boolean;

@@ -233,6 +233,7 @@ static bool read_table(reader *in, int index, const step *at, rk_value *value) {
   if ((lua_Integer)places != last) return refuse(in, at, "is a sparse list: an item is nil");
 
   *value = rk_map();
+  value->either = names + places == 0;
   if (names) return read_map(in, index, &inside, names, value);
   if (read_list(in, index, &inside, places, value)) return true;
   rk_replace(value, rk_nil());

@@ -1,6 +1,7 @@
 #include "script/sandbox.h"
 
 #include "schema/limits.h"
+#include "script/script.h"
 
 #include <lualib.h>
 #include <math.h>
@@ -155,7 +156,13 @@ static double length_of(lua_State *lua) {
   return lua_istable(lua, 1) ? (double)luaL_len(lua, 1) : 0;
 }
 
-static void charge_rep(lua_State *lua) { rk_vm_charge(lua, luaL_checknumber(lua, 2) / 4); }
+/* Even copies of nothing take time. Where they cannot fit, the memory budget is the one to name. */
+static void charge_rep(lua_State *lua) {
+  size_t size = 0;
+  luaL_checklstring(lua, 1, &size);
+  double copies = luaL_checknumber(lua, 2);
+  if (copies * (double)size <= RK_SCRIPT_MEMORY_BYTES_MAX) rk_vm_charge(lua, copies / 16);
+}
 
 static void charge_move(lua_State *lua) {
   rk_vm_charge(lua, luaL_checknumber(lua, 3) - luaL_checknumber(lua, 2));

@@ -2,6 +2,13 @@
 #include "schema/limits.h"
 #include "world/internal.h"
 
+/* A handler of an entity's going may still ask about it, by its handle. */
+static rk_entity *find_argument(const rk_verb *verb, const rk_call *call, rk_value name) {
+  bool recalls = (verb->flags & RK_VERB_READS) && name.type == RK_ENTITY;
+  rk_entity *entity = recalls ? rk_entity_recall(call->world, name.entity) : NULL;
+  return entity ? entity : rk_entity_require(call->world, name, call->error);
+}
+
 static bool check_arguments(const rk_verb *verb, rk_call *call) {
   const rk_vocabulary *vocabulary = &call->world->def.game->vocabulary;
   for (size_t i = 0; verb->params && verb->params[i].type; i++) {
@@ -11,7 +18,7 @@ static bool check_arguments(const rk_verb *verb, rk_call *call) {
       return rk_fail(call->error, "argument %zu, \"%s\", is missing.", i + 1, param->name);
     if (!rk_shape_accepts(param, call->args[i], vocabulary, param->name, call->error)) return false;
     if (rk_shape_body(param)->type == RK_SHAPE_ENTITY &&
-        !(call->entities[i] = rk_entity_require(call->world, call->args[i], call->error)))
+        !(call->entities[i] = find_argument(verb, call, call->args[i])))
       return false;
   }
   return true;

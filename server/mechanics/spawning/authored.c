@@ -10,6 +10,7 @@
 #include "world/state.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static bool fits(rk_world *world, const rk_shape *shape, rk_value value) {
   return rk_shape_check(shape, value, rk_game_vocabulary(rk_world_game(world)), NULL, NULL);
@@ -150,7 +151,21 @@ static const rk_authored *heir_of(rk_world *world, rk_value key, rk_value rememb
   return authored;
 }
 
+/* Puts one of entries.c's keys into a creator's words. */
+static void describe_key(rk_value key, rk_error *words) {
+  const char *mark = key.text + strcspn(key.text, "#@");
+  if (*mark == '@')
+    rk_fail(words, "a \"%.*s\" that had no id", (int)strcspn(mark + 1, " "), mark + 1);
+  else
+    rk_fail(words, "the entry \"%s\"", *mark ? mark + 1 : key.text);
+}
+
 static void lose_entry(rk_world *world, rk_value key, rk_value saved) {
+  rk_error entry;
+  describe_key(key, &entry);
+  rk_log(world, RK_LOG_WARNING,
+         "the game no longer has %s. Its goods go to recovery, and the rest is kept aside.",
+         entry.message);
   rk_shelf_put(world, key, rk_retain(saved));
   rk_raise(world, &rk_shelf_lapses, rk_world_entity(world), key);
 }
@@ -172,9 +187,6 @@ static bool restore_entities(rk_world *world, rk_value entities, rk_save_part pa
     } else if (rk_map_has(rk_shelf(world), key)) {
       sound = rk_fail(error, "two saved entities are both known as \"%s\".", key.text);
     } else {
-      rk_log(world, RK_LOG_WARNING,
-             "the game no longer has the %s. Its goods go to recovery, and the rest is kept aside.",
-             key.text);
       lose_entry(world, key, saved);
     }
   }

@@ -72,8 +72,9 @@ static bool rescale(rk_world *world, rk_entity *self, rk_value ratio, rk_error *
 static const rk_verb verbs[] = {
     {"spawn", spawn,
      "Spawns an entry. Nil if it has no kind or place, at the cap, or if a hook cancels it.",
-     RK_MEMBERS({"entry", RK_SHAPE_EITHER,
-                 .members = RK_MEMBERS({RK_LIKE(rk_entry_shape)}, {.type = RK_SHAPE_ANY})}),
+     RK_MEMBERS(
+         {"entry", RK_SHAPE_EITHER,
+          .members = RK_MEMBERS({RK_LIKE(rk_entry_shape)}, {.type = RK_SHAPE_ANY, .open = true})}),
      RK_MEMBERS({"entity", RK_SHAPE_ENTITY})},
     {"despawn", despawn, "Removes an entity for good.", RK_MEMBERS(ENTITY)},
     {"respawn", respawn, "Removes an entity, and spawns its entry again after the wait.",

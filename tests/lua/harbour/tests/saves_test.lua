@@ -184,7 +184,8 @@ test("an entry with no id is known by its kind and place, and twins by their ord
   for index, words in ipairs({ "cod", "eel", "rope", "sea-salt" }) do
     world:addCargo("e" .. index, k.load(words))
   end
-  world = update(room, { keg(2), keg(2), keg(4), keg(1) })
+  world, room = update(room, { keg(2), keg(2), keg(4), keg(1) })
+  k.says(room:warnings()[1], 'a "keg" that had no id')
   expect(
     { k.held(world, "e1"), k.held(world, "e2"), k.held(world, "e3"), k.held(world, world) },
     { "cod", "eel", "rope", "sea-salt" }
@@ -226,10 +227,10 @@ test("a removed entry's goods go to recovery once, and the rest waits for its re
   world:addCargo("till", k.load("cod eel"))
   world:addCoins("till", 8)
   world:set("till", "tally", { count = 2 })
-  for _ = 1, 2 do
+  for round = 1, 2 do
     world, room = update(room, {})
     expect({ k.held(world, world), world:countSpawned() }, { "cod eel", 0 })
-    room:warnings()
+    expect(#room:warnings(), 2 - round)
   end
   world = update(room, { till })
   local back = world:find("till")

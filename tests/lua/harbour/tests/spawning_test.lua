@@ -220,7 +220,7 @@ test("specOf gives a copy of the entry, and nil for what no entry made", functio
   world:set(buoy, "tally", { count = 9 })
   expect({ world:specOf(buoy), world:specOf(mia), world:specOf("e99") }, { entry })
   world:despawn(buoy)
-  expect(world:specOf(buoy), nil)
+  expect(world:specOf(buoy.id), nil)
 end)
 
 test("spawn.request spawns its payload, from a script too, and a bad one is passed over", function()
@@ -234,7 +234,7 @@ test("spawn.request spawns its payload, from a script too, and a bad one is pass
   end
   room.world:emit("storm", {})
   room:tick(1)
-  expect(kinds(room.world), "driftwood")
+  expect({ kinds(room.world), #room:warnings() }, { "driftwood", 1 })
 end)
 
 test("a destroyed entity tagged respawn comes back in five seconds, as new", function()

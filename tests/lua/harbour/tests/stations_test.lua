@@ -252,6 +252,7 @@ test("targets pass what meets any part, and carts are left out by default", func
     k.giver("pot", 20),
     cart("mate", 20, { "crew" }),
   }, { net = "cod*9", pot = "eel" })
+  k.refusals(room)
   room:tick(1)
   local counts = {}
   for index, holder in ipairs({ mia, "deckhand", "barrow", "mate" }) do

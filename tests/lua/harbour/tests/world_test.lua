@@ -121,6 +121,24 @@ test("set refuses the whole write for one bad field, and names it", function()
   expect({ mia:has("tally"), mia:has("locker") }, { false, false })
 end)
 
+test("a field whose default is a test's empty table takes a list or an object", function()
+  local world = open({ game = { traits = { bag = { fields = { things = {} } } } } }).world
+  for _, things in ipairs({ { 1, 2 }, { cod = 1 }, {} }) do
+    world:set(world, "bag", { things = things })
+    expect(world:get("bag").things, things)
+  end
+  k.fails(function() world:set(world, "bag", { things = 1 }) end, "things")
+end)
+
+test("verbs that only read take an entity that went in this tick", function()
+  local _, world, room = k.start({ k.thing("shark", 0, { stats = { bite = 8 }, cargoStore = {} }) })
+  local shark = world:find("shark")
+  world:destroy(shark)
+  expect({ world:readStat(shark, "bite"), world:countCargo(shark), world:specOf(shark).id }, { 8, 0, "shark" })
+  room:tick(1)
+  k.fails(function() world:readStat(shark, "bite") end, "gone")
+end)
+
 test("a verb takes a handle, an entity's id or an entry's, and names one that is not there", function()
   local _, world = k.start({ k.thing("buoy", 0) })
   local buoy = world:find("buoy")
@@ -314,7 +332,7 @@ test("a bad payload, an unknown command and one with no handler are refused befo
   for _, case in ipairs({
     { "order", { rush = 1 }, "rush" },
     { "order", { knid = "eel" }, "knid" },
-    { "order", 5, "payload" },
+    { "order", 5, "object" },
     { "order", { count = 0 / 0 }, "count" },
     { "odrer", {}, "odrer" },
     { "idle", {}, "idle" },

@@ -100,7 +100,7 @@ test("a hook that spends the budget ends the call that set it off", function()
 end)
 
 test("the memory budget holds, under pcall too", function()
-  stopped([[return ("x"):rep(1 << 10):rep(1 << 20)]], "memory")
+  stopped([[return ("x"):rep(1 << 30)]], "memory")
   stopped(
     [[local all = {} while true do pcall(function() all[#all + 1] = ("x"):rep(1 << 10):rep(1 << 10) end) end]],
     "memory"
@@ -158,8 +158,8 @@ test("an error has its file and line, whatever was thrown", function()
   stopped("assert(false)", "assertion failed")
   stopped("error({})", "table")
   stopped("error()", "nil")
-  stopped([[error("caf\xe9")]], "caf?")
-  gives([[return select(2, world:transact(function() error("caf\xe9", 0) end))]], "caf?")
+  stopped([[error("caf\xe9 noir")]], "caf? noir")
+  gives([[return select(2, world:transact(function() error("caf\xe9 noir", 0) end))]], "caf? noir")
 end)
 
 test("ordinary patterns are not mistaken for runaway ones", function()
