@@ -4,12 +4,23 @@
 #include <stdarg.h>
 #include <string.h>
 
+/* SQLite keeps no errno for a write that fails within COMMIT, but the file that failed does. */
+static int last_errno(sqlite3 *db) {
+  int system = sqlite3_system_errno(db);
+  sqlite3_file *log = NULL;
+  sqlite3_file_control(db, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
+  if (!system && log && log->pMethods)
+    log->pMethods->xFileControl(log, SQLITE_FCNTL_LAST_ERRNO, &system);
+  if (!system) sqlite3_file_control(db, "main", SQLITE_FCNTL_LAST_ERRNO, &system);
+  return system;
+}
+
 static bool note(rk_sqlite *store, int code) {
   if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE) return true;
   if (store->failure) return false;
   store->failure = code & 0xff;
-  store->failure_errno = sqlite3_system_errno(store->db);
   RK_STORE_SET(store->failure_words, sqlite3_errmsg(store->db));
+  store->failure_errno = last_errno(store->db);
   return false;
 }
 
