@@ -8,10 +8,16 @@ import { joinRoom, root, run, scratch, startDaemon } from "./harness.mjs";
 const folder = join(root, "tests/fixtures");
 const verify = async (store) => JSON.parse((await run(["verify", "--json", "--store", store])).stdout);
 
-/** Unless her room was handed over, what she carried has gone to recovery. */
-function withStackInRecovery({ recovery, player, ...rest }) {
-  const carried = Object.values(player.carried);
-  return { ...rest, recovery: [...recovery, ...carried], player: { ...player, carried: [] } };
+/** A restart may move carriers' goods to recovery, so those are compared as one heap. */
+function withStacksHeaped(survey) {
+  const { recovery, player, entities, ...rest } = structuredClone(survey);
+  const heap = [...recovery, ...Object.values(player.carried)];
+  delete player.carried;
+  for (const { carrier } of Object.values(entities).filter((entity) => entity.carrier)) {
+    heap.push(...Object.values(carrier.items));
+    delete carrier.items;
+  }
+  return { ...rest, player, entities, heap: heap.map((good) => JSON.stringify(good)).sort() };
 }
 
 for (const file of readdirSync(folder).filter((name) => name.endsWith(".db"))) {
@@ -25,7 +31,7 @@ for (const file of readdirSync(folder).filter((name) => name.endsWith(".db"))) {
     for (const [room, { token, survey }] of Object.entries(rooms)) {
       const player = await joinRoom(t, daemon, { game: "attic", room, token });
       const found = await player.send("survey");
-      assert.deepEqual(withStackInRecovery(found), withStackInRecovery(survey), room);
+      assert.deepEqual(withStacksHeaped(found), withStacksHeaped(survey), room);
       await player.leave();
     }
     assert.equal(await daemon.stop(), 0);
