@@ -116,14 +116,13 @@ static rk_value part_at(rk_value value, size_t index) {
 }
 
 static rk_value any_value(rk_value whole, unsigned *seed) {
-  static const double numbers[] = {0,     1,      2,      -1,           0.5,    5,     10001,
-                                   1e-310, 1e9,   0x1p32, RK_WHOLE_MAX, 0x1p53, 1e300, -1e300};
+  static const double numbers[] = {0,      1,   2,      -1,           0.5,    5,     10001,
+                                   1e-310, 1e9, 0x1p32, RK_WHOLE_MAX, 0x1p53, 1e300, -1e300};
   switch (pick(seed, 8)) {
     case 0:
     case 1: return rk_number(numbers[pick(seed, RK_COUNT(numbers))]);
     case 2: return rk_ref(pick(seed, 16));
-    case 3:
-      return (rk_value[]){rk_nil(), rk_bool(true), rk_list(), rk_literal("")}[pick(seed, 4)];
+    case 3: return (rk_value[]){rk_nil(), rk_bool(true), rk_list(), rk_literal("")}[pick(seed, 4)];
     default: break;
   }
   while (has_parts(whole) && pick(seed, 8)) {
@@ -140,7 +139,8 @@ static rk_value mutate(rk_value value, rk_value whole, unsigned *seed) {
   size_t index = pick(seed, value.size), change = pick(seed, 24);
   bool removes = change == 0, adds = change == 1;
   rk_value part = rk_retain(part_at(value, index)), changed = rk_retain(value);
-  if (change > 1) rk_replace(&part, change == 2 ? any_value(whole, seed) : mutate(part, whole, seed));
+  if (change > 1)
+    rk_replace(&part, change == 2 ? any_value(whole, seed) : mutate(part, whole, seed));
   if (value.type == RK_LIST) {
     rk_list_splice(&changed, index, !adds, &part, !removes);
   } else if (removes) {
