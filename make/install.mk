@@ -24,9 +24,8 @@ install: build/roomkeep build/roomkeep.1 ## Install under PREFIX (/usr/local) an
 	install -Dm755 build/roomkeep '$(DESTDIR)$(PREFIX)/bin/roomkeep'
 	$(Q)install -Dm755 systemd/rotate-backups '$(SHARE)/roomkeep/rotate-backups'
 	$(Q)install -Dm644 systemd/roomkeep.sysusers '$(DESTDIR)$(PREFIX)/lib/sysusers.d/roomkeep.conf'
-	$(Q)install -Dm644 README.md '$(SHARE)/doc/roomkeep/README.md'
 	$(Q)$(call install_tree,games,$(SHARE)/roomkeep)
-	$(Q)$(call install_tree,docs deploy,$(SHARE)/doc/roomkeep)
+	$(Q)$(call install_tree,$(wildcard *.md) docs deploy,$(SHARE)/doc/roomkeep)
 	$(Q)$(RELOCATE) build/roomkeep.1 | install -Dm644 /dev/stdin '$(SHARE)/man/man1/roomkeep.1'
 	$(Q)for unit in $(UNITS); do \
 	  $(RELOCATE) systemd/$$unit | install -Dm644 /dev/stdin '$(UNIT_FOLDER)'/$$unit || exit; done

@@ -8,9 +8,9 @@ const LEASE_MS = 5000;
 
 /** Makes the database note who writes each record. */
 const NOTE_WRITERS = `
-  CREATE TABLE writers (name text);
+  CREATE TABLE roomkeep.writers (name text);
   CREATE FUNCTION note_writer() RETURNS trigger LANGUAGE plpgsql AS
-    $$ BEGIN INSERT INTO public.writers VALUES (current_setting('application_name')); RETURN NULL; END $$;
+    $$ BEGIN INSERT INTO roomkeep.writers VALUES (current_setting('application_name')); RETURN NULL; END $$;
   CREATE TRIGGER note AFTER UPDATE OF record ON roomkeep.rooms FOR EACH ROW EXECUTE FUNCTION note_writer();
   CREATE TRIGGER note AFTER UPDATE OF record ON roomkeep.players FOR EACH ROW EXECUTE FUNCTION note_writer()`;
 
@@ -75,13 +75,13 @@ test("three hosts on PostgreSQL behind round-robin HAProxy", async (t) => {
     sleeper.signal("SIGSTOP");
     // A newcomer plays only once the room runs on a host that is awake.
     await bots.addTraders();
-    await postgres.query("DELETE FROM writers");
+    await postgres.query("DELETE FROM roomkeep.writers");
     sleeper.signal("SIGCONT");
 
     await eventually("its rooms closing", async () => (await sleeper.metric("roomkeep_rooms")) === 0);
     await bots.trading();
     await bots.audit();
-    const writers = (await postgres.query("SELECT DISTINCT name FROM writers")).split("\n");
+    const writers = (await postgres.query("SELECT DISTINCT name FROM roomkeep.writers")).split("\n");
     const awake = daemons.filter((daemon) => daemon !== sleeper).map((daemon) => daemon.name);
     assert.ok(writers.every((name) => awake.includes(name)), `records were written by ${writers}`);
   });
@@ -89,8 +89,9 @@ test("three hosts on PostgreSQL behind round-robin HAProxy", async (t) => {
   await t.test("the store then holds every good and every coin", async () => {
     const { code, stdout } = await run(["verify", "--json", "--store", postgres.url]);
     assert.equal(code, 0);
-    const rooms = bots.rooms.length + 1;
+    const rooms = bots.rooms.length;
     const { goods, coins } = JSON.parse(stdout).games.market;
-    assert.deepEqual({ goods, coins }, { goods: { fig: rooms * FIGS }, coins: rooms * COINS });
+    // The meeting room has its figs too. Its till never paid, so that is a setting and not saved.
+    assert.deepEqual([goods, coins], [{ fig: (rooms + 1) * FIGS }, rooms * COINS]);
   });
 });
