@@ -106,12 +106,13 @@ class Daemon {
 
   /** Starts it, on the store and the port of its last run. */
   async start() {
-    const { games, flags, admin, env, wrapper } = this.#settings;
+    const { games, flags, admin, env, wrapper, files } = this.#settings;
     const [command, ...args] = [...wrapper, program, "serve", ...games, ...flags];
     args.push("--listen", `127.0.0.1:${this.port}`, "--store", this.store);
     if (admin) args.push("--admin", "127.0.0.1:0");
+    const stdio = ["ignore", "pipe", "pipe", ...files];
     this.#earlierLog = this.log;
-    const running = (this.#running = launch(command, args, { env }));
+    const running = (this.#running = launch(command, args, { env, stdio }));
     const [, port] = await eventually("the daemon listening", () => {
       if (running.ended) throw new Error(`the daemon did not start:\n${running.stderr}`);
       return /^listening on http:\S+:(\d+)\n/m.exec(running.stdout);
@@ -145,7 +146,8 @@ class Daemon {
 
 /**
  * A running daemon. Its test fails if it dies of a fault or a sanitizer speaks. `wrapper` is a
- * command that runs it, such as `["prlimit", "--fsize=65536"]`.
+ * command that runs it, such as `["prlimit", "--fsize=65536"]`, and `files` are descriptors that
+ * it inherits, from 3 on.
  */
 export async function startDaemon(t, settings = {}) {
   const daemon = new Daemon({
@@ -154,6 +156,7 @@ export async function startDaemon(t, settings = {}) {
     admin: false,
     env: {},
     wrapper: [],
+    files: [],
     port: 0,
     ...settings,
     store: settings.store ?? join(scratch(t), "rooms.db"),

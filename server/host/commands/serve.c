@@ -45,25 +45,17 @@ static bool check_usage(const given *flags, rk_settings *settings, rk_error *err
   return true;
 }
 
-static bool read_secret(const char *path, rk_buffer *secret, rk_logger *log, rk_error *error) {
-  if (!path) return true;
-  if (!rk_secret_read(path, secret, error)) return false;
-  if (secret->size < RK_SECRET_BYTES_ADVISED)
-    rk_say(log, RK_WARN, NULL,
-           "the secret in %s is short enough to guess. \"openssl rand -hex 32\" prints a good one.",
-           path);
-  return true;
+static bool read_secret(const char *path, rk_buffer *secret, rk_error *error) {
+  return !path || rk_secret_read(path, secret, error);
 }
 
 static int serve(const given *flags, rk_settings *settings) {
   rk_severity lowest = RK_DEBUG;
   while (strcmp(log_levels[lowest], flags->log_level) != 0) lowest++;
   rk_logger *log = rk_logger_create(stderr, !strcmp(flags->log_format, "json"), lowest);
-  if (settings->no_guests && !flags->secret_file)
-    rk_say(log, RK_WARN, NULL, "with --no-guests and no --secret-file, no one can join.");
   rk_error error;
-  int exit_code = read_secret(flags->secret_file, &settings->secret, log, &error) &&
-                          read_secret(flags->admin_token_file, &settings->admin_token, log, &error)
+  int exit_code = read_secret(flags->secret_file, &settings->secret, &error) &&
+                          read_secret(flags->admin_token_file, &settings->admin_token, &error)
                       ? rk_daemon_run(settings, log)
                       : rk_command_fail(&error);
   rk_buffer_free(&settings->secret);

@@ -271,11 +271,6 @@ static bool start_network(rk_daemon *daemon, const rk_ports *ports, rk_error *er
       .guest_key = {rk_store_guest_key(daemon->store), RK_STORE_KEY_BYTES},
       .sockets_max = ports->sockets_max,
   });
-  if (ports->sockets_max < settings->connections_max)
-    rk_say(daemon->log, RK_WARN, NULL,
-           "the limit on open files leaves room for %zu connections. Raise it (ulimit -Hn, or "
-           "LimitNOFILE=) for more.",
-           ports->sockets_max);
   if (settings->development)
     daemon->live_reload = rk_live_reload_create(&daemon->loop, daemon->games, daemon->sockets);
 
@@ -314,6 +309,26 @@ static void start_clocks_and_signals(rk_daemon *daemon) {
     uv_timer_start(&daemon->watchdog, feed_watchdog, 0, watchdog_us / 4000 + 1);
 }
 
+static void warn_of_short_secret(rk_logger *log, const char *flag, const rk_buffer *secret) {
+  if (secret->size && secret->size < RK_SECRET_BYTES_ADVISED)
+    rk_say(log, RK_WARN, NULL,
+           "the secret in %s is short enough to guess. \"openssl rand -hex 32\" prints a good one.",
+           flag);
+}
+
+static void warn_of_settings(const rk_daemon *daemon, const rk_ports *ports) {
+  const rk_settings *settings = daemon->settings;
+  warn_of_short_secret(daemon->log, "--secret-file", &settings->secret);
+  warn_of_short_secret(daemon->log, "--admin-token-file", &settings->admin_token);
+  if (settings->no_guests && !settings->secret.size)
+    rk_say(daemon->log, RK_WARN, NULL, "with --no-guests and no --secret-file, no one can join.");
+  if (ports->sockets_max < settings->connections_max)
+    rk_say(daemon->log, RK_WARN, NULL,
+           "the limit on open files leaves room for %zu connections. Raise it (ulimit -Hn, or "
+           "LimitNOFILE=) for more.",
+           ports->sockets_max);
+}
+
 /* The listening line comes last, so whoever waits for it has the others. */
 static void announce(const rk_daemon *daemon, const rk_ports *ports) {
   char address[RK_ENDPOINT_TEXT_BYTES];
@@ -340,6 +355,7 @@ static int start(rk_daemon *daemon) {
   if (!start_rooms(daemon, &ports, &error) || !start_network(daemon, &ports, &error))
     return rk_command_fail(&error);
   start_clocks_and_signals(daemon);
+  warn_of_settings(daemon, &ports);
   announce(daemon, &ports);
   return RK_EXIT_DONE;
 }

@@ -77,18 +77,18 @@ static void log_lines(rk_games *games, rk_severity severity, const char *game, c
   }
 }
 
-/* Frees the report. Its warnings go to the log, and with an error it all goes to `problems`. */
-static bool settle(rk_games *games, const char *name, rk_report *report, rk_buffer *problems) {
-  bool sound = report->errors == 0;
+/* Frees the report, and gives the caller its lines. */
+static char *take_text(rk_report *report) {
   rk_buffer text = {0};
   rk_report_write(report, &text);
-  if (sound)
-    log_lines(games, RK_WARN, name, rk_buffer_text(&text));
-  else
-    rk_buffer_printf(problems, "%s\n", rk_buffer_text(&text));
-  rk_buffer_free(&text);
+  if (text.size) rk_buffer_append(&text, "\n", 1);
   rk_report_free(report);
-  return sound;
+  return (char *)rk_buffer_text(&text);
+}
+
+static void announce(rk_games *games, const rk_served_game *game) {
+  rk_say(games->log, RK_INFO, RK_ABOUT(.game = game->name), "loaded %s", game->folder);
+  log_lines(games, RK_WARN, game->name, game->warnings);
 }
 
 static bool add_game(rk_games *games, const char *folder, bool among_many, rk_buffer *problems) {
@@ -103,15 +103,19 @@ static bool add_game(rk_games *games, const char *folder, bool among_many, rk_bu
                   "the game in %s is also named \"%s\". Rename one of them.", namesake->folder,
                   name);
   if (report.errors && among_many) rk_buffer_printf(problems, "in %s:\n", folder);
-  if (!settle(games, name, &report, problems) || !loaded) {
+  char *findings = take_text(&report);
+  if (!loaded || namesake) {
+    rk_buffer_printf(problems, "%s", findings);
+    free(findings);
     rk_loader_destroy(loaded);
     return false;
   }
   rk_served_game *game = rk_alloc(sizeof *game);
-  *game = (rk_served_game){.name = rk_copy_text(name), .folder = rk_copy_text(folder)};
+  *game = (rk_served_game){
+      .name = rk_copy_text(name), .folder = rk_copy_text(folder), .warnings = findings};
   RK_PUSH(games->served, game);
   add_fresh_edition(games, game, loaded);
-  if (games->keeper) rk_say(games->log, RK_INFO, RK_ABOUT(.game = name), "loaded %s", folder);
+  if (games->keeper) announce(games, game);
   return true;
 }
 
@@ -166,6 +170,7 @@ void rk_games_destroy(rk_games *games) {
     rk_served_game *game = games->served.items[i];
     free(game->name);
     free(game->folder);
+    free(game->warnings);
     free(game->problem);
     free(game);
   }
@@ -176,8 +181,10 @@ void rk_games_destroy(rk_games *games) {
 
 void rk_games_serve(rk_games *games, rk_keeper *keeper) {
   games->keeper = keeper;
-  for (size_t i = 0; i < games->served.count; i++)
+  for (size_t i = 0; i < games->served.count; i++) {
     rk_keeper_serve(keeper, games->served.items[i]->edition);
+    announce(games, games->served.items[i]);
+  }
 }
 
 rk_served_game *rk_games_at(const rk_games *games, size_t index) {
@@ -215,14 +222,16 @@ bool rk_games_reload(rk_games *games, rk_served_game *game) {
   rk_report report = {0};
   rk_loaded_game *read = rk_loader_load(&(rk_load_def){.folder = game->folder}, &report);
   const char *done = read ? take_reading(games, game, read, &report) : "";
-  rk_buffer problem = {0};
   free(game->problem);
   game->problem = NULL;
-  if (settle(games, game->name, &report, &problem)) {
+  if (report.errors == 0) {
+    free(game->warnings);
+    game->warnings = take_text(&report);
+    log_lines(games, RK_WARN, game->name, game->warnings);
     rk_say(games->log, RK_INFO, RK_ABOUT(.game = game->name), "reloaded: %s", done);
     return true;
   }
-  game->problem = (char *)rk_buffer_text(&problem);
+  game->problem = take_text(&report);
   games->reload_failures++;
   log_lines(games, RK_ERROR, game->name, game->problem);
   rk_say(games->log, RK_INFO, RK_ABOUT(.game = game->name), "not reloaded: the old game runs on");

@@ -11,8 +11,9 @@ typedef struct rk_games rk_games;
 /* Read-only outside games.c. It lasts as long as the rk_games. */
 typedef struct rk_served_game {
   char *name;
-  char *folder;  /* As given, so that a link which a deploy has turned is followed anew. */
-  char *problem; /* Why its last reload failed, as `check` would say, or NULL. */
+  char *folder;   /* As given, so that a link which a deploy has turned is followed anew. */
+  char *warnings; /* Those of the edition that runs. */
+  char *problem;  /* Why its last reload failed, as `check` would say, or NULL. */
   const rk_edition *edition;
 } rk_served_game;
 

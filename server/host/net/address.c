@@ -56,7 +56,10 @@ uint64_t rk_ip_origin(rk_ip ip) {
   if (rk_ip_is_loopback(ip)) return 0;
   uint64_t origin;
   memcpy(&origin, ip.bytes + (is_ipv4(ip) ? 8 : 0), sizeof origin);
-  return origin ? origin : 1;
+  /* Neighbours differ in the highest bits alone, which tables pass over. Each step here can be
+   * undone, so no two origins become one. */
+  origin = (origin ^ origin >> 32) * 0x9e3779b97f4a7c15U;
+  return origin ? origin ^ origin >> 32 : 1;
 }
 
 bool rk_endpoint_parse(const char *text, rk_endpoint *endpoint) {

@@ -1,0 +1,55 @@
+// The pages that the daemon itself brings: the inspector, and --dev's reloading.
+import assert from "node:assert/strict";
+import { cpSync, readFileSync } from "node:fs";
+import test from "node:test";
+import { eventually, joinRoom, orchard, scratch, startDaemon, writeFiles } from "../live/harness.mjs";
+import { expectOn, expectText, openPage } from "./browser.mjs";
+
+test("the inspector shows a room as it is played, with names as text, and can kick", async (t) => {
+  const folder = scratch(t);
+  cpSync(orchard, folder, { recursive: true });
+  const rules = readFileSync(`${folder}/rules.lua`, "utf8");
+  const thrower = 'game.system({ name = "spoil", everySeconds = 1, run = function() error("rot") end })';
+  writeFiles(folder, { "rules.lua": `${thrower}\n${rules}` });
+  const daemon = await startDaemon(t, { games: [folder], admin: true });
+  const name = "<img src=x onerror=alert(1)>";
+  const player = await joinRoom(t, daemon, { name });
+  const page = await openPage(t, daemon.adminUrl);
+
+  await expectText(page, "#rooms", "1 / 4");
+  await page.locator("#entities").getByText(name).click();
+  await expectText(page, "#systems", "spoil");
+  await page.locator("#errors").getByText("rules.lua:1: rot").first().waitFor();
+  const picture = () => page.evaluate(() => document.getElementById("map").toDataURL());
+  const before = await picture();
+  await player.send("stand", { x: 10 });
+  await page.locator("#events").getByText("cargo.moved").first().waitFor();
+  await page.locator("#traits").getByText('"x": 10,').waitFor();
+  assert.notEqual(await picture(), before);
+  const ledger = () => [...document.querySelectorAll("#ledger td")].map((cell) => cell.textContent);
+  await expectOn(page, ledger, ["pear", "200", "0", "200"]);
+
+  page.on("dialog", (dialog) => dialog.accept());
+  await page.getByRole("button", { name: "Kick" }).click();
+  await eventually("the kick", () => player.closeCode === "kicked");
+});
+
+test("under --dev a page reloads when saved, and shows a broken edit until it is mended", async (t) => {
+  const html = (text) => `<!doctype html><link rel="icon" href="data:,"><h1>${text}</h1>`;
+  const folder = scratch(t, { "game.json": { name: "orchard" }, "web/deep/index.html": html("one") });
+  const daemon = await startDaemon(t, { games: [folder], flags: ["--dev"] });
+  const page = await openPage(t, `${daemon.url}/play/orchard/deep/`);
+  const banner = page.getByRole("alert");
+  await expectText(page, "body", "one");
+  writeFiles(folder, { "web/deep/index.html": html("two") });
+  await expectText(page, "body", "two");
+
+  await page.evaluate(() => (window.unreloaded = true));
+  writeFiles(folder, { "rules.lua": "\nlocal = 1" });
+  await banner.getByText("rules.lua:2:").waitFor();
+  writeFiles(folder, { "rules.lua": 'game.on("player.joined", function() error("<b>late") end)' });
+  await banner.waitFor({ state: "detached" });
+  await joinRoom(t, daemon);
+  await banner.getByText("rules.lua:1: <b>late").waitFor();
+  assert.equal(await page.evaluate(() => window.unreloaded), true);
+});

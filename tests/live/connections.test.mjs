@@ -1,0 +1,83 @@
+import assert from "node:assert/strict";
+import test from "node:test";
+import { eventually, joinRoom, sleep, startDaemon } from "./harness.mjs";
+import { greet } from "./raw.mjs";
+
+const crowd = (count, make) => Promise.all(Array.from({ length: count }, (_, index) => make(index)));
+const read = async (url, options) => (await fetch(url, options)).json();
+
+async function fillHands(player) {
+  await player.send("stand", { x: 10 });
+  await eventually("a full stack", () => player.character.get("carrier").items.length === 5);
+  await player.send("stand", { x: 3 });
+}
+
+test("joins at the same moment make one room, and fill its seats exactly", async (t) => {
+  const daemon = await startDaemon(t, { admin: true });
+  const verdicts = (await crowd(30, () => greet(t, daemon))).map((peer) => peer.verdict).sort();
+  assert.deepEqual(verdicts, [...Array(26).fill("room-full"), ...Array(4).fill("welcome")]);
+  const { rooms } = await read(`${daemon.adminUrl}/rooms`);
+  assert.deepEqual(
+    rooms.map((room) => room.players.length),
+    [4],
+  );
+});
+
+test("a resume beside the old socket succeeds, and that one's end changes nothing", async (t) => {
+  const daemon = await startDaemon(t, { admin: true });
+  const old = await greet(t, daemon);
+  old.socket.pause();
+  const player = await joinRoom(t, daemon, { token: old.welcome.token });
+  await fillHands(player);
+  old.socket.resetAndDestroy();
+  const { carried, recovery } = await player.send("countDurably", {});
+  assert.deepEqual([carried, recovery, player.character.get("player").connected], [5, 0, true]);
+  assert.equal(await daemon.metric("roomkeep_players"), 1);
+});
+
+test("a second tab takes the character with its stack, and the first stops", async (t) => {
+  const daemon = await startDaemon(t);
+  const first = await joinRoom(t, daemon);
+  await fillHands(first);
+  const { id } = first.character;
+  const second = await joinRoom(t, daemon, { token: first.token });
+  await eventually("the first tab closing", () => first.status === "closed");
+  assert.deepEqual([first.closeCode, second.character.id], ["replaced", id]);
+  assert.equal((await second.send("count", {})).carried, 5);
+});
+
+test("a join that races a room's closing gets the saved room", async (t) => {
+  const daemon = await startDaemon(t, { flags: ["--empty-seconds", "0"], admin: true });
+  for (let round = 0; round < 8; round++) {
+    const player = await joinRoom(t, daemon);
+    const before = await player.send("count", {});
+    assert.deepEqual([before.pears, before.numbers, before.recovery], [200, 200, round * 5]);
+    await fillHands(player);
+    await player.leave();
+    await sleep(round * 4);
+  }
+  await eventually("the room closing", async () => (await daemon.metric("roomkeep_rooms")) === 0);
+});
+
+test("quick join fills a room before it starts another, and the list shows them", async (t) => {
+  const daemon = await startDaemon(t);
+  const lobby = `${daemon.url}/rooms/orchard`;
+  const picks = await crowd(6, () => read(lobby, { method: "POST" }));
+  const peers = await crowd(6, (index) => greet(t, daemon, picks[index]));
+  assert.deepEqual(new Set(peers.map((peer) => peer.verdict)), new Set(["welcome"]));
+  const { rooms } = await read(lobby);
+  assert.deepEqual(
+    rooms.map(({ players, maxPlayers }) => `${players} of ${maxPlayers}`),
+    ["4 of 4", "2 of 4"],
+  );
+  assert.deepEqual(await read(lobby, { method: "POST" }), { room: rooms[1].id });
+});
+
+test("an unknown game and an impossible room are refused by name", async (t) => {
+  const daemon = await startDaemon(t);
+  await assert.rejects(joinRoom(t, daemon, { game: "other" }), { code: "no-such-game" });
+  for (const room of ["", "a.b", "a/b", "%C3%A9", "r".repeat(65)]) {
+    assert.equal((await greet(t, daemon, { room })).verdict, "no-such-game", room);
+  }
+  assert.equal((await greet(t, daemon, { room: "r".repeat(64) })).verdict, "welcome");
+});

@@ -1,0 +1,101 @@
+import assert from "node:assert/strict";
+import test from "node:test";
+import { eventually, scratch, startDaemon } from "./harness.mjs";
+import { ask, dial, greet, signToken } from "./raw.mjs";
+
+const BEHIND_PROXY = ["--trust-proxy", "127.0.0.0/8", "--trust-proxy", "198.51.100.7"];
+
+/** The verdict on each of several joins in turn, each to a new room, by its X-Forwarded-For. */
+async function verdicts(t, daemon, forwardedFor, options = {}) {
+  const results = [];
+  for (const addresses of forwardedFor) {
+    const headers = { "X-Forwarded-For": addresses };
+    const room = crypto.randomUUID();
+    results.push((await greet(t, daemon, { room, headers, ...options })).verdict);
+  }
+  return results.join(" ");
+}
+
+test("connections are limited by the address that a named proxy reports", async (t) => {
+  const flags = [...BEHIND_PROXY, "--max-connections-per-address", "1"];
+  const daemon = await startDaemon(t, { flags });
+  assert.equal(await verdicts(t, daemon, ["192.0.2.1", "192.0.2.1"]), "welcome try-again");
+  const disguises = [
+    "192.0.2.1:4711",
+    "::ffff:192.0.2.1",
+    "127.0.0.1, 192.0.2.1",
+    ["203.0.113.9", "192.0.2.1"],
+    "203.0.113.9, 192.0.2.1, 198.51.100.7",
+  ];
+  for (const disguise of disguises) {
+    assert.match(await verdicts(t, daemon, [disguise]), /^(try-again|503)$/, String(disguise));
+  }
+  const neighbours = ["192.0.2.2", "2001:db8:0:1::1", "2001:db8:0:2::1", "[2001:db8:0:1::2]:80"];
+  assert.equal(await verdicts(t, daemon, neighbours), "welcome welcome welcome try-again");
+});
+
+test("forwarded headers from anyone else are not believed, and loopback is spared", async (t) => {
+  const flags = ["--max-connections-per-address", "1", "--max-joins-per-minute", "1"];
+  const daemon = await startDaemon(t, { flags: [...flags, "--trust-proxy", "198.51.100.7"] });
+  assert.equal(await verdicts(t, daemon, Array(3).fill("192.0.2.1")), "welcome welcome welcome");
+});
+
+test("joins and listings from one address are limited together", async (t) => {
+  const daemon = await startDaemon(t, { flags: [...BEHIND_PROXY, "--max-joins-per-minute", "2"] });
+  const list = async (address) =>
+    (await ask(t, daemon, "GET", "/rooms/orchard", { "X-Forwarded-For": address })).status;
+  assert.equal(await list("192.0.2.1"), 200);
+  assert.equal(await verdicts(t, daemon, ["192.0.2.1", "192.0.2.1"]), "welcome try-again");
+  assert.deepEqual([await list("192.0.2.1"), await list("192.0.2.2")], [429, 200]);
+});
+
+test("a full host says try-again and is unready, until someone goes", async (t) => {
+  const daemon = await startDaemon(t, { flags: ["--max-connections", "2"] });
+  const readiness = async () => (await ask(t, daemon, "GET", "/readyz")).body;
+  const first = await greet(t, daemon);
+  assert.equal(await verdicts(t, daemon, [[], []]), "welcome try-again");
+  assert.equal(await readiness(), "the host is full\n");
+  first.socket.destroy();
+  await eventually("readiness", async () => (await readiness()) === "ok\n");
+  assert.equal(await verdicts(t, daemon, [[]]), "welcome");
+});
+
+test("past the limit on open rooms, those that are open still take players", async (t) => {
+  const daemon = await startDaemon(t, { flags: ["--max-rooms", "2"] });
+  await greet(t, daemon);
+  assert.equal(await verdicts(t, daemon, [[], []]), "welcome try-again");
+  assert.equal((await greet(t, daemon)).verdict, "welcome");
+});
+
+test("new rooms are limited by address, and on loopback by guest", async (t) => {
+  const flags = [...BEHIND_PROXY, "--max-new-rooms-per-minute", "1"];
+  const daemon = await startDaemon(t, { flags });
+  const addresses = ["192.0.2.1", "192.0.2.1", "192.0.2.2"];
+  assert.equal(await verdicts(t, daemon, addresses), "welcome too-fast welcome");
+  const { token } = (await greet(t, daemon)).welcome;
+  assert.equal(await verdicts(t, daemon, [[]], { token }), "too-fast");
+});
+
+test("guests who open rooms without end stop at the store's limit, and members do not", async (t) => {
+  const folder = scratch(t, {
+    "game.json": { name: "orchard", traits: { bulk: { fields: { text: "" }, stream: "none" } } },
+    "rules.lua": `game.on("room.opened", function(world)
+      world:set(world, "bulk", { text = string.rep("x", 60000) })
+    end)`,
+    key: "k".repeat(32),
+  });
+  const flags = ["--max-store-mib", "1", "--secret-file", `${folder}/key`];
+  const daemon = await startDaemon(t, { games: [folder], flags });
+  await eventually("a refusal", async () => (await verdicts(t, daemon, [[]])) === "try-again");
+  await eventually("the warning", () => daemon.log.includes("short of space"));
+  const token = signToken("k".repeat(32), { sub: "ann" });
+  assert.equal(await verdicts(t, daemon, [[]], { token }), "welcome");
+});
+
+test("idle sockets cannot use up the files of a host, or keep others from it", async (t) => {
+  const daemon = await startDaemon(t, { wrapper: ["prlimit", "--nofile=256"] });
+  const idlers = await Promise.all(Array.from({ length: 30 }, () => dial(t, daemon)));
+  assert.equal((await greet(t, daemon)).verdict, "welcome");
+  assert.ok(idlers.some((idler) => idler.ended));
+  assert.match(daemon.log, /the limit on open files leaves room for \d+ connections/);
+});
