@@ -118,7 +118,7 @@ rk_game *rk_game_create(const rk_mechanic *const *mechanics, rk_value document, 
 
 void rk_game_destroy(rk_game *game) {
   if (!game) return;
-  for (size_t i = 0; i < game->mechanic_count; i++)
+  for (size_t i = 0; game->mechanics[i]; i++)
     if (game->mechanics[i]->free_config) game->mechanics[i]->free_config(game->configs[i]);
   rk_vocabulary_free(&game->vocabulary);
   rk_id_map_free(&game->trait_indices);

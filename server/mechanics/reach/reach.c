@@ -23,14 +23,16 @@ static rk_entity *owner_of(rk_world *world, const rk_entity *entity) {
 
 static bool apply_owner(rk_world *world, rk_entity *entity, rk_value fields, rk_error *error) {
   rk_value named = rk_map_get(fields, "entity");
-  if (rk_is_authoring(world)) {
-    /* An entry may name an owner that has gone, or that has yet to spawn: the name is kept. */
-    const rk_entity *owner = rk_entity_resolve(world, named);
-    rk_write(world, rk_attach(world, entity, &rk_owner_trait), 0,
-             owner ? rk_ref(owner->id) : rk_retain(named));
-    return true;
-  }
-  return rk_write_fields(world, entity, &rk_owner_trait, fields, error);
+  if (!rk_is_authoring(world))
+    return rk_write_fields(world, entity, &rk_owner_trait, fields, error);
+  /* An entry may name an owner that has gone, or that has yet to spawn: the name is kept. A
+   * character is not there yet when a room is restored, so her id is saved as state. */
+  const rk_entity *owner = rk_entity_resolve(world, named);
+  rk_component *component = rk_attach(world, entity, &rk_owner_trait);
+  rk_set_authoring(world, !(owner && owner->personal));
+  rk_write(world, component, 0, owner ? rk_ref(owner->id) : rk_retain(named));
+  rk_set_authoring(world, true);
+  return true;
 }
 
 static const rk_shape owner_fields[] = {{"entity", RK_SHAPE_ENTITY}, {0}};
