@@ -20,7 +20,7 @@ struct rk_predictor {
   rk_world *world;
   rk_id character;
   rk_id_map told;
-  RK_ARRAY(rk_id) stale; /* Entities that may differ from what was told. */
+  RK_ARRAY(rk_id) stale; /* Told of since the last rewind. A step writes to her alone. */
   uint64_t told_tick;
   rk_value guesses; /* For the ticks after it. */
 };
@@ -114,6 +114,7 @@ static void restore(rk_predictor *predictor, rk_id id) {
     return;
   }
   if (!entity) entity = rk_entity_create(world, id, told->kind, told->tags);
+  entity->personal = id == predictor->character;
   for (size_t i = entity->traits.count; i-- > 0;) {
     const rk_trait *trait = entity->traits.items[i].trait;
     if (trait->stream != RK_STREAM_NONE && rk_is_nil(rk_map_get(told->traits, trait->name)))
@@ -125,11 +126,6 @@ static void restore(rk_predictor *predictor, rk_id id) {
     rk_value fields = rk_map_at(told->traits, i);
     if (trait && !rk_is_nil(fields)) restore_trait(world, entity, trait, fields);
   }
-}
-
-static void mark_stale(void *context, rk_id id, rk_entity *entity) {
-  (void)entity;
-  RK_PUSH(((rk_predictor *)context)->stale, id);
 }
 
 static bool is_guessed(const rk_trait *trait) {
@@ -178,10 +174,8 @@ static bool was_right(rk_predictor *predictor, rk_value guess) {
 
 bool rk_predictor_rewind(rk_predictor *predictor, uint64_t tick) {
   rk_world *world = predictor->world;
-  rk_world_take_changes(world, mark_stale, predictor);
+  restore(predictor, predictor->character);
   for (size_t i = 0; i < predictor->stale.count; i++) restore(predictor, predictor->stale.items[i]);
-  rk_world_deliver_events(world);
-  rk_world_take_changes(world, mark_stale, predictor);
   predictor->stale.count = 0;
   rk_world_set_tick(world, tick);
 
