@@ -246,6 +246,24 @@ rk_script *rk_script_create(const rk_script_def *def, rk_script_problem *problem
   return script;
 }
 
+static int compile_files(lua_State *lua) {
+  rk_script *script = lua_touserdata(lua, 1);
+  rk_modules_load(lua, &script->modules, script->loading = predicted_path);
+  rk_modules_load(lua, &script->modules, script->loading = rules_path);
+  return 0;
+}
+
+bool rk_script_check_syntax(const rk_script_def *def, rk_script_problem *problem) {
+  rk_script script = {.vm = rk_vm_create(true),
+                      .modules = {def->sources, def->read, def->read_context, rk_map()},
+                      .loading = predicted_path};
+  bool sound = rk_vm_run(script.vm, compile_files, &script, &problem->error);
+  if (!sound) locate(&script, problem);
+  rk_vm_destroy(script.vm);
+  rk_release(script.modules.loaded);
+  return sound;
+}
+
 void rk_script_destroy(rk_script *script) {
   if (!script) return;
   rk_rules_destroy(script->rules);

@@ -49,6 +49,9 @@ typedef struct rk_script_problem {
  * Answers NULL, with the first problem, where that fails. */
 rk_script *rk_script_create(const rk_script_def *def, rk_script_problem *problem);
 
+/* Compiles those two files and runs neither, so it needs no game: for one that did not load. */
+bool rk_script_check_syntax(const rk_script_def *def, rk_script_problem *problem);
+
 /* No world may still be using its rules. */
 void rk_script_destroy(rk_script *script);
 

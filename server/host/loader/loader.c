@@ -122,18 +122,32 @@ static rk_source_result read_source(void *folder, const char *path, rk_buffer *s
   return result == RK_FILE_READ ? RK_SOURCE_READ : RK_SOURCE_FAILED;
 }
 
-static rk_script *create_script(const rk_game *game, rk_value sources, char *folder,
+static rk_script_def script_def(const rk_game *game, rk_value sources, const char *folder) {
+  return (rk_script_def){.game = game,
+                         .sources = sources,
+                         .read = folder ? read_source : NULL,
+                         .read_context = (void *)folder};
+}
+
+static void report_script(const rk_script_problem *problem, rk_report *report) {
+  rk_report_add(report, problem->path, (rk_text_place){problem->line, 1}, false, "%s",
+                problem->error.message);
+}
+
+static rk_script *create_script(const rk_game *game, rk_value sources, const char *folder,
                                 rk_report *report) {
-  rk_script_def def = {.game = game,
-                       .sources = sources,
-                       .read = folder ? read_source : NULL,
-                       .read_context = folder};
-  rk_script_problem problem = {0};
+  rk_script_def def = script_def(game, sources, folder);
+  rk_script_problem problem;
   rk_script *script = rk_script_create(&def, &problem);
-  if (!script)
-    rk_report_add(report, problem.path, (rk_text_place){problem.line > 0 ? problem.line : 1, 1},
-                  false, "%s", problem.error.message);
+  if (!script) report_script(&problem, report);
   return script;
+}
+
+/* All that can be said of the scripts of a game whose data did not load. */
+static void check_syntax(const rk_load_def *load, rk_report *report) {
+  rk_script_def def = script_def(NULL, load->sources, load->folder);
+  rk_script_problem problem;
+  if (!rk_script_check_syntax(&def, &problem)) report_script(&problem, report);
 }
 
 rk_script *rk_loader_reread_script(const rk_loaded_game *loaded, rk_report *report) {
@@ -150,12 +164,8 @@ void rk_loader_swap_script(rk_loaded_game *loaded, rk_script *taken_script) {
   loaded->hash = rk_hash(loaded->data_hash, rk_script_sources(taken_script));
 }
 
-/* The scripts load even after a fault in the text, such as a comment, so that one run names both.
- */
-static rk_loaded_game *assemble(documents *files, const char *folder, rk_value sources,
+static rk_loaded_game *assemble(rk_game *game, const char *folder, rk_value sources,
                                 rk_report *report) {
-  rk_game *game = create_game(files, report);
-  if (!game) return NULL;
   rk_loaded_game *loaded = rk_alloc(sizeof *loaded);
   loaded->folder = folder ? rk_copy_text(folder) : NULL;
   loaded->game = game;
@@ -198,8 +208,11 @@ rk_loaded_game *rk_loader_load(const rk_load_def *def, rk_report *report) {
     add_mods(&files, def->mods);
   if (has_game && !rk_is_nil(def->patch))
     rk_replace(&files.items[0].value, rk_merge_patch(files.items[0].value, def->patch));
-  rk_loaded_game *loaded = has_game ? assemble(&files, def->folder, def->sources, report) : NULL;
+  /* Loading goes on after a fault such as a comment, so that one run names every problem. */
+  rk_game *game = has_game ? create_game(&files, report) : NULL;
   free_documents(&files);
+  if (!game) check_syntax(def, report);
+  rk_loaded_game *loaded = game ? assemble(game, def->folder, def->sources, report) : NULL;
   if (report->errors == errors) return loaded;
   rk_loader_destroy(loaded);
   return NULL;
@@ -226,9 +239,9 @@ rk_loaded_game *rk_loader_load_bundle(rk_value bundle, rk_report *report) {
   documents files = {0};
   add_value(&files, "game.json", rk_map_get(bundle, "game"));
   add_mods(&files, rk_map_get(bundle, "mods"));
-  rk_loaded_game *loaded = assemble(&files, NULL, rk_map_get(bundle, "sources"), report);
+  rk_game *game = create_game(&files, report);
   free_documents(&files);
-  return loaded;
+  return game ? assemble(game, NULL, rk_map_get(bundle, "sources"), report) : NULL;
 }
 
 rk_loaded_game *rk_loader_load_or_tell(const char *folder) {

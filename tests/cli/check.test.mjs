@@ -1,0 +1,125 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import test from "node:test";
+import { run, scratch } from "../live/harness.mjs";
+
+/** Checks a folder of these files, and answers the exit code and the problems' lines. */
+async function check(t, files, ...flags) {
+  const { code, stderr } = await run(["check", ...flags, scratch(t, files)]);
+  return { code, lines: stderr.split("\n").filter(Boolean) };
+}
+
+function assertLines({ lines }, patterns) {
+  assert.equal(lines.length, patterns.length, lines.join("\n"));
+  patterns.forEach((pattern, index) => assert.match(lines[index], pattern));
+}
+
+test("a name is all that a game needs", async (t) => {
+  assert.deepEqual(await check(t, { "game.json": { name: "bare" } }), { code: 0, lines: [] });
+});
+
+test("every problem comes at once, in order, with its place and the nearest name", async (t) => {
+  const result = await check(t, {
+    "game.json": `{
+  "name": "yard", // ours
+  "spawns": [{ "id": "ライム", "kind": "press", "at": [0, 0, 0], "components": {
+    "cargoStation": { "direction": "to-store", "accepts": { "tags": ["friut"] } } } }],
+  "room": { "MaxPlayers": 4, "tickRate": "fast" },
+  "character": { "resources": ["manna"], },
+  "resources": [{ "name": "mana", "maximum": 5 }],
+  "carrying": { "kinds": [{ "name": "lime", "tags": ["fruit"] }] }
+}`,
+    "mods/b.json": `{ "id": "b", "id": "c" }`,
+    "mods/a.json": `{\n\t"id": "a",\n\t"spawn": {}\n}`,
+    "mods/notes.txt": "not a mod",
+    "rules.lua": "local a = 1\nlocal = 2",
+  });
+  assert.equal(result.code, 1);
+  assertLines({ lines: result.lines.filter((line) => !line.includes("warning")) }, [
+    /^game\.json:2:19: JSON has no comments/,
+    /^game\.json:4:70: .*"friut".*Did you mean "fruit"\?/,
+    /^game\.json:5:13: .*"MaxPlayers".*"maxPlayers"/,
+    /^game\.json:5:42: "tickRate" .*must be a whole number/,
+    /^game\.json:6:32: .*"manna".*Did you mean "mana"\?/,
+    /^game\.json:6:40: .*trailing comma/,
+    /^mods\/a\.json:3:2: .*Did you mean "spawns"\?/,
+    /^mods\/b\.json:1:14: duplicate key "id"/,
+    /^rules\.lua:2:1: /,
+  ]);
+});
+
+test("a script's mistake names its file and line", async (t) => {
+  const result = await check(t, {
+    "game.json": { name: "yard" },
+    "rules.lua": 'require("shop.prices")',
+    "shop/prices.lua": "local price = 1\nif price then",
+  });
+  assert.equal(result.code, 1);
+  assertLines(result, [/^shop\/prices\.lua:2:1: .*end/]);
+});
+
+test("a store with no id and carriers with no recovery station warn, and fail only when strict", async (t) => {
+  const files = {
+    "game.json": {
+      name: "yard",
+      carrying: { kinds: [{ name: "lime" }] },
+      spawns: [{ kind: "bin", at: [0, 0, 0], components: { cargoStore: {} } }],
+    },
+  };
+  const result = await check(t, files);
+  assert.equal(result.code, 0);
+  assertLines(result, [/^game\.json:\d+:\d+: warning: .*recovery/, /^game\.json:\d+:\d+: warning: .*"id"/]);
+  assert.equal((await check(t, files, "--strict")).code, 1);
+});
+
+test("a game is the same however an editor saved it", async (t) => {
+  const text = `{\n  "name": "yard",\n  "traits": { "sign": { "fields": { "text": "ライム 🍋 é" } } },\n  "room": { "maxPlayers": 12 }\n}\n`;
+  const rules = `game.on("room.opened", function(world)\n  world:set(world, "sign", {})\nend)\n`;
+  const utf16 = (source) => Buffer.from(`\ufeff${source}`, "utf16le");
+  const forms = {
+    "a byte order mark": (source) => `\ufeff${source}`,
+    "CRLF and tabs": (source) => source.replaceAll("\n", "\r\n").replaceAll("  ", "\t"),
+    "12.0 for 12": (source) => source.replace("12", "12.0"),
+    "UTF-16": utf16,
+    "big-endian UTF-16": (source) => utf16(source).swap16(),
+  };
+  for (const [form, save] of Object.entries(forms)) {
+    const folder = scratch(t, {
+      "my game/game.json": save(text),
+      "my game/rules.lua": save(rules),
+      "my game/tests/sign_test.lua": `test("sign", function() expect(open().world:get("sign").text, "ライム 🍋 é") end)`,
+    });
+    const { code, stdout, stderr } = await run(["test", join(folder, "my game")]);
+    assert.equal(code, 0, `${form}: ${stdout}${stderr}`);
+    assert.match(stdout, /1 passed/);
+  }
+});
+
+test("a file in a legacy encoding is refused at its first such text", async (t) => {
+  const result = await check(t, { "game.json": Buffer.from('{\n"name": "caf\xe9"}', "latin1") });
+  assertLines(result, [/^game\.json:2:9: this text is not UTF-8/]);
+});
+
+test("a name that holds a newline stays on its problem's line", async (t) => {
+  assertLines(await check(t, { "game.json": { name: "yard", "a\nb": 1 } }), [/"a\\u000ab"/]);
+});
+
+test("what is not a game's folder gets one message that says so", async (t) => {
+  const folder = scratch(t, { "file/game.json": "{}", "empty/notes.txt": "", "odd/game.json/inner": "" });
+  const causes = {
+    missing: /no such folder/,
+    empty: /has no game\.json/,
+    "file/game.json": /not a folder/,
+    odd: /not a plain file/,
+  };
+  for (const [path, cause] of Object.entries(causes)) {
+    const { code, stderr } = await run(["check", join(folder, path)]);
+    assert.equal(code, 1);
+    assertLines({ lines: stderr.trim().split("\n") }, [cause]);
+  }
+  assert.equal((await run(["check"])).code, 2);
+});
+
+test("a file past its limit is refused by name", async (t) => {
+  assertLines(await check(t, { "game.json": `{"name": "big"}${" ".repeat(8 << 20)}` }), [/over the limit of 8192 KiB/]);
+});
