@@ -128,7 +128,9 @@ function showActivity() {
   showTable(
     "systems",
     ["System", "µs a tick"],
-    room.systems.map(({ name, microseconds }) => ({ cells: [name, microseconds.toFixed(1)] })),
+    room.systems
+      .sort((a, b) => b.microseconds - a.microseconds)
+      .map(({ name, microseconds }) => ({ cells: [name, microseconds.toFixed(1)] })),
   );
   const events = room.events.map(({ tick, topic, payload }) => ({ cells: [tick, topic, brief(payload)] }));
   showTable("events", ["Tick", "Topic", "Event"], events.reverse());

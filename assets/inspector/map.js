@@ -95,7 +95,7 @@ export class RoomMap {
       if (entity.id === chosenId) disc(8, "#ffffffaa");
       disc(player ? 5 : 3.5, colourOf(entity));
       if (entity.id === chosenId || ((player || cargoStation) && placed.length <= LABELS_MAX)) {
-        pen.fillText(player?.name || entity.kind, x, y - 10, 100);
+        pen.fillText(player ? player.name || entity.id : entity.kind, x, y - 10, 100);
       }
       return { id: entity.id, x, y };
     });
