@@ -35,10 +35,8 @@ void rk_bot_arrive(rk_bot *bot) {
   bot->refusals = 0;
   bot->tour.next = bot->index;
   bot->tour.rest_seconds = swarm->def.rest_seconds;
-  bot->tour.move_x = bot->tour.move_y = 0;
-  /* A first rest of any length up to two, so that the bots of a room do not march in step. */
-  bot->tour.resting = true;
-  bot->tour.rests_until = swarm->now + 2 * swarm->def.rest_seconds * spread(bot);
+  /* So that the bots of a room do not march in step. */
+  rk_tour_begin(&bot->tour, swarm->now, 2 * swarm->def.rest_seconds * spread(bot));
 }
 
 void rk_bot_update(rk_bot *bot) {

@@ -18,9 +18,13 @@ typedef struct rk_tour {
   double speed, rest_seconds;
   double x, z;
   double move_x, move_y; /* The input that it holds. */
-  double steered_at, rests_until;
+  double steered_at, rested_at;
+  unsigned approaches; /* To the present stop. */
   bool resting;
 } rk_tour;
+
+/* It waits where it is, then sets off. There must be a stop. */
+void rk_tour_begin(rk_tour *tour, double now, double wait_seconds);
 
 /* Sets the input to hold from `now`, for about `step_seconds`. While it rests, the room's word on
  * its place is current, and the caller may correct `x` and `z`. */
