@@ -6,6 +6,7 @@
 #include "mechanics/scenes/scenes.h"
 #include "mechanics/space/space.h"
 #include "mechanics/spawning/internal.h"
+#include "schema/buffer.h"
 #include "world/agenda.h"
 #include "world/state.h"
 
@@ -170,6 +171,19 @@ static void lose_entry(rk_world *world, rk_value key, rk_value saved) {
   rk_raise(world, &rk_shelf_lapses, rk_world_entity(world), key);
 }
 
+/* A renamed entity has taken the key under which an older one lies on the shelf. The older is still
+ * kept, under a key that no entry can have. */
+static void give_up_key(rk_world *world, rk_value key) {
+  rk_value saved = rk_retain(rk_map_find(rk_shelf(world), key));
+  rk_buffer name = {0};
+  rk_buffer_printf(&name, "former e%.0f", rk_number_or(rk_map_get(saved, "id"), 0));
+  rk_value spare = rk_text(rk_buffer_text(&name));
+  rk_shelf_put(world, key, rk_nil());
+  rk_shelf_put(world, spare, saved);
+  rk_release(spare);
+  rk_buffer_free(&name);
+}
+
 static bool restore_entities(rk_world *world, rk_value entities, rk_save_part part, rk_value *alive,
                              rk_error *error) {
   rk_value shelf = rk_retain(rk_shelf(world)), remembered = rk_map(), claimed = rk_map();
@@ -196,6 +210,7 @@ static bool restore_entities(rk_world *world, rk_value entities, rk_save_part pa
     const rk_authored *authored = heir_of(world, key, shelf, &claimed);
     if (!authored) {
       rk_raise(world, &rk_shelf_lapses, rk_world_entity(world), key);
+      if (rk_map_has(claimed, key)) give_up_key(world, key);
     } else if (!rk_equal(authored->key, key)) {
       rk_shelf_put(world, key, rk_nil());
       rk_shelf_put(world, authored->key, rk_retain(saved));

@@ -16,7 +16,25 @@ local function entity(world)
   return pick(all)
 end
 
-local junk = one_of(false, true, 0, -1, 0.5, 1e6, -1e6, 1e15, 2 ^ 53, 1e308, 0 / 0, "", "e1", "$data", "a\0b", {}, { {} })
+local junk = one_of(
+  false,
+  true,
+  0,
+  -1,
+  0.5,
+  1e6,
+  -1e6,
+  1e15,
+  2 ^ 53,
+  1e308,
+  0 / 0,
+  "",
+  "e1",
+  "$data",
+  "a\0b",
+  {},
+  { {} }
+)
 local amount = one_of(0, 1, 2, 3, 0.25, 40, 100, 10000)
 local axis = one_of(0, 1, -2, 3, 1e6, -1e6)
 local seconds = one_of(0, 0.02, 0.1, 1e9)

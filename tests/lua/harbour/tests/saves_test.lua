@@ -207,6 +207,20 @@ test("was carries state, and a destruction, to a new id", function()
   expect({ k.held(world, "cask"), world:find("chest") }, { "cod" })
 end)
 
+test("an entry can be renamed to an id that was retired, and retired in its turn", function()
+  local world, room = begin({ k.store("keg", 0), k.store("cask", 0) })
+  world:addCargo("cask", k.load("cod"))
+  local heir = k.store("keg", 0)
+  heir.was = { "cask" }
+  for _, spawns in ipairs({ { k.store("cask", 0) }, { heir } }) do
+    world, room = update(room, spawns)
+    room:warnings()
+  end
+  expect({ world:find("keg").id, k.held(world, "keg") }, { "e2", "cod" })
+  world, room = update(room, {})
+  expect({ k.held(world, world), #room:warnings() }, { "cod", 1 })
+end)
+
 test("two entries that claim one old id do not both get its goods", function()
   local world, room = begin({ k.store("keg", 0) })
   world:addCargo("keg", k.load("cod"))
