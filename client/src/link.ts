@@ -4,8 +4,8 @@ import { RoomError } from "./errors.js";
 import type { Clock, CloseCode, ConnectOptions, SocketLike } from "./types.js";
 import { SUBPROTOCOL } from "./wire.js";
 
-/** The room sends something each second. */
-const SILENCE_MS = 8000;
+/** The room sends something each second. This leaves time to resume before it drops her, at 12 s. */
+const SILENCE_MS = 5000;
 /** A page that wakes runs its timers before it reads what has come, so it looks once more. */
 const SECOND_LOOK_MS = 1000;
 /** For a welcome, which may wait for a dead host's lease. Each attempt that runs out gets more. */

@@ -254,7 +254,6 @@ export class Session implements Room {
   #read(bytes: Uint8Array): void {
     this.#tellFirstNews();
     this.stats.bytesIn += bytes.length;
-    this.#pilot?.advance();
     this.#frames++;
     let frame: Frame | undefined;
     try {

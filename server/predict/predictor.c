@@ -163,11 +163,12 @@ static bool was_right(rk_predictor *predictor, rk_value guess) {
     const rk_trait *trait = rk_game_find_trait(predictor->game, rk_map_key_at(guess, t).text);
     const rk_component *component = rk_get(character, trait);
     rk_value fields = rk_map_at(guess, t);
-    if (!component != rk_is_nil(fields)) return false;
-    for (size_t i = 0; component && i < trait->field_count; i++)
-      if (!(trait->fields[i].flags & (RK_FIELD_DERIVED | RK_FIELD_LOCAL)) &&
-          !agree(component->fields[i], rk_map_get(fields, trait->fields[i].name)))
+    for (size_t i = 0; i < trait->field_count; i++) {
+      const rk_shape *field = &trait->fields[i];
+      if (field->flags & (RK_FIELD_DERIVED | RK_FIELD_LOCAL)) continue;
+      if (!agree(component ? component->fields[i] : rk_nil(), rk_map_get(fields, field->name)))
         return false;
+    }
   }
   return true;
 }

@@ -84,7 +84,7 @@ test("an aborted connect stops trying", async () => {
 
 test("a silent link is given up within 15 s, and closed only once another is welcomed", async () => {
   const { room, socket, sockets, clock } = await scripted();
-  await clock.pass(7000);
+  await clock.pass(4000);
   assert.equal(room.status, "connected");
   await clock.pass(3000);
   assert.deepEqual([room.status, socket.closed], ["reconnecting", false]);
@@ -184,4 +184,26 @@ test("leave ends even where the room never confirms it", async () => {
   const { room, socket, clock } = await scripted();
   await clock.settle(room.leave(), 5000);
   assert.deepEqual([room.status, room.closeCode, socket.closed], ["closed", "left", true]);
+});
+
+test("a tab that is hidden lets go at once, and one that is shown retries at once", async (t) => {
+  globalThis.document = Object.assign(new EventTarget(), { hidden: false });
+  t.after(() => delete globalThis.document);
+  const setHidden = (hidden) => {
+    Object.assign(globalThis.document, { hidden }).dispatchEvent(new Event("visibilitychange"));
+  };
+  const { room, socket, sockets, clock } = await scripted({ inputs: [["block", "hold"]] });
+  room.hold("move", { x: 1, y: 0 });
+  room.hold("block", true);
+  await clock.pass(100);
+  setHidden(true);
+  const inputs = socket.sent.filter(([type]) => type === 2).map((input) => input.slice(3));
+  assert.deepEqual(inputs, [
+    [1, 0, [true]],
+    [0, 0, []],
+  ]);
+  socket.end(1006);
+  setHidden(false);
+  await clock.pass(0);
+  assert.equal(sockets.length, 2);
 });

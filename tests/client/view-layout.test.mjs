@@ -20,8 +20,17 @@ const points = (places) => places.map(({ x, y, z }) => [x, y, z].map(round));
 const heights = (places) => places.map(({ y }) => round(y));
 
 const log = { model: "log", size: size(0.4, 0.2, 0.3) };
-const crate = { name: "crate", model: "crate", size: size(1, 0.5, 1), interior: { width: 0.9, depth: 0.6 } };
-const bottleIn = (settings) => ({ model: "bottle", size: size(0.3, 0.4, 0.3), container: { ...crate, ...settings } });
+const crate = {
+  name: "crate",
+  model: "crate",
+  size: size(1, 0.5, 1),
+  interior: { width: 0.9, depth: 0.6 },
+};
+const bottleIn = (settings) => ({
+  model: "bottle",
+  size: size(0.3, 0.4, 0.3),
+  container: { ...crate, ...settings },
+});
 
 test("loose goods stand one on another, 0.02 m apart", () => {
   const layout = layOutStack(many(3, log));
@@ -49,7 +58,9 @@ test("each good goes on the shortest column", () => {
 });
 
 test("the columns in use are centred, so a lone crate stays in the middle", () => {
-  assert.deepEqual(points(layOutStack(many(4, bottleIn()), { columns: 3 }).containers), [[0, 0, 0]]);
+  assert.deepEqual(points(layOutStack(many(4, bottleIn()), { columns: 3 }).containers), [
+    [0, 0, 0],
+  ]);
   assert.deepEqual(
     layOutStack([log, log], { columns: 3 }).goods.map(({ x }) => round(x)),
     [-0.21, 0.21],
@@ -76,7 +87,10 @@ test("a container holds one layer by default, and the next good opens another ab
 });
 
 test("a container stands on the goods that rise out of the one below", () => {
-  assert.deepEqual(heights(layOutStack(many(8, bottleIn({ capacity: 7, floor: 0.1 }))).containers), [0, 0.92]);
+  assert.deepEqual(
+    heights(layOutStack(many(8, bottleIn({ capacity: 7, floor: 0.1 }))).containers),
+    [0, 0.92],
+  );
 });
 
 test("scale sizes a container, its floor and its goods together", () => {
@@ -126,7 +140,10 @@ test("a good too wide or too deep is named with its container, and still has a p
 test("a flight starts and ends on its two places, and rises between them", () => {
   const from = { x: 0, y: 1, z: 0 };
   const to = { x: 2, y: 0, z: -2 };
-  assert.deepEqual(points([flightPoint(from, to, 0), flightPoint(from, to, 1)]), points([from, to]));
+  assert.deepEqual(
+    points([flightPoint(from, to, 0), flightPoint(from, to, 1)]),
+    points([from, to]),
+  );
   assert.ok(flightPoint(from, to, 0.5).y > 1);
 });
 
@@ -143,7 +160,8 @@ test("a good takes the first look that its data contains", () => {
     { when: { golden: true, size: { width: 2, height: 1 } }, model: "giant" },
     { when: { golden: true }, model: "gold" },
   ];
-  const look = (data) => chooseLook({ name: "lime", model: "lime", looks }, { cargo: "lime", data });
+  const look = (data) =>
+    chooseLook({ name: "lime", model: "lime", looks }, { cargo: "lime", data });
   assert.equal(look(undefined), "lime");
   assert.equal(look({ golden: 1 }), "lime");
   assert.equal(look({ golden: true, serial: 7 }), "gold");
@@ -161,7 +179,10 @@ test("names read as words unless the game gives its own", () => {
   assert.equal(readCargoDisplayName(room, "lime"), "Key lime");
   assert.equal(readCargoDisplayName(room, "lime-juice"), "Lime juice");
   assert.equal(readResourceLook(room, "lanternCharges").label, "Lantern charges");
-  assert.deepEqual([short("lanternCharges"), short("mana")], ["Not enough lantern charges", "Not enough MP"]);
+  assert.deepEqual(
+    [short("lanternCharges"), short("mana")],
+    ["Not enough lantern charges", "Not enough MP"],
+  );
 });
 
 test("a run of slow frames lowers the quality, and a hitch does not", () => {

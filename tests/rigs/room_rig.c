@@ -125,8 +125,11 @@ static void serve(rig *self) {
 }
 
 int main(int argc, char **argv) {
-  rk_loaded_game *loaded = argc == 2 ? rk_loader_load_or_tell(argv[1]) : NULL;
-  if (!loaded) return 1;
+  rk_report report = {0};
+  RK_ASSERT(argc == 2);
+  rk_loaded_game *loaded = rk_loader_load(&(rk_load_def){argv[1]}, &report);
+  rk_report_free(&report);
+  if (!loaded) return !rk_loader_load_or_tell(argv[1]);
   rig self = {.game = rk_game_name(loaded->game)};
   rk_error error;
   self.store = rk_store_open(&(rk_store_def){.now_ms = store_time_ms, .context = &self}, &error);

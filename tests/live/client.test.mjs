@@ -1,0 +1,267 @@
+// The client library against the real daemon, over links that fail as phones' and balancers' do.
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import net from "node:net";
+import { join } from "node:path";
+import { describe, test } from "node:test";
+import tls from "node:tls";
+import { promisify } from "node:util";
+import { decode } from "@msgpack/msgpack";
+import { connect, listRooms, quickJoin } from "../../client/dist/index.js";
+import {
+  WebSocket,
+  eventually,
+  joinRoom,
+  rideOut,
+  root,
+  scratch,
+  sleep,
+  startDaemon,
+  undo,
+} from "./harness.mjs";
+
+const execute = promisify(execFile);
+const startYard = (t) => startDaemon(t, { games: [join(root, "tests/client/yard")] });
+const play = (t, at, options) => joinRoom(t, at, { game: "yard", ...options });
+const carried = (entity) => entity.get("carrier").items.length;
+
+/**
+ * A proxy in front of the daemon. `answer` may give a status to turn a request away with, `prefix`
+ * is what it strips from paths and demands of them, and `freeze` makes the open connections mute.
+ */
+async function startProxy(t, daemon, { answer = () => {}, prefix = "", secure } = {}) {
+  const pairs = new Set();
+  const proxy = { received: [], requests: [] };
+  const serve = (near) => {
+    const pair = { near, far: net.connect(daemon.port, "127.0.0.1").setNoDelay() };
+    pairs.add(pair);
+    near.setNoDelay().on("data", (bytes) => {
+      const [, method, path] = /^(GET|POST) (\S+)/.exec(bytes.toString("latin1")) ?? [];
+      if (path) {
+        proxy.requests.push(path);
+        const status = path.startsWith(prefix) ? answer(path) : 404;
+        if (status) return near.end(`HTTP/1.1 ${status} No\r\nContent-Length: 0\r\n\r\n`);
+        bytes = Buffer.concat([
+          Buffer.from(`${method} `),
+          bytes.subarray(method.length + 1 + prefix.length),
+        ]);
+      }
+      if (!pair.mute) pair.far.write(bytes);
+    });
+    pair.far.on("data", (bytes) => pair.mute || (proxy.received.push(bytes), near.write(bytes)));
+    near.on("error", () => {}).on("close", () => pair.mute || pair.far.destroy());
+    pair.far.on("error", () => {}).on("close", () => pair.mute || near.end());
+  };
+  const server = secure ? tls.createServer(secure, serve) : net.createServer(serve);
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  proxy.port = server.address().port;
+  proxy.freeze = () => pairs.forEach((pair) => (pair.mute = true));
+  proxy.cut = () => pairs.forEach(({ near, far }) => (near.destroy(), far.destroy()));
+  undo(t, () => (server.close(), proxy.cut()));
+  return proxy;
+}
+
+async function fillStack(player) {
+  await player.send("place", { x: 50, z: 0 });
+  await eventually("a full stack", () => carried(player.character) === 4);
+  await player.send("place", { x: 30, z: 0 });
+}
+
+describe("the client library", { concurrency: true }, () => {
+  test("a tab whose timers stop keeps its seat and its stack, and stops walking", async (t) => {
+    const daemon = await startYard(t);
+    let hidden = false;
+    const asleep = [];
+    const clock = {
+      now: () => performance.now(),
+      after(delayMs, run) {
+        let wanted = true;
+        const wake = () => wanted && run();
+        const timer = setTimeout(() => (hidden ? asleep.push(wake) : wake()), delayMs);
+        return () => ((wanted = false), clearTimeout(timer));
+      },
+    };
+    const ann = await play(t, daemon, { clock });
+    const ben = await play(t, daemon, { predict: false });
+    const drops = [];
+    ben.on("player.dropped", (event) => drops.push(event));
+    ann.on("status", (status) => drops.push(status));
+    await fillStack(ann);
+    const seen = ben.find(ann.character.id);
+    ann.hold("move", { x: 0, y: -1 });
+    await eventually("her walk", () => seen.get("velocity").z > 0);
+
+    hidden = true;
+    await eventually("her stopping", () => seen.get("velocity").z === 0);
+    const stood = seen.get("transform");
+    await sleep(14_000); // Past the time in which either end gives up a silent link.
+    assert.equal(seen.get("transform"), stood);
+    hidden = false;
+    for (const wake of asleep) wake();
+    await ann.send("read");
+    assert.deepEqual([drops, carried(seen)], [[], 4]);
+  });
+
+  test("a link that goes silent is noticed, and replaced before the room drops her", async (t) => {
+    const proxy = await startProxy(t, await startYard(t));
+    const ann = await play(t, proxy);
+    await fillStack(ann);
+    const { character } = ann;
+    let counted;
+    await rideOut([ann], () => {
+      proxy.freeze();
+      counted = ann.send("count");
+    });
+    assert.deepEqual([await counted, ann.character, carried(character)], [1, character, 4]);
+  });
+
+  test("502 and 503 are outlasted, with growing waits, by the socket and the module", async (t) => {
+    const refusals = { socket: [], module: [] };
+    const answer = (path) => {
+      const times = refusals[path.endsWith(".wasm") ? "module" : "socket"];
+      return (
+        times.length < (times === refusals.socket ? 5 : 2) &&
+        502 + (times.push(performance.now()) % 2)
+      );
+    };
+    const ann = await play(t, await startProxy(t, await startYard(t), { answer }));
+    await eventually("prediction", () => ann.predicting);
+    assert.deepEqual([refusals.socket.length, refusals.module.length], [5, 2]);
+    assert.ok(refusals.socket[4] - refusals.socket[3] >= 390);
+  });
+
+  test("a host that stays away is named, with the last cause", async (t) => {
+    const proxy = await startProxy(t, await startYard(t), { answer: () => 503 });
+    const joining = play(t, proxy, { connectTimeoutMs: 5000 });
+    await assert.rejects(joining, { code: "unreachable", message: /\/rooms\/yard\/main: .*503/ });
+  });
+
+  test("the lobby, the room and the module are all found under a path prefix", async (t) => {
+    const proxy = await startProxy(t, await startYard(t), { prefix: "/games/eu" });
+    const game = `http://127.0.0.1:${proxy.port}/games/eu/rooms/yard`;
+    const ann = await connect(await quickJoin(game), { WebSocket });
+    undo(t, () => ann.leave());
+    await eventually("prediction", () => ann.predicting);
+    const listed = await eventually("a listing", async () =>
+      (await listRooms(game)).find((room) => room.players),
+    );
+    assert.deepEqual(listed, { id: ann.id, players: 1, maxPlayers: 16 });
+    await assert.rejects(quickJoin(`${game}s`), { code: "no-such-game" });
+  });
+
+  test("it plays and predicts over wss", async (t) => {
+    const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(scratch(t), name));
+    const subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"];
+    const kind = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes"];
+    await execute("openssl", ["req", "-x509", ...kind, ...subject, "-keyout", key, "-out", cert]);
+    const secure = { key: readFileSync(key), cert: readFileSync(cert) };
+    const proxy = await startProxy(t, await startYard(t), { secure });
+    // Node reads the certificates that it trusts as it starts, so the player is a process.
+    const player = `
+      import WebSocket from "ws";
+      import { connect } from "./client/dist/index.js";
+      const room = await connect("wss://127.0.0.1:${proxy.port}/rooms/yard/main", { WebSocket });
+      await new Promise((resolve) => room.on("update", () => room.predicting && resolve()));
+      console.log(await room.send("echo", { text: "over TLS" }));
+      await room.leave();`;
+    const options = {
+      cwd: root,
+      env: { ...process.env, NODE_EXTRA_CA_CERTS: cert },
+      timeout: 120_000,
+    };
+    const { stdout } = await execute(
+      process.execPath,
+      ["--input-type=module", "-e", player],
+      options,
+    );
+    assert.equal(stdout, "over TLS\n");
+  });
+
+  test("a final refusal is readable, and ends the retries", async (t) => {
+    const proxy = await startProxy(t, await startYard(t));
+    await assert.rejects(play(t, proxy, { token: "forged" }), {
+      code: "bad-token",
+      message: /^bad-token: \w/,
+    });
+    await assert.rejects(play(t, proxy, { game: "chess" }), { code: "no-such-game" });
+    const first = await play(t, proxy, { predict: false });
+    await play(t, proxy, { token: first.token, predict: false });
+    await eventually("the first tab closing", () => first.status === "closed");
+    await sleep(1000);
+    assert.deepEqual([first.closeCode, proxy.requests.length], ["replaced", 4]);
+  });
+
+  test("a pending send settles: answered once after a cut, refused, timed out or left", async (t) => {
+    const daemon = await startYard(t);
+    const proxy = await startProxy(t, daemon);
+    const [ann, ben] = [await play(t, proxy), await play(t, daemon, { sendTimeoutMs: 3000 })];
+    const coins = () => ben.find(ann.character.id).get("wallet").coins;
+    const first = ann.send("count");
+    proxy.cut();
+    assert.deepEqual([await first, await ann.send("count")], [1, 2]);
+    await eventually("her coins", () => coins() === 2);
+    await assert.rejects(ann.send("cuont"), { code: "refused", message: /"count"/ });
+
+    await daemon.stop("SIGKILL");
+    const [hers, his] = [ann.send("count"), ben.send("count")];
+    await Promise.all([
+      assert.rejects(hers, { code: "left" }),
+      assert.rejects(his, { code: "timeout" }),
+      ann.leave(),
+    ]);
+  });
+
+  test("a reader that stalls is sent no more, holds no one up, and catches up by a snapshot", async (t) => {
+    const daemon = await startYard(t);
+    const proxy = await startProxy(t, daemon);
+    let socket;
+    class Watched extends WebSocket {
+      constructor(...args) {
+        super(...args);
+        socket = this;
+      }
+    }
+    const [ann, ben] = [
+      await play(t, daemon),
+      await play(t, proxy, { WebSocket: Watched, predict: false }),
+    ];
+    ann.hold("move", { x: -1, y: 0 });
+    const seen = ben.find(ann.character.id);
+    await eventually("her walk", () => seen.get("transform").x < -3);
+    const types = [];
+    socket.on("message", (data) => types.push(decode(data)[0]));
+    socket.pause();
+    const { tick } = ann;
+    await eventually("four seconds of her play", () => ann.tick > tick + 240);
+    socket.resume();
+    await eventually("his catching up", () => ben.tick > tick + 240);
+    const snapshotAt = types.indexOf(3);
+    assert.ok(snapshotAt > 0 && snapshotAt <= 48, `the snapshot was message ${snapshotAt}`);
+    assert.ok(seen.get("transform").x < -15);
+  });
+
+  test("what she may not see is in none of her bytes", async (t) => {
+    const daemon = await startYard(t);
+    const [early, late] = [await startProxy(t, daemon), await startProxy(t, daemon)];
+    const [ann, ben] = [await play(t, daemon), await play(t, early, { predict: false })];
+    const heard = [];
+    for (const topic of ["hidden", "whisper"]) ann.on(topic, ({ text }) => heard.push(text));
+    const note = await ann.send("hide", { text: "quince" });
+    const cy = await play(t, late, { predict: false });
+    await Promise.all([ben.send("read"), cy.send("read")]);
+
+    heard.push(note.kind, note.get("sign").text, ann.character.get("diary").text);
+    assert.deepEqual(heard, Array(5).fill("quince"));
+    assert.deepEqual(
+      [ben.find(note.id), cy.find(ann.character.id).get("diary")],
+      [undefined, undefined],
+    );
+    for (const { received } of [early, late]) {
+      const bytes = Buffer.concat(received).toString("latin1");
+      assert.match(bytes, /predictedSystem/);
+      assert.doesNotMatch(bytes, /quince|marzipan|game\.command/);
+    }
+  });
+});
