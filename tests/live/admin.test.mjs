@@ -23,8 +23,8 @@ test("an operator can inspect, checkpoint, kick and close", async (t) => {
     return (await daemon.metric("roomkeep_checkpoints_total")) > checkpoints;
   });
 
-  const mistakes = [await post("/kick"), await post("/kick?player=cy"), await post("/burn")];
-  assert.deepEqual(mistakes, [400, 404, 404]);
+  const mistakes = [await post("/kick"), await post("/kick?player=%ff"), await post("/burn")];
+  assert.deepEqual([...mistakes, await post("%ff/close")], [400, 404, 404, 404]);
   assert.equal((await fetch(`${room}/close`)).status, 405);
   assert.equal(await post(`/kick?${new URLSearchParams({ player: ann.playerId })}`), 202);
   await eventually("the kick", () => ann.closeCode === "kicked");

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { encode } from "@msgpack/msgpack";
-import { eventually, joinRoom, startDaemon } from "./harness.mjs";
+import { eventually, joinRoom, scratch, startDaemon } from "./harness.mjs";
 import { clientFrame, greet, messageFrame, upgrade } from "./raw.mjs";
 
-const [HELLO, INPUT, PRESS, COMMAND, ACK] = [1, 2, 3, 7, 8];
+const [HELLO, INPUT, PRESS, INTERACT, COMMAND, ACK] = [1, 2, 3, 4, 7, 8];
 const hex = (text) => clientFrame(Buffer.from(text.replaceAll(" ", ""), "hex"));
 const repeat = (count, frame) => Buffer.concat(Array(count).fill(frame));
 
@@ -106,4 +106,23 @@ test("peers that vanish at any point of joining leave nothing behind", async (t)
   }
   await eventually("no connection", async () => (await daemon.metric("roomkeep_connections")) === 0);
   assert.equal(await daemon.stop(), 0);
+});
+
+test("an interaction from out of range does nothing, and none can name who acts", async (t) => {
+  const lever = (id, x) => ({ kind: "lever", id, at: [x, 0, 0], components: { interact: {} } });
+  const game = { name: "orchard", spawns: [lever("near", 1), lever("far", 50)] };
+  const daemon = await startDaemon(t, { games: [scratch(t, { "game.json": game })] });
+  const watcher = await joinRoom(t, daemon);
+  const pulled = [];
+  watcher.on("interact", ({ character, entity }) => pulled.push([character.get("player").id, entity.id]));
+  const [far, near] = [watcher.find("far").id, watcher.find("near").id];
+  const numberOf = (id) => Number(id.slice(1));
+  const peer = await greet(t, daemon);
+  peer.write(messageFrame(INTERACT, 0, 1, numberOf(far)));
+  peer.write(messageFrame(INTERACT, 0, 2, 2 ** 53 - 1));
+  peer.write(messageFrame(INTERACT, 0, 3, numberOf(near)));
+  await eventually("the near lever", () => pulled.length);
+  assert.deepEqual(pulled, [[peer.welcome.playerId, near]]);
+  const asAnother = messageFrame(INTERACT, 0, 4, numberOf(near), numberOf(watcher.character.id));
+  await assertCloses(peer, "acting as another", [asAnother, "bad-message"]);
 });

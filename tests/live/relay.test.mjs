@@ -70,16 +70,17 @@ test("two hosts on one database", async (t) => {
     assert.equal((await far.send("count", {})).carried, 5);
   });
 
-  await t.test("a relay gives up on an owner that has frozen", async (t) => {
-    const room = "frozen";
-    const flags = ["--lease-seconds", "2"];
-    const [frozen, other] = [await start(t, flags), await start(t, flags)];
-    await greet(t, frozen, { room });
-    const far = await joinRoom(t, other, { room });
-    await rideOut([far], () => frozen.signal("SIGSTOP"));
-    assert.match(other.log, /cannot relay to 127\.0\.0\.1:\d+: it is silent/);
-    assert.deepEqual([(await far.send("count", {})).pears, await relayedBy(other)], [200, 0]);
-  });
+  for (const [signal, cause] of [["SIGSTOP", "it is silent"], ["SIGKILL", "the connection failed"]]) {
+    await t.test(`after the owner's ${signal}, a relayed player resumes where she is`, async (t) => {
+      const flags = ["--lease-seconds", "2"];
+      const [lost, other] = [await start(t, flags), await start(t, flags)];
+      await greet(t, lost, { room: signal });
+      const far = await joinRoom(t, other, { room: signal });
+      await rideOut([far], () => lost.signal(signal));
+      assert.ok(other.log.includes(`cannot relay to 127.0.0.1:${lost.port}: ${cause}`), other.log);
+      assert.deepEqual([(await far.send("count", {})).pears, await relayedBy(other)], [200, 0]);
+    });
+  }
 
   await t.test("without its store a host is alive and unready, and stops in time", async (t) => {
     const daemon = await start(t, ["--stop-seconds", "0.3"]);

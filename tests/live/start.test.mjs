@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
-import { eventually, orchard, run, scratch, startDaemon } from "./harness.mjs";
+import { eventually, orchard, root, run, scratch, startDaemon } from "./harness.mjs";
 
 const ANY_PORT = ["--listen", "127.0.0.1:0"];
 
@@ -105,4 +105,12 @@ test("every command has help, on standard output", async () => {
     const { code, stdout } = await run([name, "--help"]);
     assert.deepEqual([code, stdout.split(/\s/, 3)], [0, ["Usage:", "roomkeep", name]]);
   }
+});
+
+test("the manual names every command, and every flag of serve", async () => {
+  const manual = readFileSync(join(root, "docs/cli.md"), "utf8");
+  const help = (await run(["--help"])).stdout + (await run(["serve", "--help"])).stdout;
+  const names = [...help.matchAll(/^ {2}([\w-]+)/gm)].map(([, name]) => name);
+  assert.ok(names.includes("--listen") && names.includes("token"));
+  assert.deepEqual(names.filter((name) => !manual.includes(`\`${name}`)), []);
 });

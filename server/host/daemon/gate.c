@@ -262,6 +262,17 @@ static const char *broken_limit(rk_gate *gate, const connection *player, size_t 
   return NULL;
 }
 
+static void log_limit(const rk_gate *gate, const rk_request *request, rk_ip client,
+                      const char *limit) {
+  bool by_address = !rk_gate_is_full(gate);
+  bool unnamed_proxy = by_address && !gate->def.settings->proxies.count &&
+                       rk_request_header(request, "X-Forwarded-For");
+  char ip[RK_IP_TEXT_BYTES];
+  rk_say(gate->def.log, RK_WARN, by_address ? RK_ABOUT(.address = rk_ip_format(client, ip)) : NULL,
+         "refused a player: %s%s", limit,
+         unnamed_proxy ? ". If this address is your proxy, name it with --trust-proxy." : "");
+}
+
 void rk_gate_admit(rk_gate *gate, rk_exchange *exchange, const char *game, const char *room) {
   static const rk_socket_ops ops = {on_message, on_ended, on_pulse};
   connection *player = rk_alloc(sizeof *player);
@@ -274,11 +285,7 @@ void rk_gate_admit(rk_gate *gate, rk_exchange *exchange, const char *game, const
   uint64_t origin = player->from_relay ? 0 : rk_ip_origin(player->client);
   size_t from_address = rk_sockets_count_from(gate->def.sockets, origin);
   const char *limit = broken_limit(gate, player, from_address);
-  char ip[RK_IP_TEXT_BYTES];
-  if (limit)
-    rk_say(gate->def.log, RK_WARN,
-           rk_gate_is_full(gate) ? NULL : RK_ABOUT(.address = rk_ip_format(player->client, ip)),
-           "refused a player: %s", limit);
+  if (limit) log_limit(gate, rk_exchange_request(exchange), player->client, limit);
 
   if (rk_sockets_stats(gate->def.sockets)->count >= gate->def.sockets_max ||
       from_address >= 2 * gate->def.settings->connections_per_address_max)

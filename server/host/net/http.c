@@ -8,6 +8,7 @@
 #include <stdarg.h>
 #include <string.h>
 #include <sys/queue.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { CHUNK_BYTES = 64 * 1024, READ_BYTES = 8192, LINGER_SECONDS = 2 };
@@ -266,9 +267,12 @@ void rk_exchange_answer(rk_exchange *exchange, unsigned status, const rk_body *b
     rk_exchange_header(exchange, "Content-Length: %" PRIu64, exchange->body.size);
   if (!exchange->request->keep_alive) rk_exchange_header(exchange, "Connection: close");
 
+  char date[40];
+  strftime(date, sizeof date, "%a, %d %b %Y %H:%M:%S GMT",
+           gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
   rk_buffer head = {0};
-  rk_buffer_printf(&head, "HTTP/1.1 %u %s\r\nX-Content-Type-Options: nosniff\r\n%s\r\n", status,
-                   status_words(status), rk_buffer_text(&exchange->head));
+  rk_buffer_printf(&head, "HTTP/1.1 %u %s\r\nDate: %s\r\nX-Content-Type-Options: nosniff\r\n%s\r\n",
+                   status, status_words(status), date, rk_buffer_text(&exchange->head));
   rk_buffer_free(&exchange->head);
   exchange->head = head;
   if (!strcmp(exchange->request->method, "HEAD")) exchange->body.size = 0;
