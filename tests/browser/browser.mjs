@@ -10,7 +10,7 @@ import { eventually, undo } from "../live/harness.mjs";
 export const desktop = { viewport: { width: 1280, height: 720 } };
 export const phone = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true };
 
-const PATIENCE_SECONDS = 120;
+const PATIENCE_SECONDS = Number(process.env.PATIENCE_SECONDS ?? 120);
 
 let launched;
 after(async () => (await launched)?.close());

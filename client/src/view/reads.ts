@@ -88,7 +88,7 @@ export function reachOf(station: Station): number {
 /** The stations that would take one of the carrier's goods now, the nearest edge first. */
 export function findCargoDestinations(room: Room, carrier: Entity | undefined): Entity[] {
   const goods = trait(carrier, "carrier")?.items ?? [];
-  if (!carrier || goods.length === 0) return [];
+  if (!carrier || goods.length === 0 || trait(carrier, "dead")) return [];
   return nearestFirst(room, (entity) => {
     const station = trait(entity, "cargoStation");
     if (station?.direction !== "to-store" || !serves(station, carrier) || !inOneMatch(entity, carrier))

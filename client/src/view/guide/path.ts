@@ -18,6 +18,7 @@ import type { PathSettings } from "../settings.js";
 const CORNERS_MOST = 512;
 const BEND_METRES = 0.45;
 const BEND_STEPS = 6;
+const LEAST_METRES = 0.001;
 const LIFT_METRES = 0.05;
 /** The longest that a sharp corner's tip may be, in half widths. */
 const MITRE_MOST = 2;
@@ -61,7 +62,12 @@ export class PathRibbon {
   readonly #scrolled = { value: 0 };
   readonly #total = { value: 0 };
 
-  constructor(settings: PathSettings, problems: Problems) {
+  constructor(given: PathSettings, problems: Problems) {
+    const settings = {
+      ...given,
+      patternLength: Math.max(given.patternLength, LEAST_METRES),
+      fadeDistance: Math.max(given.fadeDistance, LEAST_METRES),
+    };
     this.#settings = settings;
     const url = settings.texture;
     const complain = () => {
@@ -78,7 +84,7 @@ export class PathRibbon {
         opacity: { value: settings.opacity },
         patternLength: { value: settings.patternLength },
         slant: { value: settings.width / settings.patternLength },
-        fadeDistance: { value: Math.max(settings.fadeDistance, 0.001) },
+        fadeDistance: { value: settings.fadeDistance },
         scrolled: this.#scrolled,
         total: this.#total,
       },
@@ -98,7 +104,7 @@ export class PathRibbon {
   /** Lays it along `corners` (x and z), from her feet on. Fewer than two hide it. */
   lay(corners: readonly Vector2[], groundY: number, timeSeconds: number): void {
     const points = soften(corners).filter(
-      (point, index, all) => index === 0 || point.distanceTo(all[index - 1]) > 0.001,
+      (point, index, all) => index === 0 || point.distanceTo(all[index - 1]) > LEAST_METRES,
     );
     points.length = Math.min(points.length, CORNERS_MOST);
     this.mesh.visible = points.length >= 2;
