@@ -24,8 +24,14 @@ function findChromium() {
 
 /** WebGL runs on the processor here, and at its full rate would starve the daemon. */
 function slowFrames() {
-  window.requestAnimationFrame = (run) => setTimeout(() => run(performance.now()), 200);
-  window.cancelAnimationFrame = (id) => clearTimeout(id);
+  const nextFrame = window.requestAnimationFrame.bind(window);
+  const wanted = new Set();
+  window.cancelAnimationFrame = (id) => wanted.delete(id);
+  window.requestAnimationFrame = (run) => {
+    const id = setTimeout(() => nextFrame((now) => wanted.delete(id) && run(now)), 250);
+    wanted.add(id);
+    return id;
+  };
 }
 
 /**
