@@ -8,9 +8,12 @@ import { SUBPROTOCOL } from "./wire.js";
 const SILENCE_MS = 5000;
 /** A page that wakes runs its timers before it reads what has come, so it looks once more. */
 const SECOND_LOOK_MS = 1000;
-/** For a welcome, which may wait for a dead host's lease. Each attempt that runs out gets more. */
-const ATTEMPT_MS = 10_000;
-const ATTEMPT_MS_MAX = 60_000;
+/** For the handshake, which a dead network swallows; then for the welcome, which may await a lease. */
+const OPEN_MS = 3000;
+const WELCOME_MS = 10_000;
+/** Each attempt that runs out makes the next wait longer, so that a slow link gets through. */
+const PATIENCE_GROWTH = 1.25;
+const PATIENCE_MAX = 6;
 /** A connection that lasted this long ends the backoff. */
 const STEADY_MS = 5000;
 
@@ -64,7 +67,7 @@ export class Link {
   #abandoned: SocketLike | undefined;
   #attempts = 0;
   #failures = 0;
-  #attemptMs = ATTEMPT_MS;
+  #patience = 1;
   #welcomedMs: number | undefined;
   #heardMs = 0;
 
@@ -125,12 +128,16 @@ export class Link {
     this.#handlers.lost();
   }
 
-  async #attempt(): Promise<void> {
-    const attempt = ++this.#attempts;
-    this.#watchdog.set(this.#attemptMs, () => {
-      this.#attemptMs = Math.min(this.#attemptMs + ATTEMPT_MS / 2, ATTEMPT_MS_MAX);
+  #allow(ms: number): void {
+    this.#watchdog.set(ms * this.#patience, () => {
+      this.#patience = Math.min(this.#patience * PATIENCE_GROWTH, PATIENCE_MAX);
       this.#fail("no answer");
     });
+  }
+
+  async #attempt(): Promise<void> {
+    const attempt = ++this.#attempts;
+    this.#allow(OPEN_MS);
     try {
       const hello = await this.#handlers.hello();
       if (attempt === this.#attempts)
@@ -149,6 +156,7 @@ export class Link {
       });
     };
     on("open", () => {
+      this.#allow(WELCOME_MS);
       this.helloMs = this.#clock.now();
       socket.send(hello);
     });
@@ -169,6 +177,7 @@ export class Link {
     this.#heardMs = this.#clock.now();
     if (this.#welcomedMs === undefined) {
       this.#welcomedMs = this.#heardMs;
+      this.#patience = 1;
       this.#closeAbandoned();
       this.#watch();
     }

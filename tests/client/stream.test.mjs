@@ -95,11 +95,11 @@ test("a reader that stalls gets a second of frames, then nothing, then a snapsho
   await rig.clock.pass(1000);
   const seen = ben.find(ann.character.id);
   const unread = (ben.link.unread = []);
-  await rig.clock.pass(3000);
+  await rig.clock.pass(2000);
   const reply = ben.send("hide", { text: "kept" });
   const whispers = [];
   ben.on("whisper", ({ text }) => whispers.push(text));
-  await rig.clock.pass(3000);
+  await rig.clock.pass(2000);
   assert.ok(unread.length >= 20 && unread.length <= 30, `${unread.length} frames`);
 
   ben.link.unread = undefined;

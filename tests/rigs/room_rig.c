@@ -1,8 +1,9 @@
 /* The real keeper and store on a clock that a test owns: room_rig GAME_DIR.
  *
  * It reads requests from standard input and answers each, both as msgpack behind a 4-byte length.
- * A request is `[nowUs]`, `[nowUs, connection, bytes]` for a message, or `[nowUs, connection]` for a
- * lost connection. A hello's token is taken for the player's id. The answer is `[wakeUs, ...]` with
+ * A request is `[nowUs]`, `[nowUs, connection, bytes]` for a message, or `[nowUs, connection]` for
+ * a lost connection. A hello's token is taken for the player's id. The answer is `[wakeUs, ...]`
+ * with
  * `[connection, bytes]` for each message and `[connection, code, reason]` for each close. */
 #include "host/loader/loader.h"
 #include "room/keeper.h"

@@ -86,6 +86,8 @@ local changes = {
     local character = pick(world, all(world, "player"))
     world:set(character, "private", { number = world:random() })
     world:set(character, "transform", { x = 500 + world:random() })
+    world:remove(character, pick(world, { "open", "private", "flag" }))
+    world:set(character, pick(world, { "open", "flag" }), {})
     world:addCoins(character, upTo(world, 2 ^ 40))
   end,
 }
