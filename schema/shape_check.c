@@ -183,6 +183,7 @@ static bool check_text(const checker *with, const rk_shape *shape, rk_value text
       if (rk_text_is(text, *choice)) return true;
     return mismatch(with, shape, text, path);
   }
+  if (shape->advisory && !rk_shape_is_bounded(shape)) return true;
   if (rk_shape_is_bounded(shape) && strlen(text.text) != text.size)
     return complain(with, RK_BAD_VALUE, path, path, " must not hold the character U+0000.");
   return check_data(with, text, path) && check_name(with, shape, text, RK_BAD_VALUE, path, path);
@@ -334,7 +335,8 @@ bool rk_shape_check(const rk_shape *shape, rk_value value, const rk_vocabulary *
 
 bool rk_shape_accepts(const rk_shape *shape, rk_value value, const rk_vocabulary *vocabulary,
                       const char *name, rk_error *error) {
+  if (rk_shape_check(shape, value, vocabulary, NULL, NULL)) return true;
   rk_problems problems = {0};
-  return rk_shape_check(shape, value, vocabulary, RK_AT_KEY(NULL, name), &problems) ||
-         rk_problems_settle(&problems, error);
+  rk_shape_check(shape, value, vocabulary, RK_AT_KEY(NULL, name), &problems);
+  return rk_problems_settle(&problems, error);
 }

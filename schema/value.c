@@ -11,10 +11,6 @@ typedef struct text_block {
   char bytes[];
 } text_block;
 
-static text_block *block_of(rk_value text) {
-  return (text_block *)(void *)((char *)text.text - offsetof(text_block, bytes));
-}
-
 rk_value rk_text_sized(const char *bytes, size_t size) {
   if (size == 0) return rk_literal("");
   RK_ASSERT(size < UINT32_MAX);
@@ -35,34 +31,16 @@ static size_t slot_count(rk_value container) {
   return container.type == RK_MAP ? 2 * (size_t)container.size : container.size;
 }
 
-rk_value rk_retain(rk_value value) {
-  if (!value.counted) return value;
-  if (value.type == RK_TEXT)
-    block_of(value)->references++;
-  else
-    value.items->references++;
-  return value;
-}
-
-void rk_release(rk_value value) {
-  if (!value.counted) return;
-  if (value.type == RK_TEXT) {
-    if (--block_of(value)->references == 0) free(block_of(value));
-    return;
-  }
-  if (--value.items->references > 0) return;
-  for (size_t i = 0, count = slot_count(value); i < count; i++) rk_release(value.items->first[i]);
-  free(value.items);
+void rk_free_value(rk_value unreferenced) {
+  size_t count = unreferenced.type == RK_TEXT ? 0 : slot_count(unreferenced);
+  for (size_t i = 0; i < count; i++) rk_release(unreferenced.items->first[i]);
+  free(rk_references(unreferenced));
 }
 
 void rk_replace(rk_value *slot, rk_value value) {
   rk_value old = *slot;
   *slot = value;
   rk_release(old);
-}
-
-bool rk_text_is(rk_value value, const char *text) {
-  return value.type == RK_TEXT && strcmp(value.text, text) == 0 && strlen(text) == value.size;
 }
 
 /* Makes the container the caller's alone, with room for `wanted` slots from its first. */
@@ -140,18 +118,20 @@ rk_value rk_list_slice(rk_value list, size_t at, size_t count) {
   return slice;
 }
 
-int rk_text_compare(rk_value a, rk_value b) {
+static inline int compare_texts(rk_value a, rk_value b) {
   if (a.text[0] != b.text[0]) return (uint8_t)a.text[0] < (uint8_t)b.text[0] ? -1 : 1;
-  int order = memcmp(a.text, b.text, a.size < b.size ? a.size : b.size);
+  int order = a.text == b.text ? 0 : memcmp(a.text, b.text, a.size < b.size ? a.size : b.size);
   return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
+int rk_text_compare(rk_value a, rk_value b) { return compare_texts(a, b); }
+
 /* Whether the map has the key; `at` is where it stands, or would. */
-static bool locate(rk_value map, rk_value key, size_t *at) {
+static inline bool locate(rk_value map, rk_value key, size_t *at) {
   size_t low = 0, high = key.type == RK_TEXT ? rk_map_count(map) : 0;
   while (low < high) {
     size_t middle = low + (high - low) / 2;
-    int order = rk_text_compare(map.items->first[2 * middle], key);
+    int order = compare_texts(map.items->first[2 * middle], key);
     if (order == 0) {
       *at = middle;
       return true;
@@ -168,10 +148,6 @@ static bool locate(rk_value map, rk_value key, size_t *at) {
 rk_value rk_map_find(rk_value map, rk_value key) {
   size_t at = 0;
   return locate(map, key, &at) ? rk_map_at(map, at) : rk_nil();
-}
-
-rk_value rk_map_get(rk_value map, const char *key) {
-  return rk_map_find(map, (rk_value){.type = RK_TEXT, .size = (uint32_t)strlen(key), .text = key});
 }
 
 bool rk_map_has(rk_value map, rk_value key) {
@@ -214,6 +190,19 @@ static int compare_pairs(const void *a, const void *b) {
   return rk_text_compare(*(const rk_value *)a, *(const rk_value *)b);
 }
 
+/* Most maps are a verb's two or three settings, for which qsort's set-up is most of its work. */
+static void sort_pairs(rk_value *pairs, size_t count) {
+  enum { FEW = 8 };
+  if (count > FEW) qsort(pairs, count, 2 * sizeof *pairs, compare_pairs);
+  for (size_t i = 1; count <= FEW && i < count; i++) {
+    rk_value *at = pairs + 2 * i, key = at[0], value = at[1];
+    for (; at > pairs && compare_texts(at[-2], key) > 0; at -= 2)
+      memcpy(at, at - 2, 2 * sizeof *at);
+    at[0] = key;
+    at[1] = value;
+  }
+}
+
 rk_value rk_map_from_pairs(rk_value *taken_pairs, size_t count) {
   rk_value map = rk_map();
   if (count == 0) return map;
@@ -223,7 +212,7 @@ rk_value rk_map_from_pairs(rk_value *taken_pairs, size_t count) {
     ordered =
         ordered && (i == 0 || compare_pairs(&taken_pairs[2 * i - 2], &taken_pairs[2 * i]) < 0);
   }
-  if (!ordered) qsort(taken_pairs, count, 2 * sizeof *taken_pairs, compare_pairs);
+  if (!ordered) sort_pairs(taken_pairs, count);
   rk_value *slots = make_writable(&map, RK_MAP, 2 * count);
   for (const rk_value *pair = taken_pairs; pair < taken_pairs + 2 * count; pair += 2) {
     size_t used = 2 * (size_t)map.size;

@@ -12,6 +12,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 /* An entity's number, written "e12". No two entities of a room ever share one; 0 is the world. */
 typedef uint64_t rk_id;
@@ -74,8 +75,21 @@ rk_value rk_constant_text(const char *text);
 rk_value rk_text(const char *text);
 rk_value rk_text_sized(const char *bytes, size_t size);
 
-rk_value rk_retain(rk_value value);
-void rk_release(rk_value value);
+/* Text keeps its count of references just before its bytes. */
+static inline size_t *rk_references(rk_value counted) {
+  return counted.type == RK_TEXT ? (size_t *)(void *)counted.text - 1 : &counted.items->references;
+}
+
+void rk_free_value(rk_value unreferenced);
+
+static inline rk_value rk_retain(rk_value value) {
+  if (value.counted) ++*rk_references(value);
+  return value;
+}
+
+static inline void rk_release(rk_value value) {
+  if (value.counted && --*rk_references(value) == 0) rk_free_value(value);
+}
 
 /* Releases what `slot` held, and takes `value` into it. */
 void rk_replace(rk_value *slot, rk_value value);
@@ -88,7 +102,10 @@ static inline bool rk_is_map(rk_value value) {
   return value.type == RK_MAP || (value.type == RK_LIST && value.size == 0);
 }
 static inline bool rk_is_nil(rk_value value) { return value.type == RK_NIL; }
-bool rk_text_is(rk_value value, const char *text);
+static inline bool rk_text_is(rk_value value, const char *text) {
+  return value.type == RK_TEXT && value.text[0] == text[0] && value.size == strlen(text) &&
+         memcmp(value.text, text, value.size) == 0;
+}
 
 /* Readers take any value, and answer 0, nil or the fallback for one of another type. */
 static inline double rk_number_or(rk_value value, double fallback) {
@@ -111,8 +128,10 @@ static inline rk_value rk_map_key_at(rk_value map, size_t index) {
 static inline rk_value rk_map_at(rk_value map, size_t index) {
   return index < rk_map_count(map) ? map.items->first[2 * index + 1] : rk_nil();
 }
-rk_value rk_map_get(rk_value map, const char *key);
 rk_value rk_map_find(rk_value map, rk_value key);
+static inline rk_value rk_map_get(rk_value map, const char *key) {
+  return rk_map_find(map, (rk_value){.type = RK_TEXT, .size = (uint32_t)strlen(key), .text = key});
+}
 bool rk_map_has(rk_value map, rk_value key);
 bool rk_list_has(rk_value list, rk_value item);
 

@@ -10,7 +10,7 @@
 #include <lauxlib.h>
 #include <lua.h>
 
-enum { RK_VM_TEXTS = 127 };
+enum { RK_VM_TEXTS = 127, RK_VM_BLOCK_SIZES = 16 };
 
 typedef enum rk_spent { RK_SPENT_NOTHING, RK_SPENT_INSTRUCTIONS, RK_SPENT_MEMORY } rk_spent;
 
@@ -24,6 +24,8 @@ typedef struct rk_vm {
   rk_spent spent;  /* Once set, nothing catches the error until the outermost call has ended. */
   size_t bytes;
   uint64_t allocations;
+  void *spares[RK_VM_BLOCK_SIZES]; /* For each small size, a list of blocks that Lua has freed. */
+  size_t spare_count;
   RK_ARRAY(rk_value) held;
   rk_value texts[RK_VM_TEXTS]; /* Short strings lately read from Lua, to share and not copy. */
 } rk_vm;

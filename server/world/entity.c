@@ -117,7 +117,7 @@ void rk_detach(rk_world *world, rk_entity *entity, const rk_trait *trait) {
   note_saved_change(world, component);
 }
 
-static void finish_write(rk_world *world, rk_component *component, rk_undo undo) {
+static inline void finish_write(rk_world *world, rk_component *component, rk_undo undo) {
   uint64_t bit = (uint64_t)1 << undo.field;
   undo.component = component;
   undo.written = component->written;

@@ -97,7 +97,12 @@ rk_game *rk_game_create(const rk_mechanic *const *mechanics, rk_value document, 
   game->document = rk_retain(document);
   game->mods = rk_retain(mods);
   game->mechanics = mechanics;
-  while (mechanics[game->mechanic_count]) game->mechanic_count++;
+  while (mechanics[game->mechanic_count]) {
+    size_t at = rk_first_place(mechanics[game->mechanic_count]);
+    while (game->mechanic_places[at]) at = (at + 1) % RK_TRAIT_PLACES;
+    game->mechanic_places[at] = (uint8_t)++game->mechanic_count;
+    RK_ASSERT(game->mechanic_count < RK_TRAIT_PLACES);
+  }
   game->configs = rk_game_alloc(game, game->mechanic_count * sizeof *game->configs);
 
   size_t errors = problems->errors;
@@ -186,8 +191,5 @@ const rk_trait *rk_game_require_trait(const rk_game *game, const char *name, rk_
 }
 
 void *rk_game_config(const rk_game *game, const rk_mechanic *mechanic) {
-  size_t i = 0;
-  while (game->mechanics[i] && game->mechanics[i] != mechanic) i++;
-  RK_ASSERT(game->mechanics[i]);
-  return game->configs[i];
+  return game->configs[rk_mechanic_index(game, mechanic)];
 }

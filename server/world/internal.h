@@ -11,6 +11,7 @@ struct rk_game {
   const rk_mechanic *const *mechanics;
   size_t mechanic_count;
   void **configs;
+  uint8_t mechanic_places[RK_TRAIT_PLACES]; /* As an entity's `places`. */
   RK_ARRAY(const rk_trait *) traits;
   rk_id_map trait_indices; /* By a trait's address. */
   rk_value trait_names;    /* A trait's name to its index. */
@@ -20,6 +21,14 @@ struct rk_game {
   RK_ARRAY(void *) blocks;
   rk_value kept;
 };
+
+static inline size_t rk_mechanic_index(const rk_game *game, const rk_mechanic *mechanic) {
+  for (size_t at = rk_first_place(mechanic);; at = (at + 1) % RK_TRAIT_PLACES) {
+    RK_ASSERT(game->mechanic_places[at]);
+    if (game->mechanics[game->mechanic_places[at] - 1] == mechanic)
+      return game->mechanic_places[at] - 1U;
+  }
+}
 
 size_t rk_trait_index(const rk_game *game, const rk_trait *trait);
 
@@ -96,10 +105,31 @@ struct rk_world {
   rk_id_map forgiven;
 };
 
+static inline void rk_journal_add(rk_world *world, rk_undo undo) {
+  if (world->depth)
+    RK_PUSH(world->journal, undo);
+  else
+    rk_release(undo.old);
+}
+
+static inline void rk_touch(rk_world *world, rk_entity *entity) {
+  if (entity->touched || world->def.predicting) return;
+  entity->touched = true;
+  RK_PUSH(world->touched, entity->id);
+}
+
+static inline void rk_note_change(rk_world *world, rk_component *component, uint64_t fields) {
+  const rk_trait *trait = component->trait;
+  component->changed |= fields;
+  if (trait->stream != RK_STREAM_NONE) {
+    component->entity->changed |=
+        component->place < RK_TRAITS_PLACED_MAX ? (uint64_t)1 << component->place : RK_ALL_CHANGED;
+    rk_touch(world, component->entity);
+  }
+  if (trait->watch) trait->watch(world, component->entity);
+}
+
 /* journal.c: the changes themselves, which entity.c makes and a rollback reverses. */
-void rk_journal_add(rk_world *world, rk_undo undo);
-void rk_note_change(rk_world *world, rk_component *component, uint64_t fields);
-void rk_touch(rk_world *world, rk_entity *entity);
 void rk_link_component(rk_world *world, rk_component *component);
 void rk_unlink_component(rk_world *world, rk_component *component);
 void rk_link_entity(rk_world *world, rk_entity *entity);

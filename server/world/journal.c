@@ -7,26 +7,6 @@
 
 #include <string.h>
 
-void rk_journal_add(rk_world *world, rk_undo undo) {
-  if (world->depth)
-    RK_PUSH(world->journal, undo);
-  else
-    rk_release(undo.old);
-}
-
-void rk_touch(rk_world *world, rk_entity *entity) {
-  if (entity->touched || world->def.predicting) return;
-  entity->touched = true;
-  RK_PUSH(world->touched, entity->id);
-}
-
-void rk_note_change(rk_world *world, rk_component *component, uint64_t fields) {
-  const rk_trait *trait = component->trait;
-  component->changed |= fields;
-  if (trait->stream != RK_STREAM_NONE) rk_touch(world, component->entity);
-  if (trait->watch) trait->watch(world, component->entity);
-}
-
 size_t rk_place_in(const rk_entities *list, rk_id id) {
   size_t low = 0, high = list->count;
   while (low < high) {
@@ -54,6 +34,19 @@ static void delist(rk_entities *list, const rk_entity *entity) {
   memmove(list->items + at, list->items + at + 1, (--list->count - at) * sizeof(rk_entity *));
 }
 
+static void place_traits(rk_entity *entity) {
+  memset(entity->places, 0, sizeof entity->places);
+  entity->changed = RK_ALL_CHANGED;
+  for (size_t i = 0; i < entity->traits.count; i++) {
+    entity->traits.items[i].component->place =
+        (uint8_t)(i < RK_TRAITS_PLACED_MAX ? i : RK_TRAITS_PLACED_MAX);
+    if (i >= RK_TRAITS_PLACED_MAX) continue;
+    size_t at = rk_first_place(entity->traits.items[i].trait);
+    while (entity->places[at]) at = (at + 1) % RK_TRAIT_PLACES;
+    entity->places[at] = (uint8_t)(i + 1);
+  }
+}
+
 void rk_link_component(rk_world *world, rk_component *component) {
   rk_entity *entity = component->entity;
   rk_attachment attachment = {component->trait, component};
@@ -63,6 +56,7 @@ void rk_link_component(rk_world *world, rk_component *component) {
   for (; at > 0 && traits[at - 1].component->trait_index > component->trait_index; at--)
     traits[at] = traits[at - 1];
   traits[at] = attachment;
+  place_traits(entity);
   if (entity->alive) enlist(&world->listed[component->trait_index], entity);
   rk_note_change(world, component, UINT64_MAX);
 }
@@ -73,6 +67,7 @@ void rk_unlink_component(rk_world *world, rk_component *component) {
   size_t at = 0;
   while (traits[at].component != component) at++;
   memmove(traits + at, traits + at + 1, (--entity->traits.count - at) * sizeof *traits);
+  place_traits(entity);
   if (entity->alive) delist(&world->listed[component->trait_index], entity);
   RK_PUSH(world->dead_components, component);
   rk_note_change(world, component, UINT64_MAX);

@@ -56,6 +56,7 @@ typedef struct rk_component {
   rk_entity *entity;
   uint32_t trait_index; /* Its place in rk_game_trait's order. */
   bool authored;        /* Its entry gave it, so a restore gives it again. */
+  uint8_t place;        /* Its bit in the entity's `changed`. */
   uint64_t written;     /* A bit for each field that play has written. Only those are saved. */
   uint64_t changed;     /* A bit for each field written since rk_world_take_changes. */
   rk_value fields[];

@@ -16,7 +16,9 @@ static bool check_arguments(const rk_verb *verb, rk_call *call) {
     if (rk_is_nil(call->args[i]) && !param->required) continue;
     if (rk_is_nil(call->args[i]))
       return rk_fail(call->error, "argument %zu, \"%s\", is missing.", i + 1, param->name);
-    if (!rk_shape_accepts(param, call->args[i], vocabulary, param->name, call->error)) return false;
+    bool is_handle = param->type == RK_SHAPE_ENTITY && call->args[i].type == RK_ENTITY;
+    if (!is_handle && !rk_shape_accepts(param, call->args[i], vocabulary, param->name, call->error))
+      return false;
     if (rk_shape_body(param)->type == RK_SHAPE_ENTITY &&
         !(call->entities[i] = find_argument(verb, call, call->args[i])))
       return false;
@@ -32,6 +34,7 @@ static bool check_depth(const rk_world *world, rk_error *error) {
 
 static bool run_verb(const rk_verb *verb, rk_call *call) {
   rk_world *world = call->world;
+  if (verb->flags & RK_VERB_PROPERTY) return verb->run(call);
   if (!(verb->flags & RK_VERB_READS) && (world->restrictions & RK_READ_ONLY))
     return rk_fail(call->error, "this hook is read-only, and cannot write to the world.");
   if (!check_depth(world, call->error) || !check_arguments(verb, call)) return false;

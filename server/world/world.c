@@ -65,11 +65,7 @@ uint64_t rk_world_ticks(const rk_world *world, double seconds) {
 }
 
 void *rk_world_cache(const rk_world *world, const rk_mechanic *mechanic) {
-  const rk_mechanic *const *mechanics = world->def.game->mechanics;
-  size_t i = 0;
-  while (mechanics[i] && mechanics[i] != mechanic) i++;
-  RK_ASSERT(mechanics[i]);
-  return world->caches[i];
+  return world->caches[rk_mechanic_index(world->def.game, mechanic)];
 }
 
 void rk_world_set_rules(rk_world *world, const rk_rules *rules) {
@@ -201,7 +197,8 @@ void rk_world_take_changes(rk_world *world,
     if (!entity) continue;
     entity->touched = false;
     for (size_t j = 0; j < entity->traits.count; j++)
-      entity->traits.items[j].component->changed = 0;
+      if (entity->changed >> j % 64 & 1) entity->traits.items[j].component->changed = 0;
+    entity->changed = 0;
   }
   world->touched.count = 0;
 }

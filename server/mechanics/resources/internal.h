@@ -7,20 +7,21 @@
 
 extern const rk_shape rk_amount_shape; /* From 0. */
 
-/* The first four fields of every resource. `hidden` is RK_FIELD_HIDDEN for one that no cost holds.
- */
+/* The first fields of every resource. `hidden` is RK_FIELD_HIDDEN for one that no cost holds. The
+ * rate is nil while a stat has changed and the copies have yet to follow. */
+// clang-format off
 #define RK_RESOURCE_FIELDS(hidden)                                                                 \
   {"current", RK_LIKE(rk_amount_shape), .fallback = RK_NUMBER_INIT(0), .flags = RK_FIELD_GUARDED,  \
    .quantum = 0.1},                                                                                \
-      {"maximum", RK_LIKE(rk_amount_shape), .fallback = RK_NUMBER_INIT(0),                         \
-       .flags = RK_FIELD_GUARDED | RK_FIELD_UNSAVED | RK_FIELD_DERIVED},                           \
-      {"reserved", RK_LIKE(rk_amount_shape), .fallback = RK_NUMBER_INIT(0),                        \
-       .flags = RK_FIELD_GUARDED | RK_FIELD_UNSAVED | ((hidden) ? (hidden) | RK_FIELD_LOCAL : 0)}, \
-  {                                                                                                \
-    "pausedUntil", RK_SHAPE_NUMBER,                                                                \
-        .fallback = RK_NUMBER_INIT(0),                                                             \
-        .flags = RK_FIELD_HIDDEN | RK_FIELD_UNSAVED | ((hidden) ? RK_FIELD_LOCAL : RK_FIELD_OWNER) \
-  }
+  {"maximum", RK_LIKE(rk_amount_shape), .fallback = RK_NUMBER_INIT(0),                             \
+   .flags = RK_FIELD_GUARDED | RK_FIELD_UNSAVED | RK_FIELD_DERIVED},                               \
+  {"reserved", RK_LIKE(rk_amount_shape), .fallback = RK_NUMBER_INIT(0),                            \
+   .flags = RK_FIELD_GUARDED | RK_FIELD_UNSAVED | ((hidden) ? (hidden) | RK_FIELD_LOCAL : 0)},     \
+  {"pausedUntil", RK_SHAPE_NUMBER, .fallback = RK_NUMBER_INIT(0),                                  \
+   .flags = RK_FIELD_HIDDEN | RK_FIELD_UNSAVED | ((hidden) ? RK_FIELD_LOCAL : RK_FIELD_OWNER)},    \
+  {"rate", RK_SHAPE_NUMBER,                                                                        \
+   .flags = RK_FIELD_HIDDEN | RK_FIELD_UNSAVED | RK_FIELD_LOCAL | RK_FIELD_DERIVED}
+// clang-format on
 
 /* Fails for health, and for a name that the game does not define, unless a deployed room forgives
  * that. Then `resource` is NULL. */

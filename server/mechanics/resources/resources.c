@@ -69,8 +69,7 @@ const rk_resource *rk_resource_find(const rk_game *game, rk_value name) {
   return NULL;
 }
 
-const rk_resource *rk_resource_of(const rk_component *component) {
-  const rk_trait *trait = component->trait;
+static const rk_resource *resource_of(const rk_trait *trait) {
   return trait->fields == resource_fields || trait == &rk_health.trait ? trait->context : NULL;
 }
 
@@ -140,7 +139,11 @@ static void declare(rk_game *game, rk_problems *problems) {
 static void stir(rk_world *world, rk_entity *entity) { rk_attach(world, entity, &stirred_trait); }
 
 void rk_resource_refresh(rk_world *world, rk_component *amount) {
-  const rk_resource *resource = rk_resource_of(amount);
+  /* A page is told its character's stats, and not when they changed. */
+  if (!rk_is_nil(amount->fields[RK_RATE]) && !rk_world_predicting(world)) return;
+  const rk_resource *resource = resource_of(amount->trait);
+  rk_write(world, amount, RK_RATE,
+           rk_number(rk_stat_read(amount->entity, resource->regen_stat, resource->regen)));
   double maximum = fmax(rk_stat_read(amount->entity, resource->maximum_stat, resource->maximum), 0);
   if (amount->fields[RK_MAXIMUM].number != maximum)
     rk_write(world, amount, RK_MAXIMUM, rk_number(maximum));
@@ -149,7 +152,7 @@ void rk_resource_refresh(rk_world *world, rk_component *amount) {
 }
 
 void rk_resource_write(rk_world *world, rk_component *amount, double current, bool spend) {
-  const rk_resource *resource = rk_resource_of(amount);
+  const rk_resource *resource = resource_of(amount->trait);
   rk_write(world, amount, RK_CURRENT, rk_number(current));
   stir(world, amount->entity);
   double delay =
@@ -161,7 +164,7 @@ void rk_resource_write(rk_world *world, rk_component *amount, double current, bo
 
 void rk_resource_restart(rk_world *world, rk_component *amount) {
   rk_resource_refresh(world, amount);
-  rk_value start = rk_resource_of(amount)->start;
+  rk_value start = resource_of(amount->trait)->start;
   double maximum = amount->fields[RK_MAXIMUM].number;
   rk_write(world, amount, RK_PAUSED_UNTIL, rk_number(0));
   rk_resource_write(world, amount,
@@ -210,7 +213,7 @@ static bool give_to_character(rk_world *world, rk_entity *character, rk_value se
 /* Answers whether it is at rest. */
 static bool regenerate_one(rk_world *world, rk_component *amount, const rk_resource *resource) {
   rk_resource_refresh(world, amount);
-  double rate = rk_stat_read(amount->entity, resource->regen_stat, resource->regen);
+  double rate = amount->fields[RK_RATE].number;
   double current = amount->fields[RK_CURRENT].number;
   double limit =
       rate < 0 ? 0 : amount->fields[RK_MAXIMUM].number - amount->fields[RK_RESERVED].number;
@@ -231,7 +234,7 @@ static void regenerate(rk_world *world) {
     bool resting = true;
     for (size_t i = 0; i < entity->traits.count; i++) {
       rk_component *amount = entity->traits.items[i].component;
-      const rk_resource *resource = rk_resource_of(amount);
+      const rk_resource *resource = resource_of(entity->traits.items[i].trait);
       if (resource && (!predicting || resource->trait.predicted))
         resting &= regenerate_one(world, amount, resource);
     }
@@ -242,6 +245,9 @@ static void regenerate(rk_world *world) {
 
 static bool on_stats_changed(rk_world *world, rk_entity *entity, rk_value value, rk_error *error) {
   (void)value, (void)error;
+  for (size_t i = 0; i < entity->traits.count; i++)
+    if (resource_of(entity->traits.items[i].trait))
+      rk_write(world, entity->traits.items[i].component, RK_RATE, rk_nil());
   stir(world, entity);
   return true;
 }

@@ -1,13 +1,20 @@
 /* Resources: amounts that fill and are spent. Each is a trait of its own name, health among them.
  *
- * A resource's maximum and regeneration are stats. The component holds a copy of the maximum,
+ * A resource's maximum and regeneration are stats. The component holds a copy of each,
  * brought up to date by the next tick, so that taking one robe off and putting another on in the
  * same tick costs nothing. */
 #pragma once
 
 #include "world/world.h"
 
-enum { RK_CURRENT, RK_MAXIMUM, RK_RESERVED, RK_PAUSED_UNTIL, RK_REGEN_DELAY /* Health's alone. */ };
+enum {
+  RK_CURRENT,
+  RK_MAXIMUM,
+  RK_RESERVED,
+  RK_PAUSED_UNTIL,
+  RK_RATE,
+  RK_REGEN_DELAY /* Health's alone. */
+};
 
 typedef struct rk_resource {
   rk_trait trait;
@@ -19,9 +26,6 @@ typedef struct rk_resource {
 /* In the order of game.json; NULL past the last. Health is not among them. */
 const rk_resource *rk_resource_at(const rk_game *game, size_t index);
 const rk_resource *rk_resource_find(const rk_game *game, rk_value name);
-
-/* The resource that a component is of, health included, or NULL. */
-const rk_resource *rk_resource_of(const rk_component *component);
 
 /* Brings the maximum up to date, and `current` under it. */
 void rk_resource_refresh(rk_world *world, rk_component *amount);

@@ -22,7 +22,8 @@ rk_value rk_scene_name(rk_world *world) {
 }
 
 rk_value rk_scene_settings(rk_world *world) {
-  return rk_map_find(scenes_of(rk_world_game(world)), rk_scene_name(world));
+  rk_value name = rk_scene_name(world);
+  return rk_is_nil(name) ? name : rk_map_find(scenes_of(rk_world_game(world)), name);
 }
 
 static void set_scene(rk_world *world, rk_value name) {

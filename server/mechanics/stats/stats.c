@@ -118,8 +118,9 @@ static bool after_restore(rk_world *world, rk_entity *entity, rk_value value, rk
   rk_component *stats = rk_get(entity, &stats_trait);
   if (!stats && (rk_get(entity, &lasting_trait) || rk_get(entity, &passing_trait)))
     stats = rk_attach(world, entity, &stats_trait);
-  if (stats)
-    rk_write(world, stats, BASES, rk_merge_patch(stats->fields[BASES], stats->fields[SET]));
+  if (!stats) return true;
+  rk_write(world, stats, BASES, rk_merge_patch(stats->fields[BASES], stats->fields[SET]));
+  rk_raise(world, &rk_stats_changed, entity, rk_nil());
   return true;
 }
 

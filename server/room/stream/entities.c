@@ -20,6 +20,7 @@ struct rk_tracked {
   bool fresh; /* Its spans start from nothing. */
   audience before;
   const rk_entity *entity;
+  uint64_t changed;
   rk_span for_everyone, for_owner;
 };
 
@@ -56,6 +57,7 @@ static void list_change(gathering *at, rk_tracked *tracked, rk_entity *entity) {
   tracked->fresh = false;
   tracked->for_everyone = tracked->for_owner = (rk_span){0};
   tracked->entity = entity;
+  tracked->changed = entity ? entity->changed : 0;
   tracked->before = tracked->now;
   tracked->now = (audience){0};
   if (entity)
@@ -78,7 +80,8 @@ static void gather_one(void *context, rk_id id, rk_entity *entity) {
   list_change(at, tracked, entity);
   if (!entity) return;
 
-  rk_shadow_pass pass = {at->catalog, &feed->everyone, &feed->owners, .changed_only = true};
+  rk_shadow_pass pass = {at->catalog, &feed->everyone, &feed->owners, .changed_only = true,
+                         .traits = tracked->changed};
   rk_span everyone = rk_steps_mark(&feed->everyone), owner = rk_steps_mark(&feed->owners);
   tracked->fresh = !tracked->before.exists || tracked->generation != entity->generation;
   tracked->generation = entity->generation;
@@ -132,7 +135,7 @@ static void write_change(const rk_entity_feed *feed, const rk_tracked *change,
   if (now == UNSEEN) {
     if (before != UNSEEN) rk_steps_value(frame, RK_STEP_GONE, rk_nil());
   } else if (now == HERSELF && !change->fresh) {
-    rk_shadow_pass pass = {catalog, frame, frame, .exact = true};
+    rk_shadow_pass pass = {catalog, frame, frame, .exact = true, .traits = change->changed};
     rk_shadow_follow(&viewer->character, change->entity, &pass);
   } else if (now == HERSELF || (now != before && !change->fresh)) {
     write_whole(change->entity, now, catalog, viewer, frame);

@@ -2,15 +2,10 @@
 
 #include <math.h>
 
-typedef struct cell {
+typedef struct rk_shadow_cell {
   rk_value value; /* A list here is the shadow's own, so the world never has to copy its one. */
   double slope;   /* How far an exact number moved in its last step. */
 } cell;
-
-struct rk_shadow_trait {
-  uint32_t index, count;
-  cell cells[];
-};
 
 /* Quanta and their differences stay whole in a double. */
 #define QUANTA_MAX 1e15
@@ -136,14 +131,12 @@ static void write_presence(rk_step_code step, uint32_t index, const rk_shadow_pa
 
 static void free_trait(rk_shadow_trait *known) {
   for (size_t c = 0; c < known->count; c++) rk_release(known->cells[c].value);
-  free(known);
+  free(known->cells);
 }
 
 static void attach(rk_shadow *shadow, size_t at, uint32_t index, const rk_shadow_pass *pass) {
   size_t count = pass->catalog->traits[index].column_count;
-  rk_shadow_trait *known = rk_alloc(sizeof *known + count * sizeof(cell));
-  known->index = index;
-  known->count = (uint32_t)count;
+  rk_shadow_trait known = {index, (uint32_t)count, rk_alloc(count * sizeof(cell))};
   RK_PUSH(shadow->traits, known);
   for (size_t i = shadow->traits.count - 1; i > at; i--)
     shadow->traits.items[i] = shadow->traits.items[i - 1];
@@ -154,16 +147,17 @@ static void attach(rk_shadow *shadow, size_t at, uint32_t index, const rk_shadow
 /* Drops the traits from `at` on that come before `index`: the entity no longer has them. */
 static void detach_before(rk_shadow *shadow, size_t at, uint32_t index,
                           const rk_shadow_pass *pass) {
-  while (at < shadow->traits.count && shadow->traits.items[at]->index < index) {
-    write_presence(RK_STEP_DETACH, shadow->traits.items[at]->index, pass);
-    free_trait(shadow->traits.items[at]);
+  while (at < shadow->traits.count && shadow->traits.items[at].index < index) {
+    write_presence(RK_STEP_DETACH, shadow->traits.items[at].index, pass);
+    free_trait(&shadow->traits.items[at]);
     shadow->traits.count--;
     for (size_t i = at; i < shadow->traits.count; i++)
       shadow->traits.items[i] = shadow->traits.items[i + 1];
   }
 }
 
-void rk_shadow_follow(rk_shadow *shadow, const rk_entity *entity, const rk_shadow_pass *pass) {
+/* For an entity with any traits at all, whatever the shadow has. */
+static void follow_all(rk_shadow *shadow, const rk_entity *entity, const rk_shadow_pass *pass) {
   bool solid = rk_get(entity, pass->catalog->obstacle);
   bool changed_only = pass->changed_only && solid == shadow->solid;
   shadow->solid = solid;
@@ -173,12 +167,27 @@ void rk_shadow_follow(rk_shadow *shadow, const rk_entity *entity, const rk_shado
     uint32_t index = component->trait_index;
     if (!pass->catalog->traits[index].streamed) continue;
     detach_before(shadow, at, index, pass);
-    bool known = at < shadow->traits.count && shadow->traits.items[at]->index == index;
+    bool known = at < shadow->traits.count && shadow->traits.items[at].index == index;
     if (!known) attach(shadow, at, index, pass);
-    follow_trait(shadow->traits.items[at++], component,
+    follow_trait(&shadow->traits.items[at++], component,
                  known && changed_only ? component->changed : UINT64_MAX, solid, pass);
   }
   detach_before(shadow, at, UINT32_MAX, pass);
+}
+
+void rk_shadow_follow(rk_shadow *shadow, const rk_entity *entity, const rk_shadow_pass *pass) {
+  if (pass->traits == RK_ALL_CHANGED) {
+    follow_all(shadow, entity, pass);
+    return;
+  }
+  rk_shadow_trait *known = shadow->traits.items;
+  for (uint64_t left = pass->traits; left; left &= left - 1) {
+    const rk_component *component = entity->traits.items[__builtin_ctzll(left)].component;
+    if (!pass->catalog->traits[component->trait_index].streamed) continue;
+    while (known->index != component->trait_index) known++;
+    follow_trait(known, component, pass->changed_only ? component->changed : UINT64_MAX,
+                 shadow->solid, pass);
+  }
 }
 
 void rk_shadow_start(rk_shadow *shadow, const rk_entity *entity, const rk_shadow_pass *pass) {
@@ -188,12 +197,12 @@ void rk_shadow_start(rk_shadow *shadow, const rk_entity *entity, const rk_shadow
 
   rk_shadow passing = {0};
   if (shadow) rk_shadow_free(shadow);
-  rk_shadow_follow(shadow ? shadow : &passing, entity, pass);
+  follow_all(shadow ? shadow : &passing, entity, pass);
   rk_shadow_free(&passing);
 }
 
 void rk_shadow_free(rk_shadow *shadow) {
-  for (size_t i = 0; i < shadow->traits.count; i++) free_trait(shadow->traits.items[i]);
+  for (size_t i = 0; i < shadow->traits.count; i++) free_trait(&shadow->traits.items[i]);
   free(shadow->traits.items);
   *shadow = (rk_shadow){0};
 }

@@ -5,12 +5,15 @@
 #include "room/stream/catalog.h"
 #include "room/stream/steps.h"
 
-typedef struct rk_shadow_trait rk_shadow_trait;
+typedef struct rk_shadow_trait {
+  uint32_t index, count;
+  struct rk_shadow_cell *cells;
+} rk_shadow_trait;
 
 /* Zeroed, it is empty. */
 typedef struct rk_shadow {
   bool solid; /* Pages predict against an obstacle, so none of its numbers is rounded. */
-  RK_ARRAY(rk_shadow_trait *) traits; /* In rk_game_trait's order. */
+  RK_ARRAY(rk_shadow_trait) traits; /* In rk_game_trait's order. */
 } rk_shadow;
 
 typedef struct rk_shadow_pass {
@@ -19,6 +22,7 @@ typedef struct rk_shadow_pass {
   rk_steps *owner;   /* It may be `everyone`, or NULL to leave out what only an owner gets. */
   bool exact;        /* For her own character: nothing is quantised. */
   bool changed_only; /* Inside rk_world_take_changes, where the `changed` bits can be trusted. */
+  uint64_t traits; /* What the entity's `changed` was at this send. No other trait is looked at. */
 } rk_shadow_pass;
 
 /* Writes the steps that bring a page from the shadow to the entity, and makes the shadow so. */
