@@ -1,5 +1,5 @@
-// `roomkeep serve --dev` adds this script to every page. It reloads the page when web/ changes, and
-// shows an edit that did not load, or an error of the running rules, until the next edit.
+// `roomkeep serve --dev` adds this script to every page. It reloads the page when what it is made
+// from changes, and shows an edit that did not load, or an error of the rules, until the next edit.
 
 /** @typedef {{ pages: string, problem: string | null, error: string | null }} News */
 

@@ -52,4 +52,8 @@ test("under --dev a page reloads when saved, and shows a broken edit until it is
   await joinRoom(t, daemon);
   await banner.getByText("rules.lua:1: <b>late").waitFor();
   assert.equal(await page.evaluate(() => window.unreloaded), true);
+
+  const reloaded = page.waitForEvent("load");
+  writeFiles(folder, { "game.json": { name: "orchard", inputs: { jump: "press" } } });
+  await reloaded;
 });

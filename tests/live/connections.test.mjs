@@ -1,16 +1,10 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import { eventually, joinRoom, sleep, startDaemon } from "./harness.mjs";
+import { eventually, fillHands, joinRoom, sleep, startDaemon } from "./harness.mjs";
 import { greet } from "./raw.mjs";
 
 const crowd = (count, make) => Promise.all(Array.from({ length: count }, (_, index) => make(index)));
 const read = async (url, options) => (await fetch(url, options)).json();
-
-async function fillHands(player) {
-  await player.send("stand", { x: 10 });
-  await eventually("a full stack", () => player.character.get("carrier").items.length === 5);
-  await player.send("stand", { x: 3 });
-}
 
 test("joins at the same moment make one room, and fill its seats exactly", async (t) => {
   const daemon = await startDaemon(t, { admin: true });

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import test from "node:test";
 import {
   eventually,
+  fillHands,
   joinRoom,
   rideOut,
   run,
@@ -19,17 +20,13 @@ import { ask, dial, greet, head, upgrade } from "./raw.mjs";
 test("players ride out a deploy in place, with their stacks in hand", async (t) => {
   const daemon = await startDaemon(t);
   const players = [await joinRoom(t, daemon), await joinRoom(t, daemon, { room: "other" })];
-  for (const player of players) {
-    await player.send("stand", { x: 10 });
-    await eventually("a full stack", () => player.character.get("carrier").items.length === 5);
-    await player.send("stand", { x: 4 });
-  }
+  for (const player of players) await fillHands(player);
   const [seated, waiting] = [await greet(t, daemon), await upgrade(t, daemon)];
   assert.equal(await rideOut(players, () => daemon.restart("SIGTERM")), 0);
   assert.deepEqual([(await seated.closed()).code, (await waiting.closed()).code], [1012, 1012]);
   for (const player of players) {
     const { pears, carried } = await player.send("count", {});
-    assert.deepEqual([pears, carried, player.character.get("transform").x], [200, 5, 4]);
+    assert.deepEqual([pears, carried, player.character.get("transform").x], [200, 5, 3]);
   }
 });
 

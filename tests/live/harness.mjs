@@ -180,6 +180,13 @@ export async function joinRoom(t, { port }, { game = "orchard", room = "main", .
   return player;
 }
 
+/** In the orchard: she takes five pears, and stands clear of every station at x = 3. */
+export async function fillHands(player) {
+  await player.send("stand", { x: 10 });
+  await eventually("a full stack", () => player.character.get("carrier").items.length === 5);
+  await player.send("stand", { x: 3 });
+}
+
 /** Runs `disturb`, waits until each player has lost her connection and resumed, and answers its result. */
 export async function rideOut(players, disturb) {
   const unshaken = new Set(players);

@@ -1,16 +1,10 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import { eventually, joinRoom, rideOut, startDaemon } from "./harness.mjs";
+import { eventually, fillHands, joinRoom, rideOut, startDaemon } from "./harness.mjs";
 import { startPostgres } from "./postgres.mjs";
 import { greet, messageFrame } from "./raw.mjs";
 
 const relayedBy = (daemon) => daemon.metric("roomkeep_relayed_connections");
-
-async function fillHands(player) {
-  await player.send("stand", { x: 10 });
-  await eventually("a full stack", () => player.character.get("carrier").items.length === 5);
-  await player.send("stand", { x: 3 });
-}
 
 test("two hosts on one database", async (t) => {
   const postgres = await startPostgres(t);

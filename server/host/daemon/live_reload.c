@@ -4,6 +4,7 @@
 #include "host/daemon/live_reload.h"
 
 #include "host/loader/json.h"
+#include "mechanics/engine.h"
 
 #include <fts.h>
 #include <inttypes.h>
@@ -117,6 +118,14 @@ static watch *watch_of(rk_live_reload *reload, const char *name) {
 
 /* Pages. */
 
+/* A page builds itself from what it is told of game.json, so that counts as one of its files. */
+static uint64_t pages_version(const watch *each) {
+  rk_value shown = rk_engine_public_document(each->game->edition->game);
+  uint64_t version = rk_hash(each->current.pages, shown);
+  rk_release(shown);
+  return version;
+}
+
 static void write_text_or_null(rk_buffer *json, const char *text) {
   if (text)
     rk_json_write_text(json, text, strlen(text));
@@ -127,7 +136,7 @@ static void write_text_or_null(rk_buffer *json, const char *text) {
 static void tell(page *listener) {
   const watch *each = listener->watch;
   rk_buffer json = {0};
-  rk_buffer_printf(&json, "{\"pages\":\"%" PRIx64 "\",\"problem\":", each->current.pages);
+  rk_buffer_printf(&json, "{\"pages\":\"%" PRIx64 "\",\"problem\":", pages_version(each));
   write_text_or_null(&json, each->game->problem);
   rk_buffer_printf(&json, ",\"error\":");
   write_text_or_null(&json, each->error);
@@ -174,7 +183,7 @@ void rk_live_reload_write_tag(rk_live_reload *reload, const rk_served_game *game
   for (; *path; path++)
     if (*path == '/') rk_buffer_printf(html, "../");
   rk_buffer_printf(html, "dev/%s/reload.js?pages=%" PRIx64 "\"></script>\n", game->name,
-                   watch_of(reload, game->name)->current.pages);
+                   pages_version(watch_of(reload, game->name)));
 }
 
 void rk_live_reload_show_error(rk_live_reload *reload, const char *game, const char *message) {
