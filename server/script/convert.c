@@ -172,36 +172,68 @@ static bool read_function(const reader *in, int index, const step *at, rk_value 
 
 static bool read_value(reader *in, int index, const step *at, rk_value *value);
 
-static bool read_list(reader *in, int index, step *at, size_t count, rk_value *list) {
-  for (at->index = 1; at->index <= count; at->index++) {
+static const char bad_key[] = "has a key that is neither text nor a list's index from 1";
+static const char mixed_keys[] = "is a mixed table: use a list, or named keys alone";
+
+static bool count_item(reader *in) {
+  return ++in->items <= RK_LUA_ITEMS_MAX || refuse(in, NULL, "holds over 1,000,000 items");
+}
+
+static bool is_place(lua_State *lua, int index) {
+  return lua_isinteger(lua, index) && lua_tointeger(lua, index) > 0;
+}
+
+/* The table's first key and value are on top of the stack, at `key`. */
+static bool read_map(reader *in, int index, int key, step *at, rk_value *map) {
+  lua_State *lua = in->lua;
+  rk_value small[2 * SMALL_MAP_PAIRS], *pairs = small;
+  size_t filled = 0, capacity = RK_COUNT(small);
+  bool read = true;
+  do {
+    if (filled == capacity) {
+      capacity *= 2;
+      rk_value *more = rk_resize(pairs == small ? NULL : pairs, capacity * sizeof *pairs);
+      pairs = pairs == small ? memcpy(more, small, sizeof small) : more;
+    }
+    if (lua_type(lua, key) != LUA_TSTRING)
+      read = refuse(in, at->parent, is_place(lua, key) ? mixed_keys : bad_key);
+    read = read && count_item(in) && read_text(in, key, at->parent, &pairs[filled]);
+    if (!read) break;
+    at->key = pairs[filled].text;
+    read = read_value(in, key + 1, at, &pairs[filled + 1]);
+    filled += 2;
+    lua_settop(lua, key);
+  } while (read && lua_next(lua, index));
+  if (read) *map = rk_map_from_pairs(pairs, filled / 2);
+  for (size_t i = 0; !read && i < filled; i++) rk_release(pairs[i]);
+  if (pairs != small) free(pairs);
+  return read;
+}
+
+/* The same. */
+static bool read_list(reader *in, int index, int key, step *at, rk_value *list) {
+  lua_State *lua = in->lua;
+  lua_Integer count = 0, last = 0;
+  do {
+    if (!is_place(lua, key))
+      return refuse(in, at->parent, lua_type(lua, key) == LUA_TSTRING ? mixed_keys : bad_key);
+    if (!count_item(in)) return false;
+    if (lua_tointeger(lua, key) > last) last = lua_tointeger(lua, key);
+    count++;
+    lua_settop(lua, key);
+  } while (lua_next(lua, index));
+  if (count != last) return refuse(in, at->parent, "is a sparse list: an item is nil");
+
+  for (at->index = 1; at->index <= (size_t)count; at->index++, lua_pop(lua, 1)) {
     rk_value item = rk_nil();
-    lua_rawgeti(in->lua, index, (lua_Integer)at->index);
-    bool read = read_value(in, lua_gettop(in->lua), at, &item);
-    lua_pop(in->lua, 1);
-    if (!read) return false;
+    lua_rawgeti(lua, index, (lua_Integer)at->index);
+    if (!read_value(in, key, at, &item)) {
+      rk_replace(list, rk_nil());
+      return false;
+    }
     rk_list_push(list, item);
   }
   return true;
-}
-
-static bool read_map(reader *in, int index, step *at, size_t count, rk_value *map) {
-  lua_State *lua = in->lua;
-  rk_value small[2 * SMALL_MAP_PAIRS];
-  rk_value *pairs = count <= SMALL_MAP_PAIRS ? small : rk_alloc(2 * count * sizeof *pairs);
-  int top = lua_gettop(lua);
-  size_t filled = 0;
-  for (lua_pushnil(lua); filled < 2 * count && lua_next(lua, index); lua_pop(lua, 1)) {
-    if (!read_text(in, top + 1, at->parent, &pairs[filled])) break;
-    at->key = pairs[filled++].text;
-    if (!read_value(in, top + 2, at, &pairs[filled])) break;
-    filled++;
-  }
-  lua_settop(lua, top);
-  bool whole = filled == 2 * count;
-  if (whole) *map = rk_map_from_pairs(pairs, count);
-  for (size_t i = 0; !whole && i < filled; i++) rk_release(pairs[i]);
-  if (pairs != small) free(pairs);
-  return whole;
 }
 
 static bool read_table(reader *in, int index, const step *at, rk_value *value) {
@@ -213,31 +245,16 @@ static bool read_table(reader *in, int index, const step *at, rk_value *value) {
       !lua_checkstack(lua, 4))
     return refuse(in, NULL, "is nested too deeply");
 
-  size_t names = 0, places = 0, others = 0;
-  lua_Integer last = 0;
-  for (lua_pushnil(lua); lua_next(lua, index);) {
-    lua_pop(lua, 1);
-    lua_Integer place = 0;
-    if (lua_type(lua, -1) == LUA_TSTRING)
-      names++;
-    else if (lua_isinteger(lua, -1) && (place = lua_tointeger(lua, -1)) > 0)
-      places++;
-    else
-      others++;
-    if (place > last) last = place;
+  int key = lua_gettop(lua) + 1;
+  lua_pushnil(lua);
+  if (!lua_next(lua, index)) {
+    *value = (rk_value){.type = RK_MAP, .either = true};
+    return true;
   }
-  in->items += names + places + others;
-  if (in->items > RK_LUA_ITEMS_MAX) return refuse(in, NULL, "holds over 1,000,000 items");
-  if (others) return refuse(in, at, "has a key that is neither text nor a list's index from 1");
-  if (names && places) return refuse(in, at, "is a mixed table: use a list, or named keys alone");
-  if ((lua_Integer)places != last) return refuse(in, at, "is a sparse list: an item is nil");
-
-  *value = rk_map();
-  value->either = names + places == 0;
-  if (names) return read_map(in, index, &inside, names, value);
-  if (read_list(in, index, &inside, places, value)) return true;
-  rk_replace(value, rk_nil());
-  return false;
+  bool read = lua_type(lua, key) == LUA_TSTRING ? read_map(in, index, key, &inside, value)
+                                                : read_list(in, index, key, &inside, value);
+  if (!read) lua_settop(lua, key - 1);
+  return read;
 }
 
 static bool read_value(reader *in, int index, const step *at, rk_value *value) {
@@ -258,7 +275,7 @@ static bool read_value(reader *in, int index, const step *at, rk_value *value) {
 bool rk_lua_read(lua_State *lua, int index, rk_lua_world *home, rk_lua_functions *functions,
                  const char *name, rk_value *value, rk_error *error) {
   reader in = {lua, home, functions, name, .error = error};
-  bool read = read_value(&in, lua_absindex(lua, index), NULL, value);
+  bool read = read_value(&in, index > 0 ? index : lua_absindex(lua, index), NULL, value);
   /* The next charge, or the hook, finds any overdraft. */
   rk_vm_of(lua)->fuel -= (int64_t)(in.items * ITEM_INSTRUCTIONS + in.text_bytes / 16);
   return read;

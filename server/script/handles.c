@@ -13,9 +13,8 @@
 enum { RECENT_HANDLES_MAX = 4096, EACH_TRAITS_MAX = 8 };
 
 static void *tagged(lua_State *lua, int index, uint64_t tag) {
-  if (lua_type(lua, index) != LUA_TUSERDATA) return NULL;
   uint64_t *block = lua_touserdata(lua, index);
-  return *block == tag ? block : NULL;
+  return block && *block == tag ? block : NULL;
 }
 
 rk_lua_world *rk_lua_to_world(lua_State *lua, int index) { return tagged(lua, index, WORLD_TAG); }
@@ -96,13 +95,9 @@ static const rk_entity *entity_of(const rk_lua_entity *handle) {
 
 /* The quick way to the trait that the string at `index` names. For NULL, ask look_up. */
 static const rk_trait *find_trait(lua_State *lua, const rk_lua_world *home, int index) {
-  if (lua_type(lua, index) != LUA_TSTRING)
+  const rk_trait *trait = rk_id_map_get(&home->traits, (uintptr_t)lua_topointer(lua, index));
+  if (!trait && lua_type(lua, index) != LUA_TSTRING)
     luaL_error(lua, "a trait's name must be text, not %s", luaL_typename(lua, index));
-  lua_rawgeti(lua, LUA_REGISTRYINDEX, home->traits);
-  lua_pushvalue(lua, index);
-  lua_rawget(lua, -2);
-  const rk_trait *trait = lua_touserdata(lua, -1);
-  lua_pop(lua, 2);
   return trait;
 }
 
@@ -174,6 +169,10 @@ typedef enum entity_field { FIELD_ID, FIELD_KIND, FIELD_TAGS, FIELD_ALIVE } enti
 /* Upvalue: each member's function, or its entity_field. */
 static int entity_index(lua_State *lua) {
   const rk_lua_entity *handle = lua_touserdata(lua, 1);
+  if (lua_topointer(lua, 2) == handle->home->get_name) {
+    lua_pushcfunction(lua, entity_get);
+    return 1;
+  }
   lua_pushvalue(lua, 2);
   int type = lua_rawget(lua, lua_upvalueindex(1));
   if (type == LUA_TFUNCTION) return 1;
@@ -271,6 +270,12 @@ static int world_index(lua_State *lua) {
   return rk_lua_throw_unknown(lua, "world", 2, lua_gettop(lua) - 1);
 }
 
+static int world_collect(lua_State *lua) {
+  rk_lua_world *home = lua_touserdata(lua, 1);
+  rk_id_map_free(&home->traits);
+  return 0;
+}
+
 static int world_text(lua_State *lua) {
   lua_pushliteral(lua, "world");
   return 1;
@@ -310,7 +315,7 @@ static void push_entity_metatable(lua_State *lua) {
 static void push_world_metatable(lua_State *lua, rk_lua_world *home) {
   static const luaL_Reg methods[] = {
       {"each", world_each}, {"get", world_get}, {"has", world_has}, {0}};
-  static const luaL_Reg events[] = {{"__tostring", world_text}, {0}};
+  static const luaL_Reg events[] = {{"__tostring", world_text}, {"__gc", world_collect}, {0}};
   lua_createtable(lua, 0, 64);
   luaL_setfuncs(lua, methods, 0);
   lua_newtable(lua);
@@ -325,14 +330,21 @@ static void push_world_metatable(lua_State *lua, rk_lua_world *home) {
   make_metatable(lua, "world", events);
 }
 
-static void push_traits(lua_State *lua, const rk_game *game) {
-  lua_createtable(lua, 0, 64);
+/* Adds the name to the table on top of the stack, and answers its address. */
+static const void *keep_name(lua_State *lua, const char *name) {
+  lua_pushstring(lua, name);
+  const void *address = lua_topointer(lua, -1);
+  lua_rawseti(lua, -2, (lua_Integer)lua_rawlen(lua, -2) + 1);
+  return address;
+}
+
+static void push_names(lua_State *lua, rk_lua_world *home) {
+  lua_newtable(lua);
+  home->get_name = keep_name(lua, "get");
   const rk_trait *trait = NULL;
-  for (size_t i = 0; (trait = rk_game_trait(game, i)); i++) {
-    if (trait->hidden) continue;
-    lua_pushlightuserdata(lua, (void *)trait);
-    lua_setfield(lua, -2, trait->name);
-  }
+  for (size_t i = 0; (trait = rk_game_trait(home->game, i)); i++)
+    if (!trait->hidden)
+      rk_id_map_put(&home->traits, (uintptr_t)keep_name(lua, trait->name), (void *)trait);
 }
 
 static void push_weak_table(lua_State *lua) {
@@ -356,7 +368,7 @@ rk_lua_world *rk_lua_world_create(lua_State *lua, const rk_game *game) {
   home->handles = luaL_ref(lua, LUA_REGISTRYINDEX);
   lua_newtable(lua);
   home->recent_handles = luaL_ref(lua, LUA_REGISTRYINDEX);
-  push_traits(lua, game);
-  home->traits = luaL_ref(lua, LUA_REGISTRYINDEX);
+  push_names(lua, home);
+  home->names = luaL_ref(lua, LUA_REGISTRYINDEX);
   return home;
 }

@@ -1,6 +1,7 @@
 /* The two kinds of object that a script is given: `world`, and handles of entities. */
 #pragma once
 
+#include "schema/id_map.h"
 #include "script/vm.h"
 
 /* What a `world` object stands for. It lives as long as its VM. A game's VM has one, which stands
@@ -10,8 +11,11 @@ typedef struct rk_lua_world {
   rk_world *world; /* NULL between a game's calls, and once a test's room has closed. */
   const rk_game *game;
   /* References in the registry. */
-  int self, handle_metatable, handles, recent_handles, traits;
+  int self, handle_metatable, handles, recent_handles, names;
   int recent_count;
+  /* Lua has one copy of each short string, and `names` keeps these, so an address is a name. */
+  const void *get_name;
+  rk_id_map traits;
 } rk_lua_world;
 
 typedef struct rk_lua_entity {

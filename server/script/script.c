@@ -242,6 +242,8 @@ rk_script *rk_script_create(const rk_script_def *def, rk_script_problem *problem
   }
   script->loading = NULL;
   script->vm->frozen = true;
+  /* The code lasts, and all else dies within its call. */
+  lua_gc(script->vm->lua, LUA_GCGEN, 0, 0);
   script->modules = (rk_modules){.loaded = script->modules.loaded};
   return script;
 }

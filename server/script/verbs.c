@@ -27,7 +27,6 @@ static int call_verb(lua_State *lua) {
   rk_lua_world *home = rk_lua_check_world(lua, verb->name);
   /* As for any Lua function, arguments past the last parameter are dropped. */
   int count = param_count(verb);
-  lua_settop(lua, 1 + count);
   lua_settop(lua, 1 + count + RK_LUA_FUNCTIONS_MAX);
   rk_lua_functions functions;
   functions.count = 0;

@@ -9,16 +9,7 @@ enum {
   HOOK_INSTRUCTIONS = 1000,
   BYTES_PER_INSTRUCTION = 64, /* Joining two long strings is one instruction, and much work. */
   ENTRY_SLOTS = 4,
-  BLOCK_STEP_BYTES = 16,
-#ifdef __SANITIZE_ADDRESS__
-  SPARES_MAX = 0, /* So that it sees each block freed. */
-#else
-  SPARES_MAX = 4096,
-#endif
 };
-
-/* Before each block stands its number. Lua needs no stricter alignment than this keeps. */
-typedef uint64_t block_header;
 
 static void count_instructions(lua_State *lua, lua_Debug *where) {
   (void)where;
@@ -31,48 +22,12 @@ static void exhaust(rk_vm *vm, rk_spent what) {
   lua_sethook(vm->lua, count_instructions, LUA_MASKCOUNT, 1);
 }
 
-/* Each read and each verb's argument is a table that is garbage at once. The collector frees them
- * by the thousand, more than malloc keeps at hand, so small blocks wait here to be used again. */
-static size_t size_class(size_t bytes) { return (bytes - 1) / BLOCK_STEP_BYTES; }
-
-static block_header *take_block(rk_vm *vm, size_t bytes) {
-  size_t size = size_class(bytes);
-  if (size >= RK_VM_BLOCK_SIZES) return malloc(sizeof(block_header) + bytes);
-  void **spare = vm->spares[size];
-  if (!spare) return malloc(sizeof(block_header) + (size + 1) * BLOCK_STEP_BYTES);
-  vm->spares[size] = *spare;
-  vm->spare_count--;
-  return (block_header *)spare;
-}
-
-static void give_block(rk_vm *vm, block_header *block, size_t bytes) {
-  size_t size = size_class(bytes);
-  if (size >= RK_VM_BLOCK_SIZES || vm->spare_count == SPARES_MAX) {
-    free(block);
-    return;
-  }
-  *(void **)block = vm->spares[size];
-  vm->spares[size] = block;
-  vm->spare_count++;
-}
-
-static block_header *resize_block(rk_vm *vm, block_header *old, size_t old_bytes, size_t bytes) {
-  if (size_class(old_bytes) >= RK_VM_BLOCK_SIZES && size_class(bytes) >= RK_VM_BLOCK_SIZES)
-    return realloc(old, sizeof *old + bytes);
-  block_header *block = take_block(vm, bytes);
-  if (!block) return NULL;
-  memcpy(block + 1, old + 1, old_bytes < bytes ? old_bytes : bytes);
-  give_block(vm, old, old_bytes);
-  return block;
-}
-
 static void *allocate(void *context, void *block, size_t old_bytes, size_t new_bytes) {
   rk_vm *vm = context;
-  block_header *header = block ? (block_header *)block - 1 : NULL;
   if (!block) old_bytes = 0; /* Lua passes a type there. */
   if (new_bytes == 0) {
     vm->bytes -= old_bytes;
-    if (header) give_block(vm, header, old_bytes);
+    if (block) rk_block_give(&vm->blocks, block, old_bytes);
     return NULL;
   }
   if (new_bytes > old_bytes && vm->budgeted) {
@@ -81,15 +36,13 @@ static void *allocate(void *context, void *block, size_t old_bytes, size_t new_b
     vm->fuel -= (int64_t)(growth / BYTES_PER_INSTRUCTION);
     if (vm->fuel < 0 && vm->depth > 0) exhaust(vm, RK_SPENT_INSTRUCTIONS);
   }
-  header = header ? resize_block(vm, header, old_bytes, new_bytes) : take_block(vm, new_bytes);
-  if (!header) return NULL;
-  *header = ++vm->allocations;
-  vm->bytes += new_bytes - old_bytes;
-  return header + 1;
+  block = block ? rk_block_resize(block, new_bytes) : rk_block_take(&vm->blocks, new_bytes);
+  if (block) vm->bytes += new_bytes - old_bytes;
+  return block;
 }
 
 uint64_t rk_vm_birth(lua_State *lua, int index) {
-  return ((const block_header *)lua_topointer(lua, index))[-1];
+  return rk_block_birth(lua_topointer(lua, index));
 }
 
 rk_vm *rk_vm_create(bool budgeted) {
@@ -104,8 +57,7 @@ rk_vm *rk_vm_create(bool budgeted) {
 void rk_vm_destroy(rk_vm *vm) {
   if (!vm) return;
   lua_close(vm->lua);
-  for (size_t i = 0; i < RK_VM_BLOCK_SIZES; i++)
-    while (vm->spares[i]) free(take_block(vm, (i + 1) * BLOCK_STEP_BYTES));
+  rk_blocks_free(&vm->blocks);
   rk_vm_drop(vm, 0);
   free(vm->held.items);
   for (size_t i = 0; i < RK_VM_TEXTS; i++) rk_release(vm->texts[i]);
@@ -144,19 +96,12 @@ static void describe_spent(const rk_vm *vm, rk_error *error) {
             RK_SCRIPT_INSTRUCTIONS_MAX);
 }
 
-static void throw_spent(lua_State *lua) {
+void rk_vm_throw_spent(lua_State *lua) {
   rk_vm *vm = rk_vm_of(lua);
   rk_error error;
   exhaust(vm, RK_SPENT_INSTRUCTIONS);
   describe_spent(vm, &error);
   rk_vm_throw(lua, error.message);
-}
-
-void rk_vm_charge(lua_State *lua, double instructions) {
-  rk_vm *vm = rk_vm_of(lua);
-  if (!vm->budgeted) return;
-  if (vm->spent || instructions > (double)vm->fuel) throw_spent(lua);
-  if (instructions > 0) vm->fuel -= (int64_t)instructions;
 }
 
 static int word_error(lua_State *lua) {

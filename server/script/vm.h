@@ -5,12 +5,13 @@
  * given to rk_vm_hold. */
 #pragma once
 
+#include "script/blocks.h"
 #include "world/world.h"
 
 #include <lauxlib.h>
 #include <lua.h>
 
-enum { RK_VM_TEXTS = 127, RK_VM_BLOCK_SIZES = 16 };
+enum { RK_VM_TEXTS = 127 };
 
 typedef enum rk_spent { RK_SPENT_NOTHING, RK_SPENT_INSTRUCTIONS, RK_SPENT_MEMORY } rk_spent;
 
@@ -23,9 +24,7 @@ typedef struct rk_vm {
   int64_t fuel;    /* Instructions left. Work that C does for a script is charged here too. */
   rk_spent spent;  /* Once set, nothing catches the error until the outermost call has ended. */
   size_t bytes;
-  uint64_t allocations;
-  void *spares[RK_VM_BLOCK_SIZES]; /* For each small size, a list of blocks that Lua has freed. */
-  size_t spare_count;
+  rk_blocks blocks;
   RK_ARRAY(rk_value) held;
   rk_value texts[RK_VM_TEXTS]; /* Short strings lately read from Lua, to share and not copy. */
 } rk_vm;
@@ -54,8 +53,15 @@ static inline void rk_vm_drop(rk_vm *vm, size_t mark) {
   while (vm->held.count > mark) rk_release(vm->held.items[--vm->held.count]);
 }
 
+void rk_vm_throw_spent(lua_State *lua);
+
 /* Charges for work, and throws if any budget is spent. */
-void rk_vm_charge(lua_State *lua, double instructions);
+static inline void rk_vm_charge(lua_State *lua, double instructions) {
+  rk_vm *vm = rk_vm_of(lua);
+  if (!vm->budgeted) return;
+  if (vm->spent || instructions > (double)vm->fuel) rk_vm_throw_spent(lua);
+  if (instructions > 0) vm->fuel -= (int64_t)instructions;
+}
 
 /* Throws the message, after the place of the nearest Lua code unless it names one already. */
 int rk_vm_throw(lua_State *lua, const char *message);

@@ -133,14 +133,14 @@ static void memory_stays_flat_while_entities_come_and_go(void **state) {
   rk_buffer log = {0};
   rk_world *world = open_room(*state, script, &log);
   size_t peaks[2] = {0};
-  for (size_t tick = 0; tick < 1000; tick++) {
+  for (size_t tick = 0; tick < 1800; tick++) {
     rk_world_begin_tick(world);
     rk_world_finish_tick(world);
-    size_t bytes = rk_script_memory_bytes(script), *peak = &peaks[tick >= 300];
+    size_t bytes = rk_script_memory_bytes(script), *peak = &peaks[tick >= 1200];
     if (bytes > *peak) *peak = bytes;
   }
   assert_string_equal(rk_buffer_text(&log), "");
-  assert_in_range(peaks[1], 1, peaks[0] * 3 / 2);
+  assert_in_range(peaks[1], 1, peaks[0] * 11 / 10);
   rk_world_destroy(world);
   rk_script_destroy(script);
   rk_buffer_free(&log);
