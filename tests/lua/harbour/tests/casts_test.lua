@@ -188,3 +188,13 @@ test("a script casts for any entity that can pay", function()
     { 1, 12, "no-resource" }
   )
 end)
+
+test("a script reads the wind-up, the cooldowns and a refusal's reason", function()
+  local mia, world, room = hunt()
+  local start = world.tick
+  expect({ world:cast(mia, "harpoon", "whale") }, { true })
+  expect({ world:cast(mia, "shout") }, { false, "busy" })
+  expect(mia:get("casting").endTick, start + 30)
+  room:tick(30)
+  expect({ mia:has("casting"), mia:get("cooldowns") }, { false, { harpoon = start + 90 } })
+end)
