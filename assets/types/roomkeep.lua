@@ -69,9 +69,10 @@ function open(options) end
 ---@field close fun(self: TestRoom)
 ---@field crash fun(self: TestRoom) # Stops with nothing written.
 ---@field join fun(self: TestRoom, id: string, name?: string): TestPlayer
----@field notices fun(self: TestRoom, topic: string): { payload: any, to: Entity? }[]
+---@field notices fun(self: TestRoom, topic: string): { payload: any, to: any, tick: integer }[]
 ---@field warnings fun(self: TestRoom): string[]
 ---@field hash fun(self: TestRoom): string
+---@field audit fun(self: TestRoom) # Throws unless the ledger balances.
 
 ---@class TestPlayer
 ---@field id string

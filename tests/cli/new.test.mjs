@@ -15,7 +15,10 @@ test("a new game passes check with no warning, and its own test", async (t) => {
 });
 
 test("a folder whose name cannot be a game's still gets a game", async (t) => {
-  for (const [given, name] of [["果樹園", "my-game"], ["a".repeat(100), "a".repeat(63)]]) {
+  for (const [given, name] of [
+    ["果樹園", "my-game"],
+    ["a".repeat(100), "a".repeat(63)],
+  ]) {
     const folder = join(scratch(t), given);
     assert.equal((await run(["new", folder])).code, 0);
     assert.equal(nameIn(folder), name);

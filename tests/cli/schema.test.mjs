@@ -75,7 +75,10 @@ test("the manual names every key of game.json", () => {
   const manual = ["game-json.md", "view.md"].map((page) => readFileSync(join(root, "docs", page), "utf8")).join("");
   const code = new Set(manual.match(/`[^`\n]+`/g).flatMap((span) => span.match(/[$\w]+/g)));
   const keys = [...paths(readJson(root, "schema/game.schema.json"))].filter((path) => path.at(-2) === "properties");
-  assert.deepEqual(keys.map((path) => path.at(-1)).filter((key) => !code.has(key)), []);
+  assert.deepEqual(
+    keys.map((path) => path.at(-1)).filter((key) => !code.has(key)),
+    [],
+  );
 });
 
 test("the mod schema tells a mod from a misspelt one", () => {

@@ -42,14 +42,14 @@ function examples(t) {
 const parsed = new Map();
 
 /** What TypeScript says of the folder under its own jsconfig.json, the generated file included. */
-function typescriptProblems(folder) {
+function typescriptProblems(folder, stricter = {}) {
   const path = join(folder, "jsconfig.json");
   const { config } = ts.readConfigFile(path, ts.sys.readFile);
   const { fileNames, options } = ts.parseJsonConfigFileContent(config, ts.sys, folder, undefined, path);
   const host = ts.createCompilerHost(options);
   const parse = host.getSourceFile;
   host.getSourceFile = (name, ...rest) => parsed.get(name) ?? parsed.set(name, parse(name, ...rest)).get(name);
-  const program = ts.createProgram(fileNames, { ...options, skipLibCheck: false }, host);
+  const program = ts.createProgram(fileNames, { ...options, ...stricter, skipLibCheck: false }, host);
   return fileNames
     .filter((name) => !name.includes("/types/roomkeep/"))
     .map((name) => program.getSourceFile(name))
@@ -106,7 +106,7 @@ room.on("our.own.topic", () => {});`;
 });
 
 test("the example pages are well typed", async (t) => {
-  for (const folder of await examples(t)) assert.deepEqual(typescriptProblems(folder), []);
+  for (const folder of await examples(t)) assert.deepEqual(typescriptProblems(folder, { strict: true }), []);
 });
 
 const skip = spawnSync("lua-language-server", ["--version"]).error && "lua-language-server is not installed";
@@ -130,14 +130,14 @@ end)
 game.command("bye", function() end) -- wrong
 game.on("player.joined", function(world, event) world:addCoins(event.character, 1) end)
 game.on("player.left", function(_, event) print(event.charactr) end) -- wrong
+game.onCargoTransfer(function(_, move) print(move.to:get("anvil").haet) end) -- wrong
 game.on("our.own.topic", function(_, event) print(event.anything) end)`;
   const folder = await withTypes(scratch(t, { "game.json": game, "rules.lua": source }));
   assertFlagged(luaProblems(t, folder), "rules.lua", source);
 });
 
 test("the example rules are well typed", { skip }, async (t) => {
-  for (const folder of await examples(t))
-    assert.deepEqual(luaProblems(t, folder), []);
+  for (const folder of await examples(t)) assert.deepEqual(luaProblems(t, folder), []);
 });
 
 test("types follow game.json while the rules are broken, and keep an editor's own settings", async (t) => {

@@ -36,7 +36,8 @@ static void write_get(writer *to, const char *owner) {
   const rk_trait *trait = NULL;
   for (size_t i = 0; (trait = rk_game_trait(to->game, i)); i++) {
     if (trait->hidden) continue;
-    SAY(to, "---@overload fun(self: %s, trait: ", owner);
+    /* With a narrower `self`, a handle that may be nil matches no overload, and so gets all. */
+    SAY(to, "---@overload fun(self: any, trait: ");
     rk_spell_string(&to->code, rk_spell_trait(to->game, trait));
     SAY(to, "): ");
     say_trait(to, trait, RK_FLOW_OUT);
