@@ -19,7 +19,8 @@ game.predictedSystem({
     local moving = (input.move.x ~= 0 or input.move.y ~= 0) and not character:has("dead")
     local on = input.sprint == true and moving and not winded
     if on then
-      world:changeResource(character, { resource = "stamina", amount = -SPRINT_STAMINA_PER_SECOND * world.deltaSeconds })
+      local spent = SPRINT_STAMINA_PER_SECOND * world.deltaSeconds
+      world:changeResource(character, { resource = "stamina", amount = -spent })
     end
     if on and not sprint.on then
       world:addStatModifier(character, "moveSpeed", { source = "sprint", more = SPRINT_SPEED, saved = false })

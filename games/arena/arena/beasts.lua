@@ -12,7 +12,8 @@ local beasts = {}
 ---@param count integer
 function beasts.releaseWolves(world, count)
   for index = 1, count do
-    world:spawn({ kind = "wolf", archetype = "wolf", at = { zone = DENS[1 + index % #DENS] } })
+    local pace = { walker = { speed = 3 + 0.25 * index } } -- So that the pack spreads out.
+    world:spawn({ kind = "wolf", archetype = "wolf", at = { zone = DENS[1 + index % #DENS] }, components = pace })
   end
 end
 

@@ -13,7 +13,8 @@ game.on("interact", function(world, event)
     owned[gear.name] = true
     world:set(buyer, "hero", { gear = owned })
     for stat, modifier in pairs(gear.modifiers) do
-      world:addStatModifier(buyer, stat, { source = "gear." .. gear.name, flat = modifier.flat, percent = modifier.percent })
+      modifier.source = "gear." .. gear.name
+      world:addStatModifier(buyer, stat, modifier)
     end
     world:notify("arena.bought", { name = gear.name }, buyer)
   end

@@ -6,8 +6,8 @@ local nearby = {}
 ---@param filter Targets
 ---@return Entity[] living Nearest first.
 local function living(world, entity, radius, filter)
-  local place, found = entity:get("transform"), {}
-  for _, other in ipairs(world:near({ place.x, place.y, place.z }, radius, filter)) do
+  local found = {}
+  for _, other in ipairs(world:near(entity, radius, filter)) do
     if other:get("health").current > 0 then found[#found + 1] = other end
   end
   return found

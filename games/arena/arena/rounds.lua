@@ -46,7 +46,9 @@ game.on("room.opened", function(world)
   if not world:get("round") then world:set(world, "round", {}) end
 end)
 
-game.on("player.joined", function(world, event) world:set(event.character, "transform", { x = 3 * world:random() - 1.5 }) end)
+game.on("player.joined", function(world, event)
+  world:set(event.character, "transform", { x = 3 * world:random() - 1.5 })
+end)
 
 game.on("zone.entered", function(world, event)
   if event.zone == "gate" and event.entity:has("hero") then world:set(event.entity, "ready", {}) end

@@ -107,7 +107,8 @@ export function drawEffects(view) {
 
   room.on("arena.hit", (/** @type {{ victim: string, amount: number }} */ hit) => {
     const victim = room.find(hit.victim);
-    const label = victim && hangOver(view, victim, victim.has("hero") ? "wound own" : "wound", String(Math.round(hit.amount)));
+    const label =
+      victim && hangOver(view, victim, victim.has("hero") ? "wound own" : "wound", String(Math.round(hit.amount)));
     setTimeout(() => label?.remove(), WOUND_MS);
   });
 

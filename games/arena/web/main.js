@@ -24,7 +24,9 @@ function showPrices() {
   const owned = room.character.get("hero")?.gear ?? {};
   priceTags = [...room.entities.values()].flatMap((rack) => {
     const gear = rack.get("gear");
-    return gear ? hangOver(view, rack, "tag", `${gear.label}\n${owned[gear.name] ? "Yours" : `${gear.price} coins`}`) : [];
+    return gear
+      ? hangOver(view, rack, "tag", `${gear.label}\n${owned[gear.name] ? "Yours" : `${gear.price} coins`}`)
+      : [];
   });
 }
 
@@ -36,6 +38,7 @@ watch(
     grounds.lobby.visible = !inPit;
     view.scene.background.set(inPit ? "#1b1622" : "#22364a");
     view.sun.color.set(inPit ? "#ffc48f" : "#fff1d6");
+    document.getElementById("friends")?.toggleAttribute("hidden", inPit);
     showPrices();
   },
 );

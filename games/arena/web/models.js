@@ -1,4 +1,4 @@
-import { sculpt } from "../../roomkeep/view.js";
+import { sculpt, THREE } from "../../roomkeep/view.js";
 
 /** @import { Sculpture } from "../../roomkeep/view.js" */
 
@@ -58,7 +58,8 @@ function yard({ width, depth, z, slabs, outside }) {
   for (let column = 0; column < width; column++) {
     for (let row = 0; row < depth; row++) {
       const color = slabs[((column * 7 + row * 13 + column * row) % 11) % slabs.length];
-      shape.box(color, [1, 0.1, 1], { at: [column + 0.5 - width / 2, -0.05, z + row + 0.5 - depth / 2] });
+      const slab = new THREE.PlaneGeometry().rotateX(-Math.PI / 2);
+      shape.add(color, slab, { at: [column + 0.5 - width / 2, 0, z + row + 0.5 - depth / 2] });
     }
   }
   const [east, north, south] = [width / 2 + 0.4, z - depth / 2 - 0.4, z + depth / 2 + 0.4];
@@ -77,7 +78,10 @@ function pit() {
   for (const x of [-9, 9]) {
     shape.cylinder("#8d6c48", 1.7, 0.04, { at: [x, 0.02, -7], sides: 9 });
     for (const turn of [0.4, 2, 4]) {
-      shape.box("#f1e9d6", [0.6, 0.08, 0.1], { at: [x + Math.cos(turn), 0.08, -7 + Math.sin(turn)], turn: [0, turn * 2, 0] });
+      shape.box("#f1e9d6", [0.6, 0.08, 0.1], {
+        at: [x + Math.cos(turn), 0.08, -7 + Math.sin(turn)],
+        turn: [0, turn * 2, 0],
+      });
     }
   }
   return shape;
@@ -136,7 +140,9 @@ export const models = {
   boots: () =>
     [-0.16, 0.16].reduce(
       (shape, x) =>
-        shape.box(WOOD, [0.2, 0.45, 0.22], { at: [x, 1.03, -0.08] }).box("#6e452a", [0.22, 0.16, 0.45], { at: [x, 0.88, 0.03] }),
+        shape
+          .box(WOOD, [0.2, 0.45, 0.22], { at: [x, 1.03, -0.08] })
+          .box("#6e452a", [0.22, 0.16, 0.45], { at: [x, 0.88, 0.03] }),
       pedestal(),
     ),
 };

@@ -3,7 +3,7 @@
 
 local kitchen = require("diner.kitchen")
 
-local ARRIVAL_SECONDS = 3
+local ARRIVAL_SECONDS = 1.5
 local PATIENCE_SECONDS = 30
 local QUEUE_LENGTH = 5
 local ORDER_LARGEST = 3
@@ -60,7 +60,8 @@ game.system({
       wants = cookers[1 + math.floor(world:random() * #cookers)]:get("cooker").makes,
       count = 1 + math.floor(world:random() * ORDER_LARGEST),
     }
-    world:spawn({ kind = "customer", archetype = "customer", at = { zone = "street" }, components = { customer = order } })
+    local customer = world:spawn({ kind = "customer", archetype = "customer", at = { zone = "street" } })
+    world:set(customer, "customer", order)
     closeUp(world)
   end,
 })

@@ -41,8 +41,10 @@ game.checkCargoTransfer(function(world, context)
   end
 end)
 
-game.onCargoTransfer(function(world, context)
-  if context.to and context.to.kind == "bin" then world:removeCargo(context.to, { count = #context.items }) end
+-- The bin is no station, or the guide would lead players to it.
+game.on("interact", function(world, event)
+  local carried = world:countCargo(event.character)
+  if event.entity.kind == "bin" and carried > 0 then world:removeCargo(event.character, { count = carried }) end
 end)
 
 return kitchen

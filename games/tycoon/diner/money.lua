@@ -10,19 +10,10 @@ local AWAY_COINS_PER_WORKER_MINUTE = 3
 local AWAY_SECONDS_MAX = 8 * 60 * 60
 
 ---@param world World
----@param entity Entity
----@param radius number
----@return Entity[]
-local function playersAt(world, entity, radius)
-  local place = entity:get("transform")
-  return world:near({ place.x, place.y, place.z }, radius, { players = true })
-end
-
----@param world World
 ---@param till Entity
 local function emptyTill(world, till)
   local coins = till:get("wallet").coins
-  local collector = coins > 0 and playersAt(world, till, TILL_REACH)[1]
+  local collector = coins > 0 and world:near(till, TILL_REACH, { players = true })[1]
   if collector and world:spendCoins(till, coins) then
     world:addCoins(collector, coins)
     world:notify("diner.collected", { coins = coins }, collector)
@@ -34,7 +25,7 @@ end
 ---@param entity Entity
 local function feedPad(world, entity)
   local pad = entity:get("pad")
-  for _, payer in ipairs(playersAt(world, entity, PAD_REACH)) do
+  for _, payer in ipairs(world:near(entity, PAD_REACH, { players = true })) do
     local coins = math.min(PAD_COINS_PER_STEP, pad.price - pad.paid, payer:get("wallet").coins)
     if coins > 0 and world:spendCoins(payer, coins) then
       pad.paid = pad.paid + coins
@@ -64,7 +55,8 @@ game.system({
 local function applyUpgrades(world, character)
   local levels = character:get("upgrades")
   world:setCarryCapacity(character, TRAY_SLOTS + levels.tray * TRAY_SLOTS_PER_LEVEL)
-  world:addStatModifier(character, "moveSpeed", { source = "shoes", percent = levels.shoes * SPEED_PER_LEVEL, replace = true })
+  local percent = levels.shoes * SPEED_PER_LEVEL
+  world:addStatModifier(character, "moveSpeed", { source = "shoes", percent = percent, replace = true })
 end
 
 -- The command is durable: once her page has the reply, no crash takes the upgrade back.

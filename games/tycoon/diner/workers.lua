@@ -52,9 +52,9 @@ game.system({
       local goal = nextGoal(world, worker)
       if goal then
         local place = goal:get("transform")
-        local front = goal:has("cooker") and { place.x + lane, 0, place.z + 1.1 } or { place.x - 1.2, 0, place.z + lane }
+        local offset = goal:has("cooker") and { x = lane, z = 1.1 } or { x = -1.2, z = lane }
         world:set(worker, "worker", { goal = goal.id })
-        world:walkTo(worker, front)
+        world:walkTo(worker, { place.x + offset.x, 0, place.z + offset.z })
       end
       lane = lane + 0.6
     end

@@ -10,7 +10,8 @@ end)
 test("the desk closes after the third worker", function()
   local room, world, ann = diner.play(1000)
   for _ = 1, 4 do diner.hire(room, ann) end
-  expect({ #diner.all(world, "worker"), diner.coins(ann.character), world:find("office"):has("interact") }, { 3, 710, false })
+  expect({ #diner.all(world, "worker"), diner.coins(ann.character) }, { 3, 710 })
+  expect(world:find("office"):has("interact"), false)
 end)
 
 test("a worker serves customers with no help, before and after a restart", function()

@@ -45,14 +45,22 @@ caption("office", () => {
 const isFirstInLine = (entity) => entity.get("customer")?.slot === 1 && entity.get("customer")?.state === "waiting";
 const firstInLine = () => [...room.entities.values()].find(isFirstInLine);
 
-watch(room, () => firstInLine()?.id ?? "none", (id) => element("customer").setAttribute("entity", id));
+watch(
+  room,
+  () => firstInLine()?.id ?? "none",
+  (id) => element("customer").setAttribute("entity", id),
+);
 caption("order", () => {
   const order = firstInLine()?.get("customer");
   return order ? `${order.count} × ${readCargoDisplayName(room, order.wants)}` : "";
 });
 
-for (const [name, words] of /** @type {const} */ ([["tray", "Bigger tray"], ["shoes", "Faster shoes"]])) {
-  const price = () => Number(room.find("office")?.get("catalogue")?.[name][room.character.get("upgrades")?.[name] ?? 0]);
+for (const [name, words] of /** @type {const} */ ([
+  ["tray", "Bigger tray"],
+  ["shoes", "Faster shoes"],
+])) {
+  const price = () =>
+    Number(room.find("office")?.get("catalogue")?.[name][room.character.get("upgrades")?.[name] ?? 0]);
   const canPay = () => price() <= (room.character.get("wallet")?.coins ?? 0);
   caption(name, () => (price() ? `${words} · ${price()}` : `${words} ✓`));
   watch(room, canPay, (can) => element(name).toggleAttribute("disabled", !can));
@@ -70,7 +78,9 @@ room.on("diner.unlocked", (/** @type {{ label: string }} */ { label }) => view.t
 room.on("diner.hired", () => view.toast("A worker starts her shift"));
 
 const awayCoins = room.world.get("diner")?.awayCoins;
-view.toast(awayCoins ? `Your workers put ${awayCoins} coins in the till` : "Take burgers from the grill to the counter");
+view.toast(
+  awayCoins ? `Your workers put ${awayCoins} coins in the till` : "Take burgers from the grill to the counter",
+);
 
 view.onFrame(() => {
   for (const body of view.bodies) {

@@ -81,7 +81,7 @@ function diner() {
   for (let x = -9; x < 8; x++) {
     for (let z = -6; z <= 6; z++) {
       const tiles = x < 2.5 ? ["#f4efe4", "#d3dfe0"] : ["#f8e6cd", "#efb49b"];
-      shape.box(tiles[Math.abs(x + z) % 2], [1, 0.1, 1], { at: [x + 0.5, -0.05, z] });
+      shape.add(tiles[Math.abs(x + z) % 2], new THREE.PlaneGeometry().rotateX(-Math.PI / 2), { at: [x + 0.5, 0, z] });
     }
   }
   for (let z = -30; z < 30; z += 3) shape.box(CREAM, [0.2, 0.1, 1.5], { at: [15.5, -0.09, z] });
@@ -102,7 +102,10 @@ export const models = {
       .cylinder("#e8ad5d", 0.195, 0.1, { top: 0.11, at: [0, 0.21, 0] }),
   grill: () => cooker(RED, IRON),
   fryer: () => cooker("#f0a830", "#9a6a1e"),
-  locked: () => sculpt().box("#aab3ba", [2, 0.5, 1], { at: [0, 0.25, 0] }).box("#f2c744", [2.02, 0.12, 1.02], { at: [0, 0.3, 0] }),
+  locked: () =>
+    sculpt()
+      .box("#aab3ba", [2, 0.5, 1], { at: [0, 0.25, 0] })
+      .box("#f2c744", [2.02, 0.12, 1.02], { at: [0, 0.3, 0] }),
   pad: () =>
     sculpt()
       .cylinder("white", 0.95, 0.03, { at: [0, 0.015, 0], sides: 28 })
@@ -110,7 +113,9 @@ export const models = {
       .cylinder("#ffd447", 0.35, 0.06, { at: [0, 0.03, 0], sides: 20 }),
   counter: () =>
     withSlots(
-      sculpt().box(RED, [1, 0.8, 2.7], { at: [0, 0.4, 0] }).box(CREAM, [1.15, 0.1, 2.85], { at: [0, 0.85, 0] }),
+      sculpt()
+        .box(RED, [1, 0.8, 2.7], { at: [0, 0.4, 0] })
+        .box(CREAM, [1.15, 0.1, 2.85], { at: [0, 0.85, 0] }),
       [0.9, 1.2].flatMap((y) => grid([0.25, -0.25], y, [-1.1, -0.55, 0, 0.55, 1.1])),
     ),
   till: () =>
@@ -131,7 +136,9 @@ export const models = {
       .cylinder(IRON, 0.33, 0.02, { at: [0, 0.8, 0] }),
   trolley: () =>
     withSlots(
-      sculpt().box(STEEL, [1.4, 0.08, 0.8], { at: [0, 0.6, 0] }).box(IRON, [1.2, 0.56, 0.6], { at: [0, 0.28, 0] }),
+      sculpt()
+        .box(STEEL, [1.4, 0.08, 0.8], { at: [0, 0.6, 0] })
+        .box(IRON, [1.2, 0.56, 0.6], { at: [0, 0.28, 0] }),
       [0.64, 0.94].flatMap((y) => grid([-0.45, 0, 0.45], y, [-0.2, 0.2])),
     ),
   hat: () =>
