@@ -18,3 +18,7 @@ game.onCargoTransfer(function(world, transfer)
     world:addCoins(transfer.carrier, good.data and good.data.price or stall.price)
   end
 end)
+
+game.on("player.joined", function(world, event)
+  world:set(event.character, "transform", { x = 3 * world:random() - 1.5 })
+end)
