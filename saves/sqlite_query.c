@@ -107,6 +107,7 @@ static void explain(const rk_sqlite *store, const char *doing, rk_error *error) 
     case SQLITE_IOERR: fix = "Check the disk, and this process's limit on file size."; break;
     case SQLITE_CANTOPEN: fix = "Pass the path of the store's file as --store."; break;
     case SQLITE_READONLY:
+      cause = "the file or its folder is read-only";
       fix = "Let this user write to the file and its folder, or pass another --store.";
       break;
     case SQLITE_BUSY:

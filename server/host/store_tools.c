@@ -140,10 +140,15 @@ static bool check_no_log(const char *path, const char *ending, rk_error *error) 
 static bool copy_into_new_file(transfer *job, const char *path, rk_error *error) {
   if (!check_no_log(path, "-wal", error) || !check_no_log(path, "-journal", error)) return false;
   rk_buffer name = {0};
-  rk_buffer_printf(&name, "%s.partial-%ld", path, (long)getpid());
-  const char *draft = rk_buffer_text(&name);
-  bool made = copy_into(job, draft, error) && publish(draft, path, error);
-  if (!made) {
+  rk_buffer_printf(&name, "%s.partial-XXXXXX", path);
+  char *draft = (char *)rk_buffer_text(&name);
+  int fd = mkstemp(draft);
+  if (fd < 0)
+    rk_fail(error, "cannot create %s: %s. Choose a folder that this user can write to.", path,
+            strerror(errno));
+  bool made =
+      fd >= 0 && close(fd) == 0 && copy_into(job, draft, error) && publish(draft, path, error);
+  if (!made && fd >= 0) {
     unlink(draft);
     rk_buffer_printf(&name, "-journal");
     unlink(rk_buffer_text(&name));

@@ -49,7 +49,7 @@ const dump = async (store, ...args) => JSON.parse(await succeed(["dump", ...args
 /** Changes one letter in the room's record, as a failing disk would. */
 function damageRoom(store) {
   const bytes = readFileSync(store);
-  for (let at = -1; (at = bytes.indexOf("pear", at + 1)) >= 0; ) bytes.write("b", at);
+  for (let at = -1; (at = bytes.indexOf("tree", at + 1)) >= 0; ) bytes.write("f", at);
   writeFileSync(store, bytes);
 }
 
@@ -88,6 +88,8 @@ test("wrong usage exits with 2, and a missing store is not created", async (t) =
   for (const args of [["dump"], ["verify"], ["backup", folder], ["erase", "a", "--room", "b"]]) {
     await fail([...args, ...store], /cannot open \S+missing\.db: No such file/);
   }
+  const lost = ["backup", join(folder, "no/backup.db"), "--store", storeCopy(t)];
+  await fail(lost, /cannot create \S+backup\.db: No such file/);
   assert.deepEqual(readdirSync(folder), []);
 });
 

@@ -66,6 +66,17 @@ describe("the daemon on a store that fails", { concurrency: true }, () => {
     }
   });
 
+  test("the count notices a player who is missing", async (t) => {
+    const daemon = await startDaemon(t, { games: [market] });
+    const traders = startTraders(t, daemon, 1);
+    await tradeOn(traders);
+    await traders[0].stop();
+    await daemon.stop();
+    await countStore(daemon.store, traders);
+    await run(["erase", "market", "--player", traders[0].id, "--store", daemon.store]);
+    await assert.rejects(countStore(daemon.store, traders), assert.AssertionError);
+  });
+
   test("a full disk pauses rooms, and they go on with space", { skip: whyNoOwnDisk() }, async (t) => {
     const folder = scratch(t);
     const daemon = await startDaemon(t, { wrapper: ownDisk(folder), store: `${folder}/rooms.db` });

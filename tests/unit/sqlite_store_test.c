@@ -184,6 +184,23 @@ static void a_path_that_cannot_be_a_store_says_why(void **state) {
   assert_int_equal(access(f->path, F_OK), -1);
 }
 
+static void a_folder_that_cannot_be_written_is_refused_at_the_start(void **state) {
+  fixture *f = *state;
+  rk_store_close(open_store(&f->def));
+  chmod(f->path, 0666);
+  chmod(f->folder.path, 0555);
+  uid_t user = geteuid();
+  if (user == 0 && seteuid(65534) != 0) skip(); /* Root may write anywhere. */
+  rk_error existing, fresh;
+  rk_store *first = rk_store_open(&f->def, &existing);
+  rk_store *second = rk_store_open(&(rk_store_def){.location = f->other}, &fresh);
+  assert_int_equal(seteuid(user), 0);
+  chmod(f->folder.path, 0700);
+  assert_true(!first && !second);
+  assert_says(existing.message, "Let this user write to the file and its folder");
+  assert_says(fresh.message, "Permission denied. Let this user write");
+}
+
 static void a_failed_write_undoes_its_whole_batch_and_can_be_retried(void **state) {
   fixture *f = *state;
   rk_store *store = open_store(&f->def);
@@ -279,6 +296,7 @@ int main(void) {
       TEST(a_store_that_was_cut_short_is_left_alone),
       TEST(a_log_without_its_file_is_left_alone),
       TEST(a_path_that_cannot_be_a_store_says_why),
+      TEST(a_folder_that_cannot_be_written_is_refused_at_the_start),
       TEST(a_failed_write_undoes_its_whole_batch_and_can_be_retried),
       TEST(no_commit_is_answered_while_the_file_is_gone),
       TEST(a_damaged_page_fails_its_own_room_and_no_other),
