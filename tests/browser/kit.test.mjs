@@ -187,7 +187,7 @@ async function checkHud({ page, me, call, spawn, part }) {
       ["Iron ore", "ore.svg", "2"],
     ]);
     const opacities = await page.getByAltText("Log").evaluate((picture) => {
-      const pen = new OffscreenCanvas(9, 9).getContext("2d");
+      const pen = new OffscreenCanvas(9, 9).getContext("2d", { willReadFrequently: true });
       pen.drawImage(picture, 0, 0, 9, 9);
       return [0, 4].map((at) => pen.getImageData(at, at, 1, 1).data[3] > 127);
     });
