@@ -87,7 +87,7 @@ local verbs = {
       model.goods[good.data.serial] = nil
     end
   end,
-  function(world) world:moveCargo({ from = pick(holders(world)), to = pick(holders(world)) }) end,
+  function(world) return world:moveCargo({ from = pick(holders(world)), to = pick(holders(world)) }) end,
   function(world)
     world:moveCargo({
       from = pick(holders(world)),
@@ -183,7 +183,9 @@ local function play(room, model, depth)
     end)
     if failure then error(failure, 0) end
   else
-    done = pcall(pick(verbs), world, model)
+    local passed, moved = pcall(pick(verbs), world, model)
+    -- A transfer that a hook refused must leave no trace either.
+    done = passed and not (moved and moved.count == 0)
   end
   model[done and "done" or "undone"] = model[done and "done" or "undone"] + 1
   if not done then
