@@ -58,9 +58,7 @@ test("each good goes on the shortest column", () => {
 });
 
 test("the columns in use are centred, so a lone crate stays in the middle", () => {
-  assert.deepEqual(points(layOutStack(many(4, bottleIn()), { columns: 3 }).containers), [
-    [0, 0, 0],
-  ]);
+  assert.deepEqual(points(layOutStack(many(4, bottleIn()), { columns: 3 }).containers), [[0, 0, 0]]);
   assert.deepEqual(
     layOutStack([log, log], { columns: 3 }).goods.map(({ x }) => round(x)),
     [-0.21, 0.21],
@@ -87,10 +85,7 @@ test("a container holds one layer by default, and the next good opens another ab
 });
 
 test("a container stands on the goods that rise out of the one below", () => {
-  assert.deepEqual(
-    heights(layOutStack(many(8, bottleIn({ capacity: 7, floor: 0.1 }))).containers),
-    [0, 0.92],
-  );
+  assert.deepEqual(heights(layOutStack(many(8, bottleIn({ capacity: 7, floor: 0.1 }))).containers), [0, 0.92]);
 });
 
 test("scale sizes a container, its floor and its goods together", () => {
@@ -140,10 +135,7 @@ test("a good too wide or too deep is named with its container, and still has a p
 test("a flight starts and ends on its two places, and rises between them", () => {
   const from = { x: 0, y: 1, z: 0 };
   const to = { x: 2, y: 0, z: -2 };
-  assert.deepEqual(
-    points([flightPoint(from, to, 0), flightPoint(from, to, 1)]),
-    points([from, to]),
-  );
+  assert.deepEqual(points([flightPoint(from, to, 0), flightPoint(from, to, 1)]), points([from, to]));
   assert.ok(flightPoint(from, to, 0.5).y > 1);
 });
 
@@ -160,8 +152,7 @@ test("a good takes the first look that its data contains", () => {
     { when: { golden: true, size: { width: 2, height: 1 } }, model: "giant" },
     { when: { golden: true }, model: "gold" },
   ];
-  const look = (data) =>
-    chooseLook({ name: "lime", model: "lime", looks }, { cargo: "lime", data });
+  const look = (data) => chooseLook({ name: "lime", model: "lime", looks }, { cargo: "lime", data });
   assert.equal(look(undefined), "lime");
   assert.equal(look({ golden: 1 }), "lime");
   assert.equal(look({ golden: true, serial: 7 }), "gold");
@@ -179,10 +170,7 @@ test("names read as words unless the game gives its own", () => {
   assert.equal(readCargoDisplayName(room, "lime"), "Key lime");
   assert.equal(readCargoDisplayName(room, "lime-juice"), "Lime juice");
   assert.equal(readResourceLook(room, "lanternCharges").label, "Lantern charges");
-  assert.deepEqual(
-    [short("lanternCharges"), short("mana")],
-    ["Not enough lantern charges", "Not enough MP"],
-  );
+  assert.deepEqual([short("lanternCharges"), short("mana")], ["Not enough lantern charges", "Not enough MP"]);
 });
 
 test("a run of slow frames lowers the quality, and a hitch does not", () => {

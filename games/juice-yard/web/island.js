@@ -156,20 +156,23 @@ function ripples(seed) {
 
 /** @param {import("../../roomkeep/view.js").View} view */
 export function addIsland(view) {
-  const ground = sculpt()
-    .add(paint.sea, flat(new THREE.PlaneGeometry(300, 300)), { at: [0, SEA_LEVEL, 0] })
-    .add(paint.shallows, shore(3.6, QUAY_X + 1.1), { at: [0, SEA_LEVEL + 0.02, 0] })
-    .add(paint.sand, shore(1.7, QUAY_X - 0.1), { at: [0, -0.2, 0] })
-    .add(paint.grass, shore(0, QUAY_X - 0.3));
-  addPaths(ground);
   const growth = sculpt();
   addQuay(growth);
   addPlants(growth);
-  const foam = sculpt()
-    .add("white", shore(2, QUAY_X + 0.2), { at: [0, SEA_LEVEL + 0.05, 0] })
-    .mesh();
+  const land = sculpt();
+  addPaths(land);
+  land.add(paint.grass, shore(0, QUAY_X - 0.3)).add(paint.sand, shore(1.7, QUAY_X - 0.1), { at: [0, -0.2, 0] });
+  const surf = sculpt().add("white", shore(2, QUAY_X + 0.2), { at: [0, SEA_LEVEL + 0.05, 0] });
+  const sea = sculpt()
+    .add(paint.shallows, shore(3.6, QUAY_X + 1.1), { at: [0, SEA_LEVEL + 0.02, 0] })
+    .add(paint.sea, flat(new THREE.PlaneGeometry(300, 300)), { at: [0, SEA_LEVEL, 0] });
+  // Drawn from the top down, so that a slow phone shades each pixel once.
+  const layers = [land, surf, sea].map((shape, depth) =>
+    Object.assign(shape.mesh(), { castShadow: false, renderOrder: 1 + depth }),
+  );
+  const [, foam] = layers;
   const waves = [ripples(11), ripples(23)];
-  view.scene.add(Object.assign(ground.mesh(), { castShadow: false }), growth.mesh(), foam, ...waves);
+  view.scene.add(growth.mesh(), ...layers, ...waves);
 
   view.onFrame(({ time }) => {
     foam.scale.set(1 + 0.008 * Math.sin(time * 1.3), 1, 1 + 0.005 * Math.sin(time * 1.3));

@@ -12,14 +12,18 @@ const EARNINGS_MS = 1100;
 /** @param {string} id */
 const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
+let hasCarried = false;
+
 /** @param {Room} room */
 function hint(room) {
   const { character } = room;
   if (character.get("wallet").coins >= LEARNT_COINS || character.get("basket").level > 0) return "";
   const carries = (/** @type {string} */ kind) => readCargo(room, character).some(({ cargo }) => cargo === kind);
   const holds = (/** @type {string} */ id) => readCargo(room, room.find(id)).length > 0;
+  hasCarried ||= readCargo(room, character).length > 0;
   if (carries("lime")) return "Take your limes to the press";
-  if (holds("press") || (holds("spout") && !carries("lime-juice"))) return "Collect bottles at the spout";
+  if (hasCarried && (holds("press") || (holds("spout") && !carries("lime-juice"))))
+    return "Collect bottles at the spout";
   if (carries("lime-juice")) return "Sell at the counter, or load the boat";
   return matchMedia("(pointer: coarse)").matches
     ? "Drag to walk. Pick limes from a tree"
@@ -49,13 +53,17 @@ function addSigns(view) {
     hint: () => hint(room),
     offer: () => offer(room),
     "order-count": () => order(room),
-    lost: () => (lost() > 0 ? `Lost and found: ${lost()}` : ""),
+    lost: () => (lost() > 0 ? `Lost and found: ${lost()}` : "Lost and found"),
     till: () => {
       const till = room.find("counter")?.get("till");
       return till ? `${till.price} coins a bottle` : "";
     },
   };
   for (const [id, read] of Object.entries(signs)) watch(room, read, (text) => (element(id).textContent = text));
+  // On an upright phone her thumbs and the way ahead are at the bottom.
+  const upright = matchMedia("(orientation: portrait)");
+  upright.onchange = () => (element("hint").slot = upright.matches ? "top" : "bottom");
+  upright.onchange();
   watch(room, signs["order-count"], (text) => (element("order").hidden = text === ""));
   void view.cargoImage("lime-juice").then((url) => url && element("order-picture").setAttribute("src", url));
 }

@@ -1,6 +1,6 @@
 /** The elements that hang over things in the world. */
 import { Vector3 } from "three";
-import { asWords } from "../reads.js";
+import { asWords, distanceBetween } from "../reads.js";
 import type { Body } from "../scene/bodies.js";
 import { trait } from "../traits.js";
 import type { View } from "../view.js";
@@ -28,12 +28,12 @@ const hanging = `
   position: absolute; left: 0; top: 0; translate: -50% -100%;
   display: grid; justify-items: center; gap: 2px; white-space: nowrap;`;
 
-/** `<rk-label entity="boat" height="2">`: its children, kept over an entity. */
+/** `<rk-label entity="boat" height="2" range="8">`: its children, kept over an entity while she is near. */
 export class Label extends HudElement {
   readonly #label = part("div", "label", document.createElement("slot"));
 
   constructor() {
-    super(`.label { ${hanging} }`);
+    super(`.label { ${hanging} animation: appear 0.2s; } @keyframes appear { from { opacity: 0; } }`);
     this.#label.hidden = true;
     this.root.append(this.#label);
   }
@@ -41,7 +41,9 @@ export class Label extends HudElement {
   protected override refresh(view: View): void {
     const body = view.bodyOf(this.entityIn(view));
     const height = this.getAttribute("height");
-    hangAt(this.#label, body && pointOver(view, body, height === null ? undefined : Number(height)));
+    const near =
+      body && distanceBetween(body.entity, view.room.character) <= Number(this.getAttribute("range") ?? Infinity);
+    hangAt(this.#label, near ? pointOver(view, body, height === null ? undefined : Number(height)) : undefined);
   }
 }
 

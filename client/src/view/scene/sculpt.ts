@@ -76,9 +76,9 @@ export function sculpt(): Sculpture {
   return new Sculpture();
 }
 
-/** A bright colour that is always the same for one name. */
+/** A bright colour that is always the same for one name, and never the green of a lawn. */
 export function colorFor(name: string): Color {
   let hash = 2166136261;
   for (const letter of name) hash = Math.imul(hash ^ letter.charCodeAt(0), 16777619);
-  return new Color(`hsl(${String((hash >>> 8) % 360)}, 72%, 58%)`);
+  return new Color(`hsl(${String((175 + ((hash >>> 8) % 235)) % 360)}, 72%, 58%)`);
 }
