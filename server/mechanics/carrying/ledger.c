@@ -73,11 +73,26 @@ static bool tally_saved(rk_value *held, rk_value saved) {
   return true;
 }
 
+/* Goods that are shelved, or go straight to recovery, meet no field's shape on their way in. */
+static bool holds_only_goods(rk_value saved) {
+  static const rk_vocabulary no_names = {0};
+  static const rk_shape goods_shape = {.type = RK_SHAPE_LIST, .item = &rk_good_shape};
+  for (const char *const *trait = rk_holder_trait_names; *trait; trait++) {
+    for (const char *const *field = rk_goods_field_names; *field; field++) {
+      rk_value goods = rk_saved_field(saved, *trait, *field);
+      if (!rk_is_nil(goods) && !rk_shape_check(&goods_shape, goods, &no_names, NULL, NULL))
+        return false;
+    }
+  }
+  return true;
+}
+
 bool rk_carrying_verify(rk_value saved_world, rk_value entities, rk_value *held, rk_error *error) {
   rk_value counts = rk_map();
   bool sound = true;
   for (size_t i = 0; sound && i < rk_list_count(entities); i++)
-    sound = tally_saved(&counts, rk_list_at(entities, i)) ||
+    sound = (holds_only_goods(rk_list_at(entities, i)) &&
+             tally_saved(&counts, rk_list_at(entities, i))) ||
             rk_fail(error, "a list of goods is damaged.");
   sound = sound &&
           balances(rk_saved_field(saved_world, rk_ledger_trait.name, "made"),
