@@ -242,3 +242,14 @@ test("others move evenly, behind by a buffer that follows the jitter", async (t)
   assert.ok(calm.behindMs < 200, `${calm.behindMs} ms`);
   assert.ok(rough.behindMs > calm.behindMs + 40, `${rough.behindMs} ms`);
 });
+
+test("a walk into the edge of a scene's ground needs no correction", async (t) => {
+  const rig = startRig(t, "games/juice-yard");
+  const ann = await rig.join("ann", { ...PHONE, predict: true });
+  await rig.clock.pass(1000);
+  ann.hold("move", { x: -1, y: -0.2 });
+  await rig.clock.pass(4000);
+  const { center, size } = ann.game.scenes[ann.world.get("scene").name].bounds;
+  assert.ok(Math.abs(ann.character.get("transform").x - (center[0] - size[0] / 2)) < 0.5);
+  assert.equal(ann.stats.corrections, 0);
+});

@@ -1,10 +1,16 @@
 #include "room/stream/shadow.h"
 
 #include <math.h>
+#include <string.h>
+
+/* Sharing a list would make the world copy it at each write, and a value's list gives its memory
+ * back whenever it empties, as stacks do all the time. */
+typedef RK_ARRAY(rk_value) kept_list;
 
 typedef struct rk_shadow_cell {
-  rk_value value; /* A list here is the shadow's own, so the world never has to copy its one. */
-  double slope;   /* How far an exact number moved in its last step. */
+  rk_value value;  /* For an editable list, an empty one. */
+  kept_list *list; /* Its items. */
+  double slope;    /* How far an exact number moved in its last step. */
 } cell;
 
 /* Quanta and their differences stay whole in a double. */
@@ -14,9 +20,18 @@ typedef struct rk_shadow_cell {
 #define TREND_UNIT 0x1p-53
 enum { TREND_OPERAND_MAX = INT16_MAX, SHIFT_SEARCH_MAX = 64 };
 
+static void forget_list(cell *at) {
+  if (!at->list) return;
+  for (size_t i = 0; i < at->list->count; i++) rk_release(at->list->items[i]);
+  free(at->list->items);
+  free(at->list);
+  at->list = NULL;
+}
+
 static void set(cell *at, const rk_column *column, rk_value value, rk_steps *out) {
   rk_steps_value(out, column->code, value);
   rk_replace(&at->value, rk_retain(value));
+  forget_list(at);
   at->slope = 0;
 }
 
@@ -57,17 +72,28 @@ static void follow_exact(cell *at, const rk_column *column, double number, rk_st
   at->slope = number - before;
 }
 
-static size_t common_run(rk_value a, size_t a_at, rk_value b, size_t b_at, size_t count_max) {
+static size_t common_run(const rk_value *a, const rk_value *b, size_t count_max) {
   size_t count = 0;
-  while (count < count_max && rk_equal(rk_list_at(a, a_at + count), rk_list_at(b, b_at + count)))
-    count++;
+  while (count < count_max && rk_equal(a[count], b[count])) count++;
   return count;
 }
 
-static void splice(cell *at, const rk_column *column, const rk_catalog *catalog, size_t start,
-                   size_t removed, const rk_value *items, size_t count, rk_steps *out) {
+static void splice_kept(kept_list *kept, size_t start, size_t removed, const rk_value *items,
+                        size_t count) {
+  size_t after = kept->count - start - removed;
+  kept->count = start + count + after;
+  kept->items = rk_grow(kept->items, &kept->capacity, kept->count, sizeof *kept->items);
+  rk_value *place = kept->items + start;
+  for (size_t i = 0; i < removed; i++) rk_release(place[i]);
+  memmove(place + count, place + removed, after * sizeof *place);
+  for (size_t i = 0; i < count; i++) place[i] = rk_retain(items[i]);
+}
+
+static void splice(kept_list *kept, const rk_column *column, const rk_catalog *catalog,
+                   size_t start, size_t removed, const rk_value *items, size_t count,
+                   rk_steps *out) {
   if (removed == 0 && count == 0) return;
-  bool brief = start + removed == at->value.size;
+  bool brief = start + removed == kept->count;
   for (size_t i = 0; brief && i < count; i++) brief = rk_catalog_word(catalog, items[i]) >= 0;
   if (brief) {
     if (removed) edit(column, -(int64_t)removed, out);
@@ -78,27 +104,35 @@ static void splice(cell *at, const rk_column *column, const rk_catalog *catalog,
     rk_pack_int(operand, (int64_t)removed);
     for (size_t i = 0; i < count; i++) rk_pack_value(operand, items[i]);
   }
-  rk_list_splice(&at->value, start, removed, items, count);
+  splice_kept(kept, start, removed, items, count);
 }
 
 static void follow_list(cell *at, const rk_column *column, const rk_catalog *catalog, rk_value list,
                         rk_steps *out) {
-  if (at->value.type != RK_LIST) set(at, column, rk_list(), out);
-  size_t had = at->value.size, has = list.size;
+  if (!at->list) {
+    set(at, column, rk_list(), out);
+    at->list = rk_alloc(sizeof *at->list);
+  }
+  kept_list *kept = at->list;
+  size_t had = kept->count, has = list.size;
   if (column->preview && has > RK_PREVIEW_ITEMS_MAX) has = RK_PREVIEW_ITEMS_MAX;
-  size_t same = common_run(at->value, 0, list, 0, had < has ? had : has);
-  const rk_value *items = has ? list.items->first : NULL;
+  if (has == 0) {
+    splice(kept, column, catalog, 0, had, NULL, 0, out);
+    return;
+  }
+  const rk_value *items = list.items->first;
+  size_t same = common_run(kept->items, items, had < has ? had : has);
 
   /* A queue loses items at one place and gains them at the back. */
   for (size_t gone = 1; gone <= SHIFT_SEARCH_MAX && same + gone < had; gone++) {
-    size_t kept = had - same - gone, end = same + kept;
-    if (end > has || common_run(at->value, same + gone, list, same, kept) < kept) continue;
-    splice(at, column, catalog, same, gone, NULL, 0, out);
-    splice(at, column, catalog, end, 0, items + end, has - end, out);
+    size_t rest = had - same - gone, end = same + rest;
+    if (end > has || common_run(kept->items + same + gone, items + same, rest) < rest) continue;
+    splice(kept, column, catalog, same, gone, NULL, 0, out);
+    splice(kept, column, catalog, end, 0, items + end, has - end, out);
     return;
   }
-  while (had > same && has > same && common_run(at->value, had - 1, list, has - 1, 1)) had--, has--;
-  splice(at, column, catalog, same, had - same, items ? items + same : NULL, has - same, out);
+  while (had > same && has > same && rk_equal(kept->items[had - 1], items[has - 1])) had--, has--;
+  splice(kept, column, catalog, same, had - same, items + same, has - same, out);
 }
 
 static void follow_field(cell *at, const rk_column *column, rk_value value, bool solid,
@@ -130,7 +164,10 @@ static void write_presence(rk_step_code step, uint32_t index, const rk_shadow_pa
 }
 
 static void free_trait(rk_shadow_trait *known) {
-  for (size_t c = 0; c < known->count; c++) rk_release(known->cells[c].value);
+  for (size_t c = 0; c < known->count; c++) {
+    rk_release(known->cells[c].value);
+    forget_list(&known->cells[c]);
+  }
   free(known->cells);
 }
 
