@@ -222,7 +222,8 @@ static void follow_case(rk_value vector) {
   rk_entity entity = {.traits = {&(rk_attachment){&trait, component}, 1}};
   rk_shadow shadow = {0};
   rk_steps steps = {0};
-  rk_shadow_pass pass = {&catalog, &steps, .exact = rk_bool_or(rk_map_get(vector, "own"), false)};
+  rk_shadow_pass pass = {&catalog, &steps, .exact = rk_bool_or(rk_map_get(vector, "own"), false),
+                         .traits = RK_ALL_CHANGED};
 
   rk_value frames = rk_map_get(vector, "frames");
   for (size_t i = 0; i < frames.size; i++) {

@@ -184,13 +184,15 @@ static void attach(rk_shadow *shadow, size_t at, uint32_t index, const rk_shadow
 /* Drops the traits from `at` on that come before `index`: the entity no longer has them. */
 static void detach_before(rk_shadow *shadow, size_t at, uint32_t index,
                           const rk_shadow_pass *pass) {
-  while (at < shadow->traits.count && shadow->traits.items[at].index < index) {
-    write_presence(RK_STEP_DETACH, shadow->traits.items[at].index, pass);
-    free_trait(&shadow->traits.items[at]);
-    shadow->traits.count--;
-    for (size_t i = at; i < shadow->traits.count; i++)
-      shadow->traits.items[i] = shadow->traits.items[i + 1];
+  size_t end = at;
+  for (; end < shadow->traits.count && shadow->traits.items[end].index < index; end++) {
+    write_presence(RK_STEP_DETACH, shadow->traits.items[end].index, pass);
+    free_trait(&shadow->traits.items[end]);
   }
+  if (end == at) return;
+  memmove(shadow->traits.items + at, shadow->traits.items + end,
+          (shadow->traits.count - end) * sizeof *shadow->traits.items);
+  shadow->traits.count -= end - at;
 }
 
 /* For an entity with any traits at all, whatever the shadow has. */
@@ -241,5 +243,5 @@ void rk_shadow_start(rk_shadow *shadow, const rk_entity *entity, const rk_shadow
 void rk_shadow_free(rk_shadow *shadow) {
   for (size_t i = 0; i < shadow->traits.count; i++) free_trait(&shadow->traits.items[i]);
   free(shadow->traits.items);
-  *shadow = (rk_shadow){0};
+  memset(shadow, 0, sizeof *shadow);
 }
