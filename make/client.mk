@@ -4,9 +4,7 @@ NODE_MODULES := node_modules/.package-lock.json
 NODE_BIN := node_modules/.bin
 CLIENT_SOURCES := $(call files_under,client/src,*)
 VIEW_SOURCES := $(filter client/src/view/%,$(CLIENT_SOURCES))
-CLIENT_FILES := $(if $(wildcard client/src/index.ts),client/dist/index.js) \
-  $(if $(wildcard client/src/view/index.ts),client/dist/view.js) \
-  $(if $(wildcard server/predict/*.c),client/dist/predict.wasm)
+CLIENT_FILES := $(addprefix client/dist/,index.js view.js predict.wasm)
 
 $(NODE_MODULES): package-lock.json | $(call setup_for,build)
 	$(call say,NPM,node_modules)
