@@ -262,6 +262,9 @@ async function checkFlights({ page, call, spawn, part }) {
 
 test("the view kit draws a game from its game.json", async (t) => {
   const showroom = await openShowroom(t);
+  await t.test("software rendering starts at low quality, with no shadows", () =>
+    expectOn(showroom.page, () => [window.view.quality, window.view.sun.castShadow], ["low", false]),
+  );
   for (const check of [checkStacks, checkGuide, checkHud, checkFlights]) await check(showroom);
 });
 

@@ -5,8 +5,6 @@ import { Label, Nameplates } from "./labels.js";
 import { Notice, Status, Toasts } from "./messages.js";
 import { CargoCounters, Coins, ResourceBar } from "./meters.js";
 
-const SLOTS = ["top-left", "top", "top-right", "center", "bottom-left", "bottom", "bottom-right"];
-
 /** What every HUD gets, by slot, unless the page has placed one itself. */
 const standardParts = {
   "rk-nameplates": "",
@@ -34,23 +32,26 @@ export class Hud extends StyledElement {
         -webkit-user-select: none; user-select: none; -webkit-tap-highlight-color: transparent;
         font: var(--rk-font, 700 16px/1.25 ui-rounded, system-ui, sans-serif); font-variant-numeric: tabular-nums;
       }
-      .grid {
-        position: absolute; display: grid; gap: 8px;
+      .frame {
+        position: absolute; display: flex; flex-direction: column; gap: 8px;
         inset: max(12px, env(safe-area-inset-top)) max(12px, env(safe-area-inset-right))
           max(16px, env(safe-area-inset-bottom)) max(12px, env(safe-area-inset-left));
-        grid-template: "a b c" auto "d d d" 1fr "e f g" auto / 1fr auto 1fr;
       }
-      .grid > div { display: flex; flex-direction: column; align-items: center; gap: 8px; }
-      .grid > .top-left { grid-area: a; align-items: start; }
-      .grid > .top { grid-area: b; }
-      .grid > .top-right { grid-area: c; align-items: end; }
-      .grid > .center { grid-area: d; justify-content: center; }
-      .grid > .bottom-left { grid-area: e; align-items: start; justify-content: end; }
-      .grid > .bottom { grid-area: f; justify-content: end; }
-      .grid > .bottom-right { grid-area: g; align-items: end; justify-content: end; }
-      @media (max-width: 640px) { .grid { grid-template: "a c" auto "b b" auto "d d" 1fr "f f" auto "e g" auto / auto auto; } }
+      .edge { display: grid; grid-template-columns: 1fr auto 1fr; gap: 8px; }
+      .edge > div, .center { display: flex; flex-direction: column; align-items: center; gap: 8px; }
+      .edge > :first-child { align-items: start; }
+      .edge > :last-child { align-items: end; }
+      .edge:last-child > div { justify-content: end; }
+      .center { flex: 1; justify-content: center; }
+      @media (max-width: 640px) {
+        .edge { grid-template-columns: auto auto; }
+        .top { grid-area: 2 / 1 / auto / span 2; }
+        .bottom { grid-area: 1 / 1 / auto / span 2; }
+      }
       ::slotted(:is(a, button, dialog, form, input, select)) { pointer-events: auto; }`);
-    this.root.append(slot(""), part("div", "grid", ...SLOTS.map((name) => part("div", name, slot(name)))));
+    const area = (name: string) => part("div", name, slot(name));
+    const edge = (side: string) => part("div", "edge", area(`${side}-left`), area(side), area(`${side}-right`));
+    this.root.append(slot(""), part("div", "frame", edge("top"), area("center"), edge("bottom")));
   }
 
   /** Adds the standard parts that the page has left out, unless it has the attribute `bare`. */

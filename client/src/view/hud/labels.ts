@@ -8,6 +8,8 @@ import { HudElement, part, setShown, setText } from "./element.js";
 import { ResourceBar } from "./meters.js";
 
 const CLEARANCE_METRES = 0.3;
+/** Under a stand-in station, where its goods cannot pile up behind the name. */
+const TABLE_LABEL_METRES = -1.1;
 const OFF_SCREEN = 1.3;
 
 /** The point on the canvas, in CSS pixels, that is `height` above a body's model, or nothing far off it. */
@@ -73,7 +75,10 @@ export class Nameplates extends HudElement {
       const health = trait(body.entity, "health");
       const hurt = health !== undefined && health.current < health.maximum;
       const words = nameOf(body);
-      const point = body.entity !== view.room.character && (hurt || words) && pointOver(view, body);
+      const point =
+        body.entity !== view.room.character &&
+        (hurt || words) &&
+        pointOver(view, body, body.findSocket("stack") && TABLE_LABEL_METRES);
       if (!point) continue;
       const parts = stale.get(body) ?? this.#makePlate(body);
       stale.delete(body);

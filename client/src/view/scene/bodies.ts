@@ -45,6 +45,7 @@ export class Body {
   readonly #models: Models;
   #look: Model | "figure" | undefined;
   #figure: Figure | undefined;
+  #color: Color | undefined;
   #sockets = new Map<string, Object3D | undefined>();
   #animation: { mixer: AnimationMixer; idle?: AnimationAction; walk?: AnimationAction } | undefined;
 
@@ -123,7 +124,8 @@ export class Body {
   #poseFigure(figure: Figure, speed: number, seconds: number): void {
     const player = trait(this.entity, "player");
     const carrier = trait(this.entity, "carrier");
-    figure.color.copy(player?.connected === false ? AWAY_COLOR : colorFor(player?.id ?? this.entity.kind));
+    this.#color ??= colorFor(player?.id ?? this.entity.kind);
+    figure.color.copy(player?.connected === false ? AWAY_COLOR : this.#color);
     figure.pose(seconds, speed, Boolean(carrier?.items.length) && !carrier?.placement?.socket);
   }
 

@@ -1,12 +1,12 @@
 /** What the kit draws for a game that has no models yet. */
-import { Color, Group, Mesh, MeshLambertMaterial, Object3D, PlaneGeometry, GridHelper } from "three";
+import { Color, DataTexture, Group, Mesh, MeshLambertMaterial, Object3D, PlaneGeometry, RepeatWrapping } from "three";
 import type { Entity } from "../../index.js";
 import { type Footprint, trait } from "../traits.js";
 import type { Model, Models } from "./models.js";
 import { colorFor, sculpt, type Sculpture } from "./sculpt.js";
 
 const OPEN_GROUND_METRES = 240;
-const GRID_CELL_METRES = 2;
+const SQUARE_METRES = 2;
 const WALL_METRES = 1;
 const TABLE_METRES = 0.5;
 
@@ -61,20 +61,24 @@ export function standInContainer(): Sculpture {
   return tray;
 }
 
-/** A lawn over the scene's bounds, or one out to the horizon. The grid gives a sense of speed. */
+/** Mown in squares, which give a sense of speed. */
+function lawn(color: string, width: number, depth: number): Mesh {
+  const shades = [255, 238, 238, 255].flatMap((shade) => [shade, shade, shade, 255]);
+  const map = new DataTexture(new Uint8Array(shades), 2, 2);
+  map.wrapS = map.wrapT = RepeatWrapping;
+  map.repeat.set(width, depth).divideScalar(2 * SQUARE_METRES);
+  map.needsUpdate = true;
+  const mesh = new Mesh(new PlaneGeometry(width, depth).rotateX(-Math.PI / 2), new MeshLambertMaterial({ color, map }));
+  mesh.receiveShadow = true;
+  return mesh;
+}
+
+/** A lawn over the scene's bounds with darker ground beyond, or one out to the horizon. */
 export function standInGround(bounds?: { center: number[]; size: number[] }): Object3D {
-  const [x = 0, , z = 0] = bounds?.center ?? [];
-  const [width, depth] = bounds ? [bounds.size[0], bounds.size.at(-1)] : [OPEN_GROUND_METRES, OPEN_GROUND_METRES];
-  const lawn = (color: string, across: number, along: number | undefined, lift: number) => {
-    const mesh = new Mesh(new PlaneGeometry(across, along).rotateX(-Math.PI / 2), new MeshLambertMaterial({ color }));
-    mesh.position.y = lift;
-    mesh.receiveShadow = true;
-    return mesh;
-  };
-  const grid = new GridHelper(OPEN_GROUND_METRES, OPEN_GROUND_METRES / GRID_CELL_METRES, "#79b35e", "#79b35e");
-  grid.position.y = 0.004;
-  const ground = new Group().add(lawn("#8cc56c", width, depth, 0), grid);
-  if (bounds) ground.add(lawn("#5f9150", OPEN_GROUND_METRES, OPEN_GROUND_METRES, -0.05));
-  ground.position.set(x, 0, z);
+  if (!bounds) return lawn("#8fc86e", OPEN_GROUND_METRES, OPEN_GROUND_METRES);
+  const [width, depth] = [bounds.size[0], bounds.size[bounds.size.length - 1]];
+  const beyond = lawn("#5f9150", width + OPEN_GROUND_METRES, depth + OPEN_GROUND_METRES).translateY(-0.05);
+  const ground = new Group().add(lawn("#8fc86e", width, depth), beyond);
+  ground.position.set(bounds.center[0], 0, bounds.center[bounds.center.length - 1]);
   return ground;
 }
