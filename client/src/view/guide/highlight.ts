@@ -73,8 +73,7 @@ export class Highlight {
       depthWrite: false,
       depthTest: !settings.throughScenery,
       polygonOffset: true,
-      polygonOffsetFactor: -1,
-      polygonOffsetUnits: -1,
+      polygonOffsetUnits: -2,
       // It marks the station's whole shape, so that the outline draws round it and not across it.
       stencilWrite: true,
       stencilRef: 1,

@@ -63,7 +63,7 @@ export class Nameplates extends HudElement {
     super(`
       .plate { ${hanging} }
       .name {
-        max-width: 11em; overflow: hidden; text-overflow: ellipsis; unicode-bidi: isolate;
+        max-width: 15em; overflow: hidden; text-overflow: ellipsis; unicode-bidi: isolate;
         padding: 1px 8px; font-size: 0.75em;
       }`);
   }
