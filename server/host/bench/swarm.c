@@ -9,7 +9,7 @@
 #include <sys/resource.h>
 
 /* Players do not press keys in step, so each bot has one millisecond of the 50 between inputs. */
-enum { SLOTS = 1000 / RK_SWARM_INPUT_RATE, JOINING_MAX = 64, SPARE_FILES = 32 };
+enum { SLOTS = 1000 / RK_SWARM_INPUT_RATE, JOINING_MAX = 256, SPARE_FILES = 32 };
 static const double JOIN_SECONDS_MAX = 60, LEAVE_SECONDS_MAX = 10, RETRY_SECONDS = 0.25;
 
 static void read_clock(rk_swarm *swarm) { swarm->now = (double)uv_hrtime() / 1e9; }
