@@ -43,7 +43,7 @@ export async function openPage(t, url, device = desktop) {
     executablePath: findChromium(),
     args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-background-networking"],
   });
-  const context = await (await launched).newContext(device);
+  const context = await (await launched).newContext({ deviceScaleFactor: 0.5, ...device });
   context.setDefaultTimeout(PATIENCE_SECONDS * 1000);
   await context.addInitScript(slowFrames);
   const page = await context.newPage();
@@ -88,6 +88,17 @@ export function ready(page) {
 /** Waits until the page shows `text` in what `selector` finds. */
 export function expectText(page, selector, text) {
   return page.locator(selector).getByText(text, { exact: true }).waitFor();
+}
+
+/** Runs `cause` and waits for its toast, which a busy machine could miss by polling the page. */
+export async function expectToast(page, cause, text) {
+  await page.locator("rk-toasts").evaluate(({ shadowRoot }) => {
+    const note = (changes) => window.toasts.push(...changes.flatMap(({ addedNodes }) => [...addedNodes]));
+    window.toasts = [];
+    new MutationObserver(note).observe(shadowRoot, { childList: true, subtree: true });
+  });
+  await cause();
+  await expectOn(page, () => window.toasts.map(({ textContent }) => textContent), [text]);
 }
 
 /** Waits until the page draws these models on a holder, named by its entry's id or its player's. */

@@ -4,7 +4,7 @@ import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { root, scratch, startDaemon, writeFiles } from "../live/harness.mjs";
-import { expectDrawn, expectOn, expectText, openPage, ready } from "./browser.mjs";
+import { expectDrawn, expectOn, expectText, expectToast, openPage, ready } from "./browser.mjs";
 import { cart, robot } from "./gltf.mjs";
 
 const SMALL = { viewport: { width: 720, height: 480 } };
@@ -195,8 +195,7 @@ async function checkHud({ page, me, call, spawn, part }) {
   });
 
   await part("a refused cast says what was short, and a wind-up shows as the bar's band", async () => {
-    await page.getByRole("button", { name: "Nova" }).click();
-    await expectText(page, "rk-toasts", "Not enough mana");
+    await expectToast(page, () => page.getByRole("button", { name: "Nova" }).click(), "Not enough mana");
     await spawn("dummy", [0, 0, -4], { health: { current: 5, maximum: 5 } });
     await page.getByRole("button", { name: "Meteor" }).click();
     await expectText(page, "rk-hud > rk-resource-bar", "30 / 40");

@@ -4,7 +4,7 @@ import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { root, scratch, startDaemon } from "../live/harness.mjs";
-import { desktop, expectDrawn, expectOn, expectText, openPage, phone, ready, walkTo } from "./browser.mjs";
+import { desktop, expectDrawn, expectOn, expectText, expectToast, openPage, phone, ready, walkTo } from "./browser.mjs";
 
 const HARVEST = { lime: 2, "lime-golden": 1 };
 const JUICE = { "bottle-lime": 2, "bottle-golden": 1 };
@@ -36,8 +36,9 @@ async function meetInYard(t) {
   return { daemon, ann, bob };
 }
 
-const isWalkingSouth = () => window.view.room.character.get("velocity").z > 4;
-const isStill = () => window.view.room.character.get("velocity").z === 0;
+// No station lies west of where they start, however far a slow test lets them walk.
+const isWalkingWest = () => window.view.room.character.get("velocity").x < -3;
+const isStill = () => window.view.room.character.get("velocity").x === 0;
 
 test("two players see each other pick, press, recover and sell", async (t) => {
   const { ann, bob } = await meetInYard(t);
@@ -56,20 +57,19 @@ test("two players see each other pick, press, recover and sell", async (t) => {
   });
 
   await t.test("a tap on the bare tree is refused in a toast", async () => {
-    await bob.getByRole("button", { name: "Pick" }).tap();
-    await expectText(bob, "rk-toasts", "The limes are still growing");
+    await expectToast(bob, () => bob.getByRole("button", { name: "Pick" }).tap(), "The limes are still growing");
   });
 
   await t.test("the keyboard and the touch stick walk, and stop when they are let go", async () => {
-    await ann.keyboard.down("ArrowDown");
-    await expectOn(ann, isWalkingSouth, true);
-    await ann.keyboard.up("ArrowDown");
+    await ann.keyboard.down("ArrowLeft");
+    await expectOn(ann, isWalkingWest, true);
+    await ann.keyboard.up("ArrowLeft");
     await expectOn(ann, isStill, true);
 
     const touch = await bob.context().newCDPSession(bob);
-    await touch.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: [{ x: 100, y: 600 }] });
-    await touch.send("Input.dispatchTouchEvent", { type: "touchMove", touchPoints: [{ x: 100, y: 680 }] });
-    await expectOn(bob, isWalkingSouth, true);
+    await touch.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: [{ x: 200, y: 600 }] });
+    await touch.send("Input.dispatchTouchEvent", { type: "touchMove", touchPoints: [{ x: 120, y: 600 }] });
+    await expectOn(bob, isWalkingWest, true);
     await touch.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
     await expectOn(bob, isStill, true);
   });

@@ -160,11 +160,12 @@ function spout() {
 
 function counter() {
   const shape = sculpt()
+    .box(paint.cream, [2, 0.8, 0.76], { at: [0, 0.4, 0] })
     .box(paint.paleWood, [2.14, 0.09, 0.92], { at: [0, 0.85, 0] })
     .box(paint.teal, [0.5, 0.28, 0.42], { at: [0.62, 1.03, 0] })
     .box(paint.cream, [0.36, 0.14, 0.06], { at: [0.62, 1.25, -0.05], turn: [-0.4, 0, 0] });
-  for (let stripe = 0; stripe < 8; stripe++) {
-    shape.box(stripe % 2 ? paint.cream : paint.coral, [0.25, 0.8, 0.78], { at: [(stripe - 3.5) * 0.25, 0.4, 0] });
+  for (let stripe = -2; stripe <= 2; stripe++) {
+    shape.add(paint.coral, new THREE.PlaneGeometry(0.22, 0.8), { at: [stripe * 0.445, 0.4, 0.39] });
   }
   const model = new THREE.Group().add(shape.mesh(), node("mouth", [0, 0.9, 0]));
   [-0.78, -0.5, -0.22].forEach((x, pile) => {
