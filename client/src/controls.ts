@@ -1,8 +1,11 @@
 /** What she holds and presses, and at which tick the room was told so. */
 import { Up, type Welcome } from "./wire.js";
 
-/** The room lets go of held input after half a second without word. */
+/** The room lets go of held input after this long without word. */
+const SILENCE_SECONDS = 0.5;
 const HEARTBEAT_SECONDS = 0.2;
+/** About how long before its tick a message reaches the room. */
+const EARLY_SECONDS = 0.04;
 /** More than a hand can queue. Past it, a press is lost rather than late. */
 const ACTIONS_WAITING_MAX = 16;
 
@@ -93,8 +96,18 @@ export class Controls {
     return { ...this.#move, values };
   }
 
+  /** A page that stood still, as in a long frame, sent no heartbeat, and knows what the room did. */
+  #noteSilence(tick: number, tickRate: number): void {
+    const told = this.#history.at(-1)?.held;
+    const letGoTick = this.#heldSentTick + Math.ceil(SILENCE_SECONDS * tickRate);
+    if (told && !same(told, NEUTRAL) && tick - EARLY_SECONDS * tickRate > letGoTick) {
+      this.#history.push({ tick: letGoTick, held: NEUTRAL });
+    }
+  }
+
   /** The messages that make what she does now the input of `tick`. */
   commit(tick: number, frames: number, tickRate: number): unknown[][] {
+    this.#noteSilence(tick, tickRate);
     const messages: unknown[][] = [];
     const held = this.#held();
     const told = this.#history.at(-1)?.held;

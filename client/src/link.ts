@@ -16,6 +16,8 @@ const PATIENCE_GROWTH = 1.25;
 const PATIENCE_MAX = 6;
 /** A connection that lasted this long ends the backoff. */
 const STEADY_MS = 5000;
+/** A briefer one still shows that the room is there, so a link that flaps never waits for long. */
+const FAILURES_AFTER_WELCOME_MAX = 3;
 
 const FINAL_CLOSES = new Map<number, CloseCode>([
   [1009, "too-large"],
@@ -178,6 +180,7 @@ export class Link {
     if (this.#welcomedMs === undefined) {
       this.#welcomedMs = this.#heardMs;
       this.#patience = 1;
+      this.#failures = Math.min(this.#failures, FAILURES_AFTER_WELCOME_MAX);
       this.#closeAbandoned();
       this.#watch();
     }

@@ -32,7 +32,17 @@ test("a room that welcomes and closes at once is backed off from too", async () 
     sockets.at(-1).accept();
     sockets.at(-1).end(1013, "try-again");
   }
-  assert.ok(sockets.length < 20, `${sockets.length} attempts`);
+  assert.ok(sockets.length < 30, `${sockets.length} attempts`);
+});
+
+test("a link that flaps is back within a second, however often it has", async () => {
+  const { clock, sockets } = await scripted();
+  for (let flap = 1; flap <= 20; flap++) {
+    sockets.at(-1).end(1006);
+    await clock.pass(1000);
+    assert.equal(sockets.length, flap + 1);
+    sockets.at(-1).accept();
+  }
 });
 
 for (const [code, name] of [

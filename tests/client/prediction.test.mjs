@@ -190,6 +190,18 @@ test("the lead follows a link that grows slower", async (t) => {
   assert.equal(ann.stats.corrections, corrections);
 });
 
+test("a page that froze in mid-walk knows that the room let go meanwhile", async (t) => {
+  const { clock, ann } = await playing(t);
+  for (const [turn, frozenMs] of [250, 700, 900].entries()) {
+    ann.hold("move", { x: turn % 2 ? 0.2 : -0.2, y: 0 });
+    await clock.pass(620);
+    ann.link.frozenUntilMs = clock.now() + frozenMs;
+    await clock.pass(frozenMs + 500);
+  }
+  await assertAgrees(clock, ann);
+  assert.equal(ann.stats.corrections, 0);
+});
+
 test("prediction goes on after a lost connection, with what she still holds", async (t) => {
   const { clock, ann } = await playing(t);
   ann.hold("move", { x: -1, y: 0.2 });

@@ -65,7 +65,7 @@ class Rig {
     return class extends EventTarget {
       #number = sockets.push(this) - 1;
       #up = lane(clock, () => delayMs() + link.upExtraMs);
-      #down = lane(clock, delayMs);
+      #down = lane(clock, () => Math.max(delayMs(), link.frozenUntilMs - clock.now()));
 
       constructor() {
         super();
@@ -97,16 +97,19 @@ class Rig {
 
   /**
    * A player. Her `link` holds what was `sent` and `received`, and its delays, which a test may
-   * change. While its `unread` is a list, the room's messages collect there as calls.
+   * change. While its `unread` is a list, the room's messages collect there as calls. Until its
+   * `frozenUntilMs`, her page sets off no new timer and is sent nothing.
    */
   async join(id, { rttMs = 0, jitterMs = 0, predict = false, ...options } = {}) {
-    const link = { rttMs, jitterMs, upExtraMs: 0, sent: [], received: [] };
+    const link = { rttMs, jitterMs, upExtraMs: 0, frozenUntilMs: 0, sent: [], received: [] };
+    const now = () => this.clock.now();
+    const after = (ms, run) => this.clock.after(Math.max(ms, link.frozenUntilMs - now()), run);
     const load = async () => readFileSync(join(root, "client/dist/predict.wasm"));
     const room = await this.clock.settle(
       connect("ws://rig/rooms/game/main", {
         token: id,
         WebSocket: this.#socketClass(link),
-        clock: this.clock,
+        clock: { now, after },
         predict: predict === true ? load : predict,
         ...options,
       }),

@@ -30,6 +30,16 @@ test("players ride out a deploy in place, with their stacks in hand", async (t) 
   }
 });
 
+test("more signals during a stop do not spoil its exit", async (t) => {
+  for (const name of ["SIGTERM", "SIGINT", "SIGHUP"]) {
+    const daemon = await startDaemon(t);
+    await greet(t, daemon);
+    const exit = daemon.stop("SIGTERM");
+    const again = setInterval(() => daemon.signal(name), 1);
+    assert.equal(await exit.finally(() => clearInterval(again)), 0, name);
+  }
+});
+
 test("a thousand changed rooms all commit before the exit", async (t) => {
   const folder = scratch(t, {
     "game.json": {

@@ -28,6 +28,20 @@ test("a backend's token names the player, beside guests", async (t) => {
   assert.equal((await greet(t, daemon)).verdict, "welcome");
 });
 
+test("a backend may sign with the secret's file as it is, line ending and all", async (t) => {
+  const daemon = await startDaemon(t, { flags: secretFlag(t) });
+  const token = signToken(`${SECRET}\r\n`, { sub: "ann" });
+  assert.equal((await greet(t, daemon, { token })).welcome.playerId, "ann");
+});
+
+test("with no secret, a line ending alone signs nothing", async (t) => {
+  const daemon = await startDaemon(t);
+  for (const key of ["", "\n", "\r\n"]) {
+    const token = signToken(key, { sub: "ann" });
+    assert.equal((await greet(t, daemon, { token })).verdict, "bad-token");
+  }
+});
+
 test("every other token is refused, with the reason, and none is logged", async (t) => {
   const daemon = await startDaemon(t, { flags: [...secretFlag(t), "--log-level", "debug"] });
   const sub = "ann";

@@ -174,12 +174,28 @@ static void on_signal(uv_signal_t *handle, int number) {
   }
 }
 
+/* libuv gives a signal its default action back, and one more would then end a clean stop as a
+ * death, with the store still open. */
+static void ignore_signals(rk_daemon *daemon) {
+  for (size_t i = 0; i < RK_COUNT(daemon->signals); i++) {
+    int number = daemon->signals[i].signum;
+    if (!number) continue;
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, number);
+    pthread_sigmask(SIG_BLOCK, &one, NULL);
+    uv_signal_stop(&daemon->signals[i]);
+    signal(number, SIG_IGN);
+  }
+}
+
 static void close_own_handle(uv_handle_t *handle, void *daemon) {
   if (handle->data == daemon && !uv_is_closing(handle)) uv_close(handle, NULL);
 }
 
 /* Undoes as much as was started. */
 static void take_down(rk_daemon *daemon) {
+  ignore_signals(daemon);
   rk_routes_abandon(daemon);
   rk_http_close(daemon->players);
   rk_http_close(daemon->admin);
@@ -364,6 +380,7 @@ int rk_daemon_run(const rk_settings *settings, rk_logger *log) {
   /* A peer that has gone, and a file at its size limit, are errors for whoever wrote. */
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);
+  signal(SIGHUP, SIG_IGN); /* Until there is something to reload. */
   rk_daemon daemon = {.settings = settings, .log = log, .started_unix_seconds = (double)time(NULL)};
   int status = uv_loop_init(&daemon.loop);
   if (status < 0) {

@@ -144,6 +144,22 @@ static rk_value issue_guest(const rk_gate *gate, rk_message *hello) {
   return claims;
 }
 
+/* Many a backend reads the secret's file whole, and so signs with its line ending too. */
+static rk_token_result read_backend_token(const rk_buffer *secret, rk_value token, double now,
+                                          rk_value *claims, const char **why) {
+  static const char *const endings[] = {"", "\n", "\r\n"};
+  rk_token_result result = RK_TOKEN_FOREIGN;
+  *why = "this server has no secret to check it with";
+  for (size_t i = 0; secret->size && i < RK_COUNT(endings) && result == RK_TOKEN_FOREIGN; i++) {
+    rk_buffer key = {0};
+    rk_buffer_append(&key, secret->bytes, secret->size);
+    rk_buffer_append(&key, endings[i], strlen(endings[i]));
+    result = rk_token_read((rk_key){key.bytes, key.size}, token, now, claims, why);
+    rk_buffer_free(&key);
+  }
+  return result;
+}
+
 /* Gives her claims, or answers why she is refused. A new guest's token is put in the hello. */
 static const char *identify(const rk_gate *gate, rk_message *hello, rk_value *claims, bool *guest) {
   const rk_settings *settings = gate->def.settings;
@@ -155,8 +171,8 @@ static const char *identify(const rk_gate *gate, rk_message *hello, rk_value *cl
   }
   const char *why;
   double now = (double)time(NULL);
-  rk_key secret = {settings->secret.bytes, settings->secret.size};
-  *guest = rk_token_read(secret, hello->token, now, claims, &why) == RK_TOKEN_FOREIGN;
+  *guest =
+      read_backend_token(&settings->secret, hello->token, now, claims, &why) == RK_TOKEN_FOREIGN;
   if (*guest && !settings->no_guests)
     rk_token_read(gate->def.guest_key, hello->token, now, claims, &why);
   return why;
