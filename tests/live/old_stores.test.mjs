@@ -20,9 +20,11 @@ function withStacksHeaped(survey) {
   return { ...rest, player, entities, heap: heap.map((good) => JSON.stringify(good)).sort() };
 }
 
-for (const file of readdirSync(folder).filter((name) => name.endsWith(".db"))) {
+// Found by what is expected of them, so that a missing store fails and is not passed over.
+for (const expected of readdirSync(folder).filter((name) => name.endsWith(".json"))) {
+  const file = expected.replace(/json$/, "db");
   test(`${file} opens with every room, good and coin`, async (t) => {
-    const { totals, rooms } = JSON.parse(readFileSync(join(folder, file.replace(/db$/, "json"))));
+    const { totals, rooms } = JSON.parse(readFileSync(join(folder, expected)));
     const store = join(scratch(t), file);
     copyFileSync(join(folder, file), store);
     assert.deepEqual(await verify(store), totals);
