@@ -97,6 +97,11 @@ export class Link {
     if (this.#retry.pending) this.open(this.#url);
   }
 
+  /** Gives up a connection that cannot be trusted, as if it had fallen silent. */
+  replace(trouble: string): void {
+    this.#fail(trouble);
+  }
+
   send(bytes: Uint8Array): void {
     if (this.#welcomedMs !== undefined) this.#socket?.send(bytes);
   }

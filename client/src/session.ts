@@ -43,6 +43,15 @@ function groundPoint(place: Place): [number, number] {
   return point as [number, number];
 }
 
+/** Each delta builds on the last, so one that a proxy lost would leave her picture wrong for good. */
+function isInStep(frame: Frame, tick: number): boolean {
+  return frame.signals.every(([step, operand]) => {
+    if (step !== Step.timing) return true;
+    const [stamp, margin, held] = operand as [number, number, number];
+    return stamp - margin - 1 + held === tick;
+  });
+}
+
 export class Session implements Room {
   readonly opened: Promise<void>;
   readonly stats = { rttMs: 0, corrections: 0, bytesIn: 0 };
@@ -262,6 +271,7 @@ export class Session implements Room {
       this.#close(new RoomError("bad-message", `cannot read the room's message: ${String(error)}`));
     }
     if (!frame) return;
+    if (!isInStep(frame, this.tick)) return this.#link.replace("a frame went missing");
     this.#pilot?.hear(frame);
     if (this.#homeUrl) {
       this.#homeUrl = this.#url;

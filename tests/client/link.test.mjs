@@ -104,6 +104,18 @@ test("a silent link is given up within 15 s, and closed only once another is wel
   assert.deepEqual(sockets[1].sent[0][1], { ...socket.sent[0][1], token: "t", resume: true });
 });
 
+test("a page that missed a frame resumes, and keeps the old socket until it has", async () => {
+  const { clock, sockets, room } = await scripted();
+  const TIMING = 7;
+  sockets[0].tell([2, 10, TIMING, [9, 1, 3]]);
+  assert.equal(room.status, "connected");
+  sockets[0].tell([2, 10, TIMING, [22, 1, 3]]);
+  await clock.pass(100);
+  assert.deepEqual([room.status, sockets.length, sockets[0].closed], ["reconnecting", 2, false]);
+  sockets[1].accept();
+  assert.deepEqual([room.status, sockets[0].closed], ["connected", true]);
+});
+
 test("a token function is asked before each attempt, and its failure is retried", async () => {
   let asked = 0;
   const token = async () => (++asked === 2 ? Promise.reject(new Error("offline")) : `t${asked}`);
