@@ -308,7 +308,9 @@ static bool check(const checker *with, const rk_shape *shape, rk_value value, co
       if (value.type == RK_TEXT) return check_text(with, shape, value, path);
       break;
     case RK_SHAPE_ENTITY:
-      if (value.type == RK_ENTITY || value.type == RK_TEXT) return true;
+      if (value.type == RK_ENTITY) return true;
+      /* A verb may keep the text, as it keeps a source, and a save holds only what data may. */
+      if (value.type == RK_TEXT) return check_data(with, value, path);
       break;
     case RK_SHAPE_FUNCTION:
       if (value.type == RK_FUNCTION) return true;

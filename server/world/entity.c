@@ -106,6 +106,7 @@ rk_component *rk_attach(rk_world *world, rk_entity *entity, const rk_trait *trai
   rk_journal_add(world, (rk_undo){RK_UNDO_ATTACH, .component = component});
   note_saved_change(world, component);
   if (trait->saved) rk_revive_aside(world, component);
+  if (world->authoring) rk_forget_removed(world, component);
   return component;
 }
 
@@ -153,6 +154,16 @@ void rk_splice(rk_world *world, rk_component *component, size_t field, size_t at
   finish_write(
       world, component,
       (rk_undo){RK_UNDO_SPLICE, (uint32_t)field, (uint32_t)at, (uint32_t)count, .old = old});
+}
+
+void rk_write_key(rk_world *world, rk_component *component, size_t field, rk_value key,
+                  rk_value taken_value) {
+  RK_ASSERT(field < component->trait->field_count);
+  rk_value old = rk_list();
+  rk_list_push(&old, rk_retain(key));
+  rk_list_push(&old, rk_retain(rk_map_find(component->fields[field], key)));
+  rk_put_or_remove(&component->fields[field], key, taken_value);
+  finish_write(world, component, (rk_undo){RK_UNDO_KEY, (uint32_t)field, .old = old});
 }
 
 bool rk_set_authoring(rk_world *world, bool authoring) {

@@ -94,6 +94,10 @@ void rk_write(rk_world *world, rk_component *component, size_t field, rk_value t
 void rk_splice(rk_world *world, rk_component *component, size_t field, size_t at, size_t removed,
                const rk_value *items, size_t count);
 
+/* Sets one key of a field that is a map, or for nil removes it, without copying the others. */
+void rk_write_key(rk_world *world, rk_component *component, size_t field, rk_value key,
+                  rk_value taken_value);
+
 /* Writes a checked map of fields by name, adding the trait if need be. */
 bool rk_write_fields(rk_world *world, rk_entity *entity, const rk_trait *trait, rk_value fields,
                      rk_error *error);
@@ -112,6 +116,9 @@ extern const rk_shape rk_components_shape;
 
 /* Authors checked components, in the order of the game's traits. */
 bool rk_apply_components(rk_world *world, rk_entity *entity, rk_value components, rk_error *error);
+
+/* The same for an entity that must be made: it leaves out, with a warning, each that fails. */
+void rk_salvage_components(rk_world *world, rk_entity *entity, rk_value components);
 
 /* Warns of each component that names no trait, and declares it as plain data. */
 void rk_note_plain_data(struct rk_game *game, rk_value components, const rk_path *path,

@@ -19,6 +19,7 @@ static void enqueue(rk_world *world, rk_event event) {
     return;
   }
   rk_retain(event.topic);
+  world->effort++;
   RK_PUSH(world->events, (rk_queued_event){event, world->event_depth});
 }
 

@@ -55,6 +55,7 @@ struct rk_rules {
 typedef enum rk_undo_kind {
   RK_UNDO_WRITE,
   RK_UNDO_SPLICE,
+  RK_UNDO_KEY,
   RK_UNDO_ATTACH,
   RK_UNDO_DETACH,
   RK_UNDO_CREATE,
@@ -72,7 +73,7 @@ typedef struct rk_undo {
     uint64_t written;
     rk_entity *namesake; /* A gone entity that had the created one's id. */
   };
-  rk_value old; /* The field's value, or the items that a splice removed. */
+  rk_value old; /* The field's value, the items that a splice removed, or a key and its value. */
 } rk_undo;
 
 typedef struct rk_queued_event {
@@ -95,6 +96,7 @@ struct rk_world {
   void **caches;
 
   RK_ARRAY(rk_undo) journal;
+  uint64_t effort; /* Counts what rk_call's does. A rollback leaves it. */
   unsigned depth, restrictions;
   bool authoring;
 
@@ -105,11 +107,16 @@ struct rk_world {
   rk_id_map forgiven;
 };
 
+enum { RK_ITEMS_PER_EFFORT = 4 };
+
 static inline void rk_journal_add(rk_world *world, rk_undo undo) {
-  if (world->depth)
-    RK_PUSH(world->journal, undo);
-  else
+  if (!world->depth) {
     rk_release(undo.old);
+    return;
+  }
+  RK_PUSH(world->journal, undo);
+  size_t items = undo.old.type == RK_LIST || undo.old.type == RK_MAP ? undo.old.size : 0;
+  world->effort += 1 + (items + undo.inserted) / RK_ITEMS_PER_EFFORT;
 }
 
 static inline void rk_touch(rk_world *world, rk_entity *entity) {
@@ -134,6 +141,7 @@ void rk_link_component(rk_world *world, rk_component *component);
 void rk_unlink_component(rk_world *world, rk_component *component);
 void rk_link_entity(rk_world *world, rk_entity *entity);
 void rk_unlink_entity(rk_world *world, rk_entity *entity);
+void rk_put_or_remove(rk_value *map, rk_value key, rk_value taken_value);
 size_t rk_place_in(const rk_entities *list, rk_id id);
 
 /* Frees what went, once nothing can point at it. */
@@ -144,5 +152,8 @@ void rk_free_traits(rk_entity *entity);
 void rk_revive_aside(rk_world *world, rk_component *component);
 extern const rk_trait rk_aside_trait, rk_shelf_trait, rk_removed_trait;
 void rk_note_removed(rk_world *world, const rk_component *component);
+
+/* For a trait that a scene has given back, so that a restore does not take it off again. */
+void rk_forget_removed(rk_world *world, const rk_component *component);
 
 void rk_drop_events(rk_world *world, size_t kept);

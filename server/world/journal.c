@@ -105,10 +105,20 @@ void rk_unlink_entity(rk_world *world, rk_entity *entity) {
     (array).items[at] = (array).items[--(array).count];                                            \
   } while (0)
 
+void rk_put_or_remove(rk_value *map, rk_value key, rk_value taken_value) {
+  if (rk_is_nil(taken_value))
+    rk_map_remove(map, key);
+  else
+    rk_map_put(map, rk_retain(key), taken_value);
+}
+
 static void undo_field(rk_world *world, const rk_undo *undo) {
   rk_value *field = &undo->component->fields[undo->field];
   if (undo->kind == RK_UNDO_WRITE) {
     rk_replace(field, undo->old);
+  } else if (undo->kind == RK_UNDO_KEY) {
+    rk_put_or_remove(field, rk_list_at(undo->old, 0), rk_retain(rk_list_at(undo->old, 1)));
+    rk_release(undo->old);
   } else {
     rk_list_splice(field, undo->at, undo->inserted, undo->old.size ? undo->old.items->first : NULL,
                    undo->old.size);
@@ -121,6 +131,7 @@ static void undo_field(rk_world *world, const rk_undo *undo) {
 static void undo_one(rk_world *world, const rk_undo *undo) {
   switch (undo->kind) {
     case RK_UNDO_WRITE:
+    case RK_UNDO_KEY:
     case RK_UNDO_SPLICE: undo_field(world, undo); break;
     case RK_UNDO_ATTACH: rk_unlink_component(world, undo->component); break;
     case RK_UNDO_DETACH:

@@ -183,6 +183,13 @@ void rk_note_removed(rk_world *world, const rk_component *component) {
   rk_release(name);
 }
 
+void rk_forget_removed(rk_world *world, const rk_component *component) {
+  rk_component *removed = rk_get(component->entity, &rk_removed_trait);
+  for (size_t i = removed ? rk_list_count(removed->fields[0]) : 0; i-- > 0;)
+    if (rk_text_is(rk_list_at(removed->fields[0], i), component->trait->name))
+      rk_splice(world, removed, 0, i, 1, NULL, 0);
+}
+
 static void remove_again(rk_world *world, rk_entity *entity, rk_value names) {
   for (size_t i = 0; i < rk_list_count(names); i++) {
     const rk_trait *trait =
@@ -198,6 +205,16 @@ static bool has_part(rk_save_part part, const rk_entity *entity, const rk_trait 
   return goes_into(part, entity, trait, 0);
 }
 
+/* So that, for one, no good comes into a room with a player's record. */
+static rk_value fields_of_part(rk_save_part part, const rk_entity *entity, const rk_trait *trait,
+                               rk_value fields) {
+  rk_value kept = rk_retain(fields);
+  for (size_t i = 0; trait && i < trait->field_count; i++)
+    if (!goes_into(part, entity, trait, trait->fields[i].flags))
+      rk_map_remove(&kept, rk_constant_text(trait->fields[i].name));
+  return kept;
+}
+
 bool rk_entity_restore(rk_world *world, rk_entity *entity, rk_value saved, rk_save_part part,
                        rk_error *error) {
   RK_ASSERT(!world->authoring);
@@ -209,7 +226,9 @@ bool rk_entity_restore(rk_world *world, rk_entity *entity, rk_value saved, rk_sa
     bool added = rk_list_has(rk_map_get(saved, "added"), name);
     if (trait && !has_part(part, entity, trait)) continue;
     if (!trait || !(added || trait->hidden || rk_get(entity, trait))) {
+      fields = fields_of_part(part, entity, trait, fields);
       keep_aside(world, entity, name, fields, added);
+      rk_release(fields);
       continue;
     }
     const char *damaged = restore_fields(world, rk_attach(world, entity, trait), fields, part);
@@ -230,12 +249,7 @@ rk_value rk_saved_shelf(rk_value saved_world) {
 }
 
 void rk_shelf_put(rk_world *world, rk_value key, rk_value taken_saved) {
-  rk_value entities = rk_retain(rk_shelf(world));
-  if (rk_is_nil(taken_saved))
-    rk_map_remove(&entities, key);
-  else
-    rk_map_put(&entities, rk_retain(key), taken_saved);
-  rk_write(world, rk_attach(world, &world->self, &rk_shelf_trait), 0, entities);
+  rk_write_key(world, rk_attach(world, &world->self, &rk_shelf_trait), 0, key, taken_saved);
 }
 
 /* Counters stop well short of 2^53, so that no sum with a duration leaves the whole numbers. */

@@ -1,6 +1,7 @@
 /* Traits by name: how scripts and entries read and write them. */
 #include "world/internal.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 static const rk_shape plain_data_fields[] = {{"values", RK_SHAPE_TABLE, .fallback = RK_MAP_INIT},
@@ -70,13 +71,17 @@ static const rk_trait *component_trait(const rk_game *game, rk_value name) {
   return trait && name.text[0] != '$' && rk_text_is(name, trait->name) ? trait : NULL;
 }
 
-bool rk_apply_components(rk_world *world, rk_entity *entity, rk_value components, rk_error *error) {
+typedef bool applier(rk_world *world, rk_entity *entity, const rk_trait *trait, rk_value fields,
+                     rk_error *error);
+
+static bool author(rk_world *world, rk_entity *entity, rk_value components, applier *apply_one,
+                   rk_error *error) {
   const rk_game *game = world->def.game;
   bool earlier = rk_set_authoring(world, true), applied = true;
   for (size_t i = 0; applied && rk_map_count(components) && i < game->traits.count; i++) {
     const rk_trait *trait = game->traits.items[i];
     rk_value fields = trait->name[0] == '$' ? rk_nil() : rk_map_get(components, trait->name);
-    if (!rk_is_nil(fields)) applied = apply(world, entity, trait, fields, error);
+    if (!rk_is_nil(fields)) applied = apply_one(world, entity, trait, fields, error);
   }
   rk_value plain = rk_map();
   for (size_t i = 0; i < rk_map_count(components); i++)
@@ -86,6 +91,28 @@ bool rk_apply_components(rk_world *world, rk_entity *entity, rk_value components
   if (plain.size) rk_write(world, rk_attach(world, entity, &rk_plain_data_trait), 0, plain);
   rk_set_authoring(world, earlier);
   return applied;
+}
+
+bool rk_apply_components(rk_world *world, rk_entity *entity, rk_value components, rk_error *error) {
+  return author(world, entity, components, apply, error);
+}
+
+static bool apply_or_skip(rk_world *world, rk_entity *entity, const rk_trait *trait,
+                          rk_value fields, rk_error *error) {
+  rk_mark mark = rk_begin(world);
+  if (apply(world, entity, trait, fields, error)) {
+    rk_commit(world, mark);
+    return true;
+  }
+  rk_rollback(world, mark);
+  rk_log(world, RK_LOG_WARNING, "the saved entity e%" PRIu64 " comes back without \"%s\": %s",
+         entity->id, trait->name, error->message);
+  return true;
+}
+
+void rk_salvage_components(rk_world *world, rk_entity *entity, rk_value components) {
+  rk_error error;
+  author(world, entity, components, apply_or_skip, &error);
 }
 
 void rk_note_plain_data(rk_game *game, rk_value components, const rk_path *path,

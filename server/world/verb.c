@@ -53,7 +53,10 @@ bool rk_verb_call(const rk_verb *verb, rk_call *call) {
   if (world->def.predicting && !(verb->flags & (RK_VERB_READS | RK_VERB_PREDICTED))) return true;
   const char *outer = world->verb_name;
   world->verb_name = verb->name;
+  uint64_t earlier_effort = world->effort;
   bool ran = run_verb(verb, call);
+  call->effort = world->effort - earlier_effort;
+  world->effort = earlier_effort;
   world->verb_name = outer;
   if (ran) return true;
   for (size_t i = 0; i < RK_VERB_RESULTS_MAX; i++) rk_replace(&call->results[i], rk_nil());

@@ -19,6 +19,9 @@ typedef struct rk_call {
   rk_entity *entities[RK_VERB_ARGS_MAX]; /* Each RK_SHAPE_ENTITY parameter that was given. */
   rk_value results[RK_VERB_RESULTS_MAX]; /* Owned by the caller of rk_verb_call. */
   size_t result_count;                   /* 1 unless the verb says otherwise. */
+  /* The changes and events that it made, whether or not they stand, and without those of the verbs
+   * that its hooks called. Each holds memory until the tick ends, so a script pays for them. */
+  uint64_t effort;
 } rk_call;
 
 typedef struct rk_verb {

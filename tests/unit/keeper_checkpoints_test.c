@@ -199,6 +199,22 @@ static void for_one_who_misses_a_hand_over_it_was_a_drop(void **state) {
   assert_true(page_look(ben, "recovery") == 3);
 }
 
+static void a_stack_whose_carrier_is_gone_after_a_hand_over_goes_to_recovery(void **state) {
+  rig *test = rig_create(state, NULL,
+                         "game.command('tip', function(world, her) "
+                         "  world:addCargo(her, { cargo = 'fig' }) end) "
+                         "game.command('respawn', function(world, her) "
+                         "  world:remove(her, 'carrier') end) "
+                         "game.command('look', function(world) "
+                         "  return { recovery = world:countCargo(world) } end)");
+  page_ask(rig_join(test, 0, "A", "ann"), "tip", 0);
+  hand_over(test, 0);
+  page *elsewhere = rig_join(test, 0, "B", "ann");
+  elsewhere->commands = 1; /* Her session goes on, and so does its numbering. */
+  page_ask(elsewhere, "respawn", 0);
+  assert_true(page_look(rig_join(test, 0, "A", "ann"), "recovery") == 1);
+}
+
 static void a_world_that_is_not_saved_outlives_a_hand_over_and_no_crash(void **state) {
   rig *test = rig_create(state, "{\"room\": {\"saveWorld\": false}}", NULL);
   page_pick(rig_join(test, 0, "A", "ann"));
@@ -299,6 +315,7 @@ int main(void) {
       RIG_TEST(a_frozen_host_that_wakes_commits_nothing_and_sends_its_players_on),
       RIG_TEST(hand_overs_in_a_row_keep_each_seat_place_and_stack),
       RIG_TEST(for_one_who_misses_a_hand_over_it_was_a_drop),
+      RIG_TEST(a_stack_whose_carrier_is_gone_after_a_hand_over_goes_to_recovery),
       RIG_TEST(a_world_that_is_not_saved_outlives_a_hand_over_and_no_crash),
       RIG_TEST(a_new_game_takes_its_rooms_over_and_the_old_one_retires),
       RIG_TEST(new_rules_reach_a_room_with_its_players_still_in),

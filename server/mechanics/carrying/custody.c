@@ -140,8 +140,7 @@ static bool after_restore(rk_world *world, rk_entity *entity, rk_value value, rk
   const rk_trait *const traits[] = {&rk_carrier_trait, &rk_store_trait};
   for (size_t i = 0; i < RK_COUNT(traits); i++) {
     rk_value fields = rk_aside_take(world, entity, traits[i]);
-    /* What a character keeps aside came with her player, and no good ever does. */
-    if (!entity->personal) recover_saved(world, fields);
+    recover_saved(world, fields);
     rk_release(fields);
   }
   rk_station_settle(world, entity);

@@ -7,8 +7,8 @@
 #include "world/agenda.h"
 
 static const rk_shape goods_shape = {.type = RK_SHAPE_LIST, .item = &rk_good_shape};
-static const rk_shape limit_shape = {
-    .type = RK_SHAPE_NUMBER, .whole = true, .max = RK_HOLDER_GOODS_MAX};
+/* A holder can pass every capacity, when goods that it kept aside come back. */
+static const rk_shape count_shape = {.type = RK_SHAPE_NUMBER, .whole = true, .max = UINT32_MAX};
 
 #define ITEMS(more)                                                                                \
   "items", RK_LIKE(goods_shape), .fallback = RK_LIST_INIT,                                         \
@@ -71,7 +71,7 @@ const rk_trait rk_recovery_trait = {"$recovery", RK_FIELDS(recovery_fields), .sa
                                     .hidden = true, .watch = rk_ledger_watch};
 
 static const rk_shape returning_fields[] = {
-    {"count", RK_LIKE(limit_shape), .fallback = RK_NUMBER_INIT(0)},
+    {"count", RK_LIKE(count_shape), .fallback = RK_NUMBER_INIT(0)},
     {"tick", RK_LIKE(rk_tick_shape), .fallback = RK_NUMBER_INIT(0), .flags = RK_FIELD_UNSAVED},
     {0}};
 const rk_trait rk_returning_trait = {"$returning",

@@ -135,13 +135,14 @@ static bool return_cargo(rk_call *call) {
         "it cannot run inside transact or a transfer's hook. Use moveCargo to the world there.");
   rk_holder *holder = require_holder(call, call->entities[0]);
   if (!holder) return false;
-  if (holder == rk_recovery(world) || rk_holder_count(holder) == 0) return true;
+  if (holder == rk_recovery(world) || rk_holder_count(holder) == 0)
+    return answer(call, &(rk_cargo_result){rk_list(), RK_EMPTY});
   bool is_new = !rk_get(holder->entity, &rk_returning_trait);
   rk_component *returning = rk_attach(world, holder->entity, &rk_returning_trait);
   rk_write(world, returning, RK_RETURNING_COUNT, rk_number((double)rk_holder_count(holder)));
   if (is_new)
     rk_write(world, returning, RK_RETURNING_TICK, rk_number((double)rk_world_tick(world) + 1));
-  return true;
+  return answer(call, &(rk_cargo_result){rk_retain(holder->fields[RK_ITEMS])});
 }
 
 static rk_value goods_of(rk_call *call) {
@@ -230,7 +231,7 @@ static const rk_verb verbs[] = {
                      {"data", RK_SHAPE_FUNCTION, "Gives the data that each good lands with."})}),
      cargo_result},
     {"returnCargo", return_cargo, "Sends all that it holds to recovery, at the next tick.",
-     RK_MEMBERS(HOLDER)},
+     RK_MEMBERS(HOLDER), cargo_result},
     {"readCargo", read_cargo, "Its goods, oldest first.", RK_MEMBERS(HOLDER), goods_result,
      RK_VERB_READS},
     {"readRecovery", read_cargo, "The goods in recovery, oldest first.", NULL, goods_result,

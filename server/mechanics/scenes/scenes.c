@@ -4,7 +4,7 @@ const rk_signal rk_scene_leaving = {"scene leaving"};
 const rk_signal rk_scene_entered = {"scene entered"};
 
 typedef struct cache {
-  bool changing; /* Only ever true within one call of enterScene. */
+  bool held; /* Never true between calls into the world. */
 } cache;
 
 static const rk_shape fields[] = {{"name", RK_LIKE(rk_name_shape)}, {0}};
@@ -54,17 +54,23 @@ static bool read_scene(rk_call *call) {
   return true;
 }
 
+bool rk_scene_hold(rk_world *world, bool held) {
+  cache *own = rk_world_cache(world, &rk_scenes_mechanic);
+  bool earlier = own->held;
+  own->held = held;
+  return earlier;
+}
+
 static bool enter_scene(rk_call *call) {
   rk_world *world = call->world;
-  cache *own = rk_world_cache(world, &rk_scenes_mechanic);
-  if (own->changing) return rk_fail(call->error, "the room is changing scene already.");
+  const cache *own = rk_world_cache(world, &rk_scenes_mechanic);
+  if (own->held)
+    return rk_fail(call->error, "the scene cannot change while one of the game's entries is "
+                                "spawning. Change it from an event or a timer.");
   if (rk_equal(call->args[0], rk_scene_name(world))) return true;
-  own->changing = true;
   rk_raise(world, &rk_scene_leaving, rk_world_entity(world), rk_nil());
   set_scene(world, call->args[0]);
-  bool entered = rk_ask(world, &rk_scene_entered, rk_world_entity(world), rk_nil(), call->error);
-  own->changing = false;
-  return entered;
+  return rk_ask(world, &rk_scene_entered, rk_world_entity(world), rk_nil(), call->error);
 }
 
 const rk_mechanic rk_scenes_mechanic = {

@@ -14,6 +14,9 @@ rk_value rk_scene_settings(rk_world *world);
  * to `start`. No signal is raised. */
 void rk_scene_open(rk_world *world);
 
+/* While it is held, enterScene fails. Answers the setting that it replaces. */
+bool rk_scene_hold(rk_world *world, bool held);
+
 /* Each with the world as its entity, while the scene in question is the room's. */
 extern const rk_signal rk_scene_leaving;
 extern const rk_signal rk_scene_entered;

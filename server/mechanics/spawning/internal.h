@@ -66,7 +66,8 @@ bool rk_spawn(rk_world *world, const rk_spawn_def *def, rk_entity **spawned, rk_
 void rk_spawn_or_log(rk_world *world, const rk_spawn_def *def);
 
 /* Makes the entity and authors it from its entry, with no hook, factory or event. The place is
- * set only where it is a plain point. NULL on failure, and then the caller must roll back. */
+ * set only where it is a plain point. NULL on failure, and then the caller must roll back. With an
+ * `id` it is a saved entity, which is made without whatever no longer goes together. */
 rk_entity *rk_spawn_build(rk_world *world, const rk_spawn_def *def, rk_id id, rk_value changes,
                           rk_error *error);
 

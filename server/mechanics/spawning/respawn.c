@@ -28,12 +28,7 @@ static rk_component *state_of(rk_world *world) {
 void rk_set_gone(rk_world *world, rk_value key, bool gone) {
   rk_component *state = state_of(world);
   if (rk_map_has(state->fields[RK_SPAWNING_GONE], key) == gone) return;
-  rk_value keys = rk_retain(state->fields[RK_SPAWNING_GONE]);
-  if (gone)
-    rk_map_put(&keys, rk_retain(key), rk_bool(true));
-  else
-    rk_map_remove(&keys, key);
-  rk_write(world, state, RK_SPAWNING_GONE, keys);
+  rk_write_key(world, state, RK_SPAWNING_GONE, key, gone ? rk_bool(true) : rk_nil());
 }
 
 void rk_respawn_queue(rk_world *world, const rk_entity *entity, rk_value at) {
@@ -106,8 +101,11 @@ void rk_respawn_the_due(rk_world *world) {
       continue;
     }
     rk_value pending = rk_agenda_take(world, state, RK_SPAWNING_PENDING, at);
-    rk_spawn_def def = {rk_authored_find(rk_spawning_of(world), rk_map_get(pending, "key")),
+    rk_value key = rk_map_get(pending, "key");
+    rk_spawn_def def = {rk_authored_find(rk_spawning_of(world), key),
                         .at = rk_map_get(pending, "at")};
+    /* The game has lost its entry. It has waited its time, so it spawns if the entry returns. */
+    if (!def.authored && !rk_is_nil(key)) rk_set_gone(world, key, false);
     if (!def.authored) def.entry = rk_entry_salvage(world, rk_map_get(pending, "entry"));
     if (def.authored ? rk_map_has(state->fields[RK_SPAWNING_GONE], def.authored->key)
                      : !rk_is_nil(def.entry))

@@ -1,4 +1,5 @@
 /* From an entry to an entity. */
+#include "mechanics/scenes/scenes.h"
 #include "mechanics/space/space.h"
 #include "mechanics/spawning/internal.h"
 #include "mechanics/zones/zones.h"
@@ -91,7 +92,9 @@ rk_entity *rk_spawn_build(rk_world *world, const rk_spawn_def *def, rk_id id, rk
     rk_write(world, rk_attach(world, entity, &rk_entry_trait), 0,
              rk_retain(rk_map_get(entry, "id")));
   rk_set_authoring(world, earlier);
-  bool built = rk_apply_components(world, entity, rk_map_get(laid, "components"), error);
+  rk_value components = rk_map_get(laid, "components");
+  if (id) rk_salvage_components(world, entity, components);
+  bool built = id || rk_apply_components(world, entity, components, error);
   rk_release(laid);
   rk_component *origin = rk_attach(world, entity, &rk_origin_trait);
   rk_write(world, origin, def->authored ? RK_ORIGIN_KEY : RK_ORIGIN_ENTRY,
@@ -193,7 +196,11 @@ bool rk_spawn(rk_world *world, const rk_spawn_def *def, rk_entity **spawned, rk_
 void rk_spawn_or_log(rk_world *world, const rk_spawn_def *def) {
   rk_entity *spawned = NULL;
   rk_error error;
-  if (!rk_spawn(world, def, &spawned, &error))
+  /* A hook or a factory that changed the scene could load this same entry a second time. */
+  bool earlier = def->authored && rk_scene_hold(world, true);
+  bool sound = rk_spawn(world, def, &spawned, &error);
+  if (def->authored) rk_scene_hold(world, earlier);
+  if (!sound)
     rk_log(world, RK_LOG_SCRIPT, "a \"%s\" could not spawn: %s",
            rk_text_or(rk_map_get(entry_of(def), "kind"), ""), error.message);
 }

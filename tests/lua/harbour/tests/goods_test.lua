@@ -326,3 +326,10 @@ test("no write but a verb's reaches a holder's goods", function()
   end
   expect(total, 2)
 end)
+
+test("returnCargo answers the goods that will go, as every write does", function()
+  local mia, world = k.start({})
+  expect(world:returnCargo(mia), { count = 0, items = {}, refusal = "empty" })
+  world:addCargo(mia, k.load("cod eel"))
+  expect(world:returnCargo(mia), { count = 2, items = k.load("cod eel") })
+end)

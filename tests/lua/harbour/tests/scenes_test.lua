@@ -98,3 +98,25 @@ test("a change of scene can be undone, and an unknown scene is named", function(
   k.fails(function() world:enterScene("ref") end, '"ref"', '"reef"')
   k.fails(function() open({ id = "bad", game = { start = "nowhere" } }) end, '"nowhere"')
 end)
+
+test("an endless loop pays for what its verbs change, and so ends in few turns", function()
+  local piles = {}
+  for index = 1, 200 do
+    piles[index] = k.thing("pile" .. index, index)
+  end
+  local room = open({
+    game = { start = "quay", scenes = { quay = { spawns = piles }, reef = {} } },
+    rules = [[
+      game.on("ferry", function(world)
+        for _ = 1, 1000 do
+          world:enterScene("reef")
+          world:enterScene("quay")
+        end
+      end)
+    ]],
+  })
+  room.world:emit("ferry")
+  room:tick(1)
+  k.logged(room, "instructions")
+  expect({ room.world.scene, room.world:countSpawned() }, { "quay", 200 })
+end)
