@@ -12,9 +12,11 @@
 /* A function that a script registered. */
 typedef struct rule {
   rk_script *script;
-  int function;    /* A reference in the registry. */
-  rk_value place;  /* "file:line: ", where it was registered. */
-  rk_value system; /* Its name, if it is one. */
+  int function;               /* A reference in the registry. */
+  rk_value place;             /* "file:line: ", where it was registered. */
+  rk_value system;            /* Its name, if it is one. */
+  const rk_rule_point *point; /* Otherwise where it was registered, and under what. */
+  rk_value key;
 } rule;
 
 struct rk_script {
@@ -101,7 +103,10 @@ static int register_at_point(lua_State *lua) {
     return luaL_error(lua, "game.%s takes %s", point->name,
                       point->key ? "a name and then a function" : "a function");
   rk_value key = point->key ? rk_lua_check(lua, 1, NULL, "the name") : rk_nil();
-  rk_callback callback = {run_rule, keep_rule(lua, script, function)};
+  rule *kept = keep_rule(lua, script, function);
+  kept->point = point;
+  kept->key = rk_retain(key);
+  rk_callback callback = {run_rule, kept};
   rk_error error;
   if (rk_rules_add(script->rules, point, key, callback, &error)) return 0;
   return rk_vm_throw(lua, error.message);
@@ -214,7 +219,8 @@ static void locate(const rk_script *script, rk_script_problem *problem) {
   const char *message = problem->error.message;
   size_t length = rk_place_length(message), path_size = strcspn(message, ":");
   problem->line = 1;
-  (void)snprintf(problem->path, sizeof problem->path, "%s", script->loading);
+  (void)snprintf(problem->path, sizeof problem->path, "%s",
+                 script->loading ? script->loading : rules_path);
   if (length == 0) return;
   (void)snprintf(problem->path, sizeof problem->path, "%.*s", (int)path_size, message);
   restore_path(script, problem->path, sizeof problem->path);
@@ -248,22 +254,31 @@ rk_script *rk_script_create(const rk_script_def *def, rk_script_problem *problem
   return script;
 }
 
-static int compile_files(lua_State *lua) {
+static int compile_file(lua_State *lua) {
   rk_script *script = lua_touserdata(lua, 1);
-  rk_modules_load(lua, &script->modules, script->loading = predicted_path);
-  rk_modules_load(lua, &script->modules, script->loading = rules_path);
+  rk_modules_load(lua, &script->modules, script->loading);
   return 0;
 }
 
-bool rk_script_check_syntax(const rk_script_def *def, rk_script_problem *problem) {
+bool rk_script_check_syntax(const rk_script_def *def, const char *path,
+                            rk_script_problem *problem) {
   rk_script script = {.vm = rk_vm_create(true),
                       .modules = {def->sources, def->read, def->read_context, rk_map()},
-                      .loading = predicted_path};
-  bool sound = rk_vm_run(script.vm, compile_files, &script, &problem->error);
+                      .loading = path};
+  bool sound = rk_vm_run(script.vm, compile_file, &script, &problem->error);
   if (!sound) locate(&script, problem);
   rk_vm_destroy(script.vm);
   rk_release(script.modules.loaded);
   return sound;
+}
+
+bool rk_script_rule_at(const rk_script *script, size_t index, rk_script_rule *found) {
+  if (index >= script->registered.count) return false;
+  const rule *kept = script->registered.items[index];
+  *found = (rk_script_rule){kept->point ? kept->point->name : "", kept->key};
+  rk_fail(&found->place.error, "%s", kept->place.text);
+  locate(script, &found->place);
+  return true;
 }
 
 void rk_script_destroy(rk_script *script) {
@@ -273,6 +288,7 @@ void rk_script_destroy(rk_script *script) {
   for (size_t i = 0; i < script->registered.count; i++) {
     rk_release(script->registered.items[i]->place);
     rk_release(script->registered.items[i]->system);
+    rk_release(script->registered.items[i]->key);
     free(script->registered.items[i]);
   }
   free(script->registered.items);

@@ -49,8 +49,18 @@ typedef struct rk_script_problem {
  * Answers NULL, with the first problem, where that fails. */
 rk_script *rk_script_create(const rk_script_def *def, rk_script_problem *problem);
 
-/* Compiles those two files and runs neither, so it needs no game: for one that did not load. */
-bool rk_script_check_syntax(const rk_script_def *def, rk_script_problem *problem);
+/* Compiles one file without running it, so it needs no game. A file that is missing is sound. */
+bool rk_script_check_syntax(const rk_script_def *def, const char *path, rk_script_problem *problem);
+
+/* A function that a script registered. */
+typedef struct rk_script_rule {
+  const char *point;       /* "on" for game.on. Empty for a system. */
+  rk_value key;            /* Borrowed: its topic, kind or name, or nil. */
+  rk_script_problem place; /* With no message yet. */
+} rk_script_rule;
+
+/* Gives them in the order of registering, and answers false past the last. */
+bool rk_script_rule_at(const rk_script *script, size_t index, rk_script_rule *found);
 
 /* No world may still be using its rules. */
 void rk_script_destroy(rk_script *script);

@@ -37,14 +37,14 @@ test("every problem comes at once, in order, with its place and the nearest name
   assert.equal(result.code, 1);
   assertLines({ lines: result.lines.filter((line) => !line.includes("warning")) }, [
     /^game\.json:2:19: JSON has no comments/,
-    /^game\.json:4:70: .*"friut".*Did you mean "fruit"\?/,
+    /^game\.json:4:70: in "ライム", .*"friut".*Did you mean "fruit"\?/,
     /^game\.json:5:13: .*"MaxPlayers".*"maxPlayers"/,
     /^game\.json:5:42: "tickRate" .*must be a whole number/,
     /^game\.json:6:32: .*"manna".*Did you mean "mana"\?/,
     /^game\.json:6:40: .*trailing comma/,
     /^mods\/a\.json:3:2: .*Did you mean "spawns"\?/,
     /^mods\/b\.json:1:14: duplicate key "id"/,
-    /^rules\.lua:2:1: /,
+    /^rules\.lua:2:7: /,
   ]);
 });
 
@@ -55,7 +55,64 @@ test("a script's mistake names its file and line", async (t) => {
     "shop/prices.lua": "local price = 1\nif price then",
   });
   assert.equal(result.code, 1);
-  assertLines(result, [/^shop\/prices\.lua:2:1: .*end/]);
+  assertLines(result, [/^shop\/prices\.lua:2:14: "end" expected/]);
+});
+
+test("a script's mistake has its column, names in double quotes, and a fix", async (t) => {
+  const mistakes = {
+    'local é = "é"': /^rules\.lua:1:1: .*\. Mend the syntax/,
+    'local a = "é"\r\nif "é" != a then end': /^rules\.lua:2:8: "then" expected near "!"\. Lua writes "~="/,
+    "\n  local a = = 1": /^rules\.lua:2:3: unexpected symbol near "="\. Mend/,
+    "game.sytem({})": /^rules\.lua:1:6: .*Did you mean "system"\?$/,
+    "local cost = os.time()": /^rules\.lua:1:14: .*Scripts have no "os"/,
+    'error("the game\'s shop isn\'t built")': /^rules\.lua:1:1: the game's shop isn't built$/,
+  };
+  for (const [source, line] of Object.entries(mistakes))
+    assertLines(await check(t, { "game.json": { name: "yard" }, "rules.lua": source }), [line]);
+});
+
+test("each script's syntax error comes in one run, whether or not game.json loads", async (t) => {
+  const scripts = {
+    "predicted.lua": "end",
+    "rules.lua": 'require("shop.prices")\nrequire "absent"\nend',
+    "shop/prices.lua": "require('shop.tax')",
+    "shop/tax.lua": "require('shop.prices')\nend",
+    "notes.lua": "nothing requires this",
+  };
+  const lines = [/^predicted\.lua:1:1: /, /^rules\.lua:3:1: /, /^shop\/tax\.lua:2:1: /];
+  assertLines(await check(t, { "game.json": { name: "yard" }, ...scripts }), lines);
+  assertLines(await check(t, { "game.json": {}, ...scripts }), [/^game\.json/, ...lines]);
+});
+
+test("a function that a slip in its name keeps from running is a warning", async (t) => {
+  const result = await check(t, {
+    "game.json": { name: "yard", spawns: [{ kind: "tree", at: [0, 0, 0] }] },
+    "rules.lua": `game.on("player.joind", print)
+game.factory("tre", print)
+game.factory("trees", print)
+game.on("harvest", print)
+game.on("player.jailed", function(world) world:spawn({ kind = "trees", at = { 0, 0, 0 } }) end)
+game.on("player.joined", function(world) world:emit("player.jailed") end)`,
+  });
+  assert.equal(result.code, 0);
+  assertLines(result, [
+    /^rules\.lua:1:10: warning: .*Did you mean "player\.joined"\?/,
+    /^rules\.lua:2:15: warning: .*Did you mean "tree"\?/,
+  ]);
+});
+
+test("a file or folder in the wrong case is a warning", async (t) => {
+  const result = await check(t, { "game.json": { name: "yard" }, "Rules.lua": "", "Web/index.html": "" });
+  assertLines(result, [/^Rules\.lua:1:1: warning: .*"rules\.lua"/, /^Web:1:1: warning: .*"web"/]);
+});
+
+test("an entry that is skipped is told what it lacks", async (t) => {
+  const spawns = [{ id: "well", kind: "well" }, { at: [0, 0, 0] }, { kind: "bush", at: "meadow" }];
+  assertLines(await check(t, { "game.json": { name: "yard", spawns } }), [
+    /warning: in "well", this entry is skipped: it has no "at"/,
+    /warning: this entry is skipped: it has no "kind"/,
+    /warning: this entry is skipped: "at" must be \[x, y, z\], \{"zone"/,
+  ]);
 });
 
 test("a store with no id and carriers with no recovery station warn, and fail only when strict", async (t) => {

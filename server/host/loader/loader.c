@@ -1,11 +1,14 @@
 #include "host/loader/loader.h"
 
 #include "host/loader/files.h"
+#include "host/loader/script_review.h"
 #include "mechanics/engine.h"
+#include "schema/limits.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 static const rk_text_place nowhere = {0, 0};
@@ -89,6 +92,23 @@ static void read_mods(const char *folder, documents *files, rk_report *report) {
   rk_release(names);
 }
 
+/* Writes `in "press", ` for a problem inside a list's item of that id or name, which is easier to
+ * find than its number. */
+static void say_item(rk_buffer *words, rk_value value, const rk_problem *problem) {
+  const char *name = NULL;
+  for (size_t i = 0; !name && i < rk_list_count(problem->path); i++) {
+    rk_value step = rk_list_at(problem->path, i);
+    value =
+        step.type == RK_TEXT ? rk_map_find(value, step) : rk_list_at(value, (size_t)step.number);
+    if (step.type != RK_TEXT)
+      name = rk_text_or(rk_map_get(value, "id"), rk_text_or(rk_map_get(value, "name"), NULL));
+  }
+  if (!name || strlen(name) > RK_NAME_BYTES_MAX) return;
+  char quoted[RK_NAME_BYTES_MAX + sizeof "\"\""];
+  (void)snprintf(quoted, sizeof quoted, "\"%s\"", name);
+  if (!strstr(problem->message, quoted)) rk_buffer_printf(words, "in %s, ", quoted);
+}
+
 static void place_problems(const rk_problems *problems, documents *files, rk_report *report) {
   size_t errors = report->errors + problems->errors;
   for (size_t i = 0; i < problems->list.count; i++) {
@@ -97,8 +117,11 @@ static void place_problems(const rk_problems *problems, documents *files, rk_rep
     document *file = &files->items[problem->document];
     const char *text = rk_buffer_text(&file->text);
     size_t at = rk_json_locate(text, file->text.size, problem->path, problem->kind == RK_BAD_KEY);
-    rk_report_add(report, file->name, rk_text_place_at(text, at), problem->kind == RK_WARNING, "%s",
-                  problem->message);
+    rk_buffer item = {0};
+    say_item(&item, file->value, problem);
+    rk_report_add(report, file->name, rk_text_place_at(text, at), problem->kind == RK_WARNING,
+                  "%s%s", rk_buffer_text(&item), problem->message);
+    rk_buffer_free(&item);
   }
   report->errors = errors;
 }
@@ -129,33 +152,25 @@ static rk_script_def script_def(const rk_game *game, rk_value sources, const cha
                          .read_context = (void *)folder};
 }
 
-static void report_script(const rk_script_problem *problem, rk_report *report) {
-  rk_report_add(report, problem->path, (rk_text_place){problem->line, 1}, false, "%s",
-                problem->error.message);
-}
-
-static rk_script *create_script(const rk_game *game, rk_value sources, const char *folder,
-                                rk_report *report) {
-  rk_script_def def = script_def(game, sources, folder);
+static rk_script *create_script(const rk_script_def *def, rk_report *report) {
   rk_script_problem problem;
-  rk_script *script = rk_script_create(&def, &problem);
-  if (!script) report_script(&problem, report);
-  return script;
-}
-
-/* All that can be said of the scripts of a game whose data did not load. */
-static void check_syntax(const rk_load_def *load, rk_report *report) {
-  rk_script_def def = script_def(NULL, load->sources, load->folder);
-  rk_script_problem problem;
-  if (!rk_script_check_syntax(&def, &problem)) report_script(&problem, report);
+  rk_script *script = rk_script_create(def, &problem);
+  if (script) return script;
+  rk_review_problem(def, &problem, report);
+  rk_review_syntax(def, report);
+  return NULL;
 }
 
 rk_script *rk_loader_reread_script(const rk_loaded_game *loaded, rk_report *report) {
-  return create_script(loaded->game, loaded->replaced, loaded->folder, report);
+  rk_script_def def = script_def(loaded->game, loaded->replaced, loaded->folder);
+  rk_script *script = create_script(&def, report);
+  if (script) rk_review_names(&def, script, report);
+  return script;
 }
 
 rk_script *rk_loader_fresh_script(const rk_loaded_game *loaded, rk_report *report) {
-  return create_script(loaded->game, rk_script_sources(loaded->script), NULL, report);
+  rk_script_def def = script_def(loaded->game, rk_script_sources(loaded->script), NULL);
+  return create_script(&def, report);
 }
 
 void rk_loader_swap_script(rk_loaded_game *loaded, rk_script *taken_script) {
@@ -197,8 +212,25 @@ static bool is_game_folder(const char *folder, rk_report *report) {
   return cause != ENOTDIR && cause != ENOENT;
 }
 
+/* "Rules.lua" works on a laptop whose disk ignores case, and is passed over on a server. */
+static void warn_of_case(const char *folder, rk_report *report) {
+  static const char *const parts[] = {"rules.lua", "predicted.lua", "mods", "web", "tests", NULL};
+  rk_value names;
+  rk_error ignored;
+  if (!rk_files_list(folder, ".", "", &names, &ignored)) return;
+  for (size_t i = 0; i < rk_list_count(names); i++) {
+    const char *name = rk_list_at(names, i).text;
+    for (const char *const *part = parts; *part; part++)
+      if (strcasecmp(name, *part) == 0 && strcmp(name, *part) != 0)
+        rk_report_add(report, name, beginning, true,
+                      "upper and lower case differ, so this is not read. Rename it \"%s\".", *part);
+  }
+  rk_release(names);
+}
+
 rk_loaded_game *rk_loader_load(const rk_load_def *def, rk_report *report) {
   if (!is_game_folder(def->folder, report)) return NULL;
+  warn_of_case(def->folder, report);
   size_t errors = report->errors;
   documents files = {0};
   bool has_game = read_document(def->folder, "game.json", &files, report);
@@ -211,7 +243,8 @@ rk_loaded_game *rk_loader_load(const rk_load_def *def, rk_report *report) {
   /* Loading goes on after a fault such as a comment, so that one run names every problem. */
   rk_game *game = has_game ? create_game(&files, report) : NULL;
   free_documents(&files);
-  if (!game) check_syntax(def, report);
+  rk_script_def scripts = script_def(NULL, def->sources, def->folder);
+  if (!game) rk_review_syntax(&scripts, report);
   rk_loaded_game *loaded = game ? assemble(game, def->folder, def->sources, report) : NULL;
   if (report->errors == errors) return loaded;
   rk_loader_destroy(loaded);

@@ -301,6 +301,23 @@ static void warn_of_place(loader *self, rk_value entry, const rk_path *path) {
                  zone.type == RK_TEXT ? "" : " An anchor must come earlier in the list.");
 }
 
+static void warn_of_skip(loader *self, rk_value entry, const rk_path *path) {
+  const rk_vocabulary *vocabulary = rk_game_vocabulary(self->game);
+  bool has_kind = rk_shape_check(&rk_name_shape, rk_map_get(entry, "kind"), vocabulary, NULL, NULL);
+  const char *key = has_kind ? "at" : "kind";
+  rk_value given = rk_map_get(entry, key);
+  rk_error why;
+  if (rk_is_nil(given))
+    rk_fail(&why, "it has no \"%s\". Add one.", key);
+  else if (has_kind && given.type != RK_LIST && given.type != RK_MAP)
+    rk_fail(&why, "\"at\" must be [x, y, z], {\"zone\": ID} or {\"entity\": ID}.");
+  else
+    rk_shape_accepts(has_kind ? &rk_spawn_place_shape : &rk_name_shape, given, vocabulary, key,
+                     &why);
+  rk_problem_add(self->problems, RK_WARNING, RK_AT_KEY(path, key), "this entry is skipped: %s",
+                 why.message);
+}
+
 static void admit(loader *self, const source *from, const rk_path *path) {
   const rk_vocabulary *vocabulary = rk_game_vocabulary(self->game);
   rk_value entry = from->entry;
@@ -308,16 +325,7 @@ static void admit(loader *self, const source *from, const rk_path *path) {
                      self->problems);
   if (!rk_is_map(entry)) return;
   if (!rk_entry_is_whole(self->game, entry)) {
-    bool has_kind =
-        rk_shape_check(&rk_name_shape, rk_map_get(entry, "kind"), vocabulary, NULL, NULL);
-    const char *key = has_kind ? "at" : "kind";
-    rk_error why;
-    rk_shape_accepts(has_kind ? &rk_spawn_place_shape : &rk_name_shape, rk_map_get(entry, key),
-                     vocabulary, key, &why);
-    rk_problem_add(self->problems, RK_WARNING, RK_AT_KEY(path, key),
-                   "the entry \"%s\" is skipped: %s",
-                   rk_text_or(rk_map_get(entry, "id"), rk_text_or(rk_map_get(entry, "kind"), "")),
-                   why.message);
+    warn_of_skip(self, entry, path);
     return;
   }
   rk_authored authored = {entry, from->scene};

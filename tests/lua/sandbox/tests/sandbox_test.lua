@@ -395,7 +395,7 @@ test("require loads a module once, while loading, and from the game's folder alo
 end)
 
 test("a syntax error has its file and line, and compiled code is refused", function()
-  refused_at_load({ rules = "local a = 1\nlocal = 2" }, "rules.lua:2:1: ", "expected")
+  refused_at_load({ rules = "local a = 1\nlocal = 2" }, "rules.lua:2:7: ", "expected")
   refused_at_load({ predicted = "\n\nerror('early')" }, "predicted.lua:3:1: early")
   refused_at_load({ rules = "\27Lua" }, "rules.lua:1", "binary")
 end)
