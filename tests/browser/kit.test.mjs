@@ -209,6 +209,24 @@ async function checkHud({ page, me, call, spawn, part }) {
     assert.deepEqual(bands, ["75%", "25%", "rgb(74, 163, 255)"]);
   });
 
+  await part("a bar and the counters show another entity, and a bar takes a label and a colour", async () => {
+    await spawn("mule", [3, 0, 0], { health: { current: 2, maximum: 8 }, carrier: { capacity: 7 } });
+    await call("addCargo", "mule", many(7, "log"));
+    await page.evaluate(() =>
+      document.querySelector("rk-hud").insertAdjacentHTML(
+        "beforeend",
+        `<div id="mule" slot="center" entity="mule"><rk-cargo-counters></rk-cargo-counters>
+         <rk-resource-bar resource="health" label="Vigour" color="#008000"></rk-resource-bar></div>`,
+      ),
+    );
+    await page.locator("#mule").getByText("7", { exact: true }).waitFor();
+    const bar = await page
+      .getByRole("meter", { name: "Vigour" })
+      .evaluate(({ children: [fill] }) => [fill.style.width, getComputedStyle(fill).backgroundColor]);
+    assert.deepEqual(bar, ["25%", "rgb(0, 128, 0)"]);
+    await page.locator("#mule").evaluate((element) => element.remove());
+  });
+
   await part("the game's inputs get buttons and keys, and a lost focus lets go", async () => {
     const gestures = () => window.view.room.character.get("gestures");
     await page.getByRole("button", { name: "Wave" }).click();
@@ -265,6 +283,39 @@ test("the view kit draws a game from its game.json", async (t) => {
     expectOn(showroom.page, () => [window.view.quality, window.view.sun.castShadow], ["low", false]),
   );
   for (const check of [checkStacks, checkGuide, checkHud, checkFlights]) await check(showroom);
+});
+
+/** Draws a frame, and answers which of red, green and blue it has in their pure form. */
+function primariesDrawn() {
+  window.view.draw();
+  const canvas = window.view.renderer.domElement;
+  const pen = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d", { willReadFrequently: true });
+  pen.drawImage(canvas, 0, 0);
+  const { data } = pen.getImageData(0, 0, canvas.width, canvas.height);
+  const seen = new Set();
+  for (let at = 0; at < data.length; at += 4) {
+    const pixel = data.subarray(at, at + 3);
+    const channel = pixel.findIndex((level) => level > 200);
+    if (pixel.every((level, index) => index === channel || level < 70)) seen.add(channel);
+  }
+  return ["red", "green", "blue"].filter((_, channel) => seen.has(channel));
+}
+
+test("the guide draws in the game's own colours and texture", async (t) => {
+  const edit = (game) => {
+    game.carrying.guide = {
+      highlight: { fillColor: "red", fillOpacity: 1, pulseSeconds: 0, outlineOpacity: 0 },
+      marker: { color: "lime", opacity: 1, width: 0.3 },
+      path: { color: "white", opacity: 1, texture: "blue.svg" },
+    };
+  };
+  const blue = `<svg xmlns="http://www.w3.org/2000/svg" width="4" height="4"><path d="M0 0h4v4H0z" fill="blue"/></svg>`;
+  const { page, me, call, spawn } = await openShowroom(t, { edit, files: { "web/blue.svg": blue } });
+  await spawn("depot", [5, 0, 0], { cargoStation: { direction: "to-store" } });
+  await expectText(page, "rk-nameplates", "Depot");
+  assert.deepEqual(await page.evaluate(primariesDrawn), []);
+  await call("addCargo", me, many(1, "log"));
+  await expectOn(page, primariesDrawn, ["red", "green", "blue"]);
 });
 
 /** Adds a kind whose model is not registered, and one too big for its container. */

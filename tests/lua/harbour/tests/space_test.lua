@@ -276,3 +276,20 @@ test("scenery enters no zone, and what is removed inside one leaves it", functio
   local told = { { entity = crab, zone = "pool" } }
   expect({ room:events("zone.entered"), room:events("zone.left") }, { told, told })
 end)
+
+test("three hundred walkers each find their way round a wall", function()
+  local room = open(k.with({ box("wall", 0, 0, 1, 20) }))
+  local goals = {}
+  for index = 1, 300 do
+    local z = index / 10 - 15
+    local crab = room.world:spawn({ kind = "crab", at = { -6, 0, z }, components = { walker = { speed = 6 } } })
+    goals[crab] = -z
+    room.world:walkTo(crab, { 6, 0, -z })
+  end
+  room:step(8)
+  expect(#room:events("walk.arrived"), 300)
+  for crab, z in pairs(goals) do
+    k.about(k.spot(crab)[1], 6, 0.01)
+    k.about(k.spot(crab)[3], z, 0.01)
+  end
+end)
