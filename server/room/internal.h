@@ -164,6 +164,7 @@ struct rk_room {
   uint64_t retry_us; /* When to ask again, or RK_NEVER. */
   uint64_t occupied_us;
   unsigned send_credit;
+  bool send_due;
 
   rk_world *world;
   rk_stream *stream;
@@ -272,6 +273,9 @@ void rk_room_free(rk_room *room);
 void rk_room_set_version(rk_room *room, rk_version *version);
 void rk_room_claimed(rk_room *room, const rk_store_result *result);
 void rk_room_beat(rk_room *room);
+
+/* The send and the checkpoint that its beats have made due. */
+void rk_room_follow_up(rk_room *room);
 bool rk_room_act(rk_room *room, const rk_action *action, rk_value *result, rk_error *error);
 void rk_room_do(rk_room *room, rk_action action);
 void rk_room_send(rk_room *room);

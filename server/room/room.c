@@ -267,15 +267,19 @@ void rk_room_send(rk_room *room) {
                    &(rk_stream_sink){.message = send_message, .overflow = mark_overflow});
 }
 
-static void send_if_due(rk_room *room) {
+static void count_toward_send(rk_room *room) {
   room->send_credit += room->settings->send_rate;
-  if (room->send_credit < room->settings->tick_rate) return;
+  room->send_due |= room->send_credit >= room->settings->tick_rate;
   room->send_credit %= room->settings->tick_rate;
-  rk_room_send(room);
 }
 
-void rk_room_step(rk_room *room) {
-  if (room->state != RK_ROOM_OPEN) return;
+void rk_room_follow_up(rk_room *room) {
+  if (room->send_due) rk_room_send(room);
+  room->send_due = false;
+  if (room->state == RK_ROOM_OPEN) rk_checkpoint_start(room);
+}
+
+static void run_tick(rk_room *room) {
   const rk_keeper_hooks *hooks = &room->keeper->def.hooks;
   if (hooks->ticking) hooks->ticking(hooks->context, room);
   rk_seats_depart(room);
@@ -291,7 +295,7 @@ void rk_room_step(rk_room *room) {
   room->ticking = false;
   room->keeper->stats.ticks++;
   rk_recording_tick(&room->recording, room->world);
-  send_if_due(room);
+  count_toward_send(room);
 
   rk_checkpoint *checkpoint = &room->checkpoint;
   if (checkpoint->due_ticks <= 1) {
@@ -300,7 +304,12 @@ void rk_room_step(rk_room *room) {
   } else {
     checkpoint->due_ticks--;
   }
-  rk_checkpoint_start(room);
+}
+
+void rk_room_step(rk_room *room) {
+  if (room->state != RK_ROOM_OPEN) return;
+  run_tick(room);
+  rk_room_follow_up(room);
 }
 
 static void judge_pause(rk_room *room) {
@@ -337,7 +346,7 @@ void rk_room_beat(rk_room *room) {
       rk_checkpoint_send(room);
   }
   if (room->waiting.count) rk_waiting_expire(room);
-  if (room->state == RK_ROOM_CLOSING) send_if_due(room);
+  if (room->state == RK_ROOM_CLOSING) count_toward_send(room);
   if (room->state != RK_ROOM_OPEN) return;
   rk_seats_tend(room);
   if (room->keeper->def.by_hand) return;
@@ -345,10 +354,10 @@ void rk_room_beat(rk_room *room) {
   if (room->paused) {
     /* One who resumes meanwhile is shown the room, and told why it stands still. */
     rk_seats_arrive(room);
-    send_if_due(room);
+    count_toward_send(room);
   } else if (has_stood_empty(room)) {
     rk_room_close(room);
   } else {
-    rk_room_step(room);
+    run_tick(room);
   }
 }

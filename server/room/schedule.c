@@ -77,6 +77,8 @@ static void run_lane(rk_keeper *keeper, rk_lane *lane) {
   }
   for (size_t i = 0; i < lane->rooms.count; i++)
     for (uint64_t beat = 0; beat < beats; beat++) rk_room_beat(lane->rooms.items[i]);
+  /* Sends and checkpoints are the uneven part of the work, so no room's tick waits behind them. */
+  for (size_t i = 0; i < lane->rooms.count; i++) rk_room_follow_up(lane->rooms.items[i]);
 }
 
 void rk_schedule_run(rk_keeper *keeper) {

@@ -285,7 +285,7 @@ test("the view kit draws a game from its game.json", async (t) => {
   for (const check of [checkStacks, checkGuide, checkHud, checkFlights]) await check(showroom);
 });
 
-/** Draws a frame, and answers which of red, green and blue it has in their pure form. */
+/** Draws a frame, and answers which of red, green and blue it has purer than any shirt is. */
 function primariesDrawn() {
   window.view.draw();
   const canvas = window.view.renderer.domElement;
@@ -296,7 +296,7 @@ function primariesDrawn() {
   for (let at = 0; at < data.length; at += 4) {
     const pixel = data.subarray(at, at + 3);
     const channel = pixel.findIndex((level) => level > 200);
-    if (pixel.every((level, index) => index === channel || level < 70)) seen.add(channel);
+    if (pixel.every((level, index) => index === channel || level < 20)) seen.add(channel);
   }
   return ["red", "green", "blue"].filter((_, channel) => seen.has(channel));
 }
