@@ -234,8 +234,7 @@ static bool near(rk_call *call) {
   RK_ARRAY(rk_ranked) found = {0};
   for (size_t i = 0; i < own->everyone.found.count; i++) {
     const rk_grid_item *item = own->everyone.found.items[i];
-    if (rk_within(spot, item->area.center, radius) &&
-        (rk_is_nil(call->args[2]) || rk_targets_pass(call->args[2], item->entity)))
+    if (rk_within(spot, item->area.center, radius) && rk_targets_pass(call->args[2], item->entity))
       RK_PUSH(found, (rk_ranked){rk_distance(spot, item->area.center), item->entity});
   }
   call->results[0] = rk_ranked_list(found.items, found.count);
@@ -264,7 +263,7 @@ const rk_mechanic rk_space_mechanic = {
             {"near", near, "The entities within a radius on the ground, nearest first.",
              RK_MEMBERS({"point", RK_LIKE(rk_place_shape), .required = true},
                         {"radius", RK_SHAPE_NUMBER, .required = true, .max = RK_WHOLE_MAX},
-                        {"filter", RK_LIKE(rk_targets_shape)}),
+                        {"filter", RK_LIKE(rk_targets_shape), .doc = "Players, without it."}),
              RK_MEMBERS({"entities", RK_SHAPE_LIST, .required = true,
                          .item = RK_ITEM(.type = RK_SHAPE_ENTITY)}),
              RK_VERB_READS},

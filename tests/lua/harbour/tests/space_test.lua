@@ -21,6 +21,7 @@ test("near's filter is a station's targets", function()
   local mia, world = k.start({ fish("sprat", 1) })
   k.stand(world, mia, 2)
   expect(world:near({ 0, 0, 0 }, 3, { players = true }), { mia })
+  expect(world:near({ 0, 0, 0 }, 3), { mia })
   expect(world:near({ 0, 0, 0 }, 3, { players = true, tags = { "fish" } }), { world:find("sprat"), mia })
 end)
 
