@@ -337,8 +337,19 @@ static bool has_stood_empty(rk_room *room) {
          now_us - room->occupied_us >= room->keeper->def.empty_ms * RK_MS;
 }
 
+static void prefetch(const rk_room *room) {
+  for (size_t i = 0; i < room->seats.count; i++)
+    rk_prefetch_bytes(room->seats.items[i], sizeof(rk_seat));
+  if (room->world) rk_prefetch(room->world, &rk_player_trait);
+  for (size_t i = 0; i < room->seats.count; i++) {
+    __builtin_prefetch(room->seats.items[i]->link);
+    __builtin_prefetch(room->seats.items[i]->inputs.items);
+  }
+}
+
 /* A room in any state beats at its tick rate. That is its only timer. */
 void rk_room_beat(rk_room *room) {
+  prefetch(room);
   if (room->keeper->now_us >= room->retry_us) {
     if (room->state == RK_ROOM_CLAIMING)
       claim(room);

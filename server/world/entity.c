@@ -195,23 +195,3 @@ rk_entity *rk_cursor_next(rk_world *world, rk_cursor *cursor) {
 size_t rk_count_with(const rk_world *world, const rk_trait *trait) {
   return world->listed[rk_cursor_start(world, trait).trait_index].count;
 }
-
-static void prefetch_bytes(const void *start, size_t bytes) {
-  enum { LINE_BYTES = 64 };
-  for (size_t at = 0; at < bytes; at += LINE_BYTES) __builtin_prefetch((const char *)start + at);
-  __builtin_prefetch((const char *)start + bytes - 1);
-}
-
-void rk_prefetch(const rk_world *world, const rk_trait *trait) {
-  enum { ENTITIES_MAX = 32, FIELDS_FETCHED = 4 };
-  const rk_entities *list = &world->listed[rk_trait_index(world->def.game, trait)];
-  rk_entity *const *first = list->items;
-  size_t count = list->count < ENTITIES_MAX ? list->count : ENTITIES_MAX;
-  for (size_t i = 0; i < count; i++) prefetch_bytes(first[i], sizeof(rk_entity));
-  for (size_t i = 0; i < count; i++)
-    prefetch_bytes(first[i]->traits.items, first[i]->traits.count * sizeof(rk_attachment));
-  for (size_t i = 0; i < count; i++)
-    for (size_t j = 0; j < first[i]->traits.count; j++)
-      prefetch_bytes(first[i]->traits.items[j].component,
-                     sizeof(rk_component) + FIELDS_FETCHED * sizeof(rk_value));
-}

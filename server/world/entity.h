@@ -136,8 +136,7 @@ rk_cursor rk_cursor_start(const rk_world *world, const rk_trait *trait);
 rk_entity *rk_cursor_next(rk_world *world, rk_cursor *cursor);
 size_t rk_count_with(const rk_world *world, const rk_trait *trait);
 
-/* Starts to load the entities with that trait, and their components, into the processor's cache. A
- * room is cold at each tick, and loads that start together cost little more than one. */
+/* rk_prefetch_bytes, for the world's indexes, and its first entities with that trait. */
 void rk_prefetch(const rk_world *world, const rk_trait *trait);
 
 #define RK_EACH(entity, world, trait)                                                              \

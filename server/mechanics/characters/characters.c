@@ -86,7 +86,6 @@ bool rk_is_active(const rk_entity *entity) {
 }
 
 static void move(rk_world *world) {
-  rk_prefetch(world, &rk_player_trait);
   RK_EACH (character, world, &rk_player_trait) {
     rk_spot heading = rk_input_heading(character);
     double speed = 0;

@@ -77,6 +77,7 @@ static void gather_one(void *context, rk_id id, rk_entity *entity) {
     rk_id_map_put(&feed->tracked, id, tracked);
   }
   if (tracked->listed) return;
+  rk_shadow_prefetch(&tracked->shadow);
   list_change(at, tracked, entity);
   if (!entity) return;
 

@@ -31,4 +31,5 @@ void rk_shadow_follow(rk_shadow *shadow, const rk_entity *entity, const rk_shado
 /* The same from nothing, with the step that spawns the entity. `shadow` may be NULL. */
 void rk_shadow_start(rk_shadow *shadow, const rk_entity *entity, const rk_shadow_pass *pass);
 
+void rk_shadow_prefetch(const rk_shadow *shadow);
 void rk_shadow_free(rk_shadow *shadow);

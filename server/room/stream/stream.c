@@ -139,7 +139,18 @@ static void keep_for_later(rk_stream *stream, rk_viewer *viewer, const rk_stream
   sink->overflow(sink->context, viewer->def.context);
 }
 
+static void prefetch_viewers(const rk_stream *stream) {
+  rk_viewer *const *viewers = stream->viewers.items;
+  for (size_t i = 0; i < stream->viewers.count; i++)
+    rk_prefetch_bytes(viewers[i], sizeof(rk_viewer));
+  for (size_t i = 0; i < stream->viewers.count; i++)
+    rk_prefetch_bytes(viewers[i]->character.traits.items,
+                      viewers[i]->character.traits.count * sizeof(rk_shadow_trait));
+  for (size_t i = 0; i < stream->viewers.count; i++) rk_shadow_prefetch(&viewers[i]->character);
+}
+
 void rk_stream_send(rk_stream *stream, const rk_stream_sink *sink) {
+  prefetch_viewers(stream);
   rk_entity_feed_gather(&stream->entities, stream->world, stream->catalog);
   for (size_t i = 0; i < stream->viewers.count; i++) {
     rk_viewer *viewer = stream->viewers.items[i];
