@@ -18,10 +18,15 @@ void *rk_grow(void *items, size_t *capacity, size_t count, size_t item_bytes)
 
 /* Starts to load memory into the processor's cache. A room is cold at each tick, and loads that
  * start together cost little more than one. */
+static inline void rk_prefetch_line(const void *address) {
+  __builtin_prefetch(address);
+  __asm__ volatile(""); /* GCC drops a loop, or a function, that does nothing but prefetch. */
+}
+
 static inline void rk_prefetch_bytes(const void *start, size_t bytes) {
   enum { LINE_BYTES = 64 };
-  for (size_t at = 0; at < bytes; at += LINE_BYTES) __builtin_prefetch((const char *)start + at);
-  if (bytes) __builtin_prefetch((const char *)start + bytes - 1);
+  for (size_t at = 0; at < bytes; at += LINE_BYTES) rk_prefetch_line((const char *)start + at);
+  if (bytes) rk_prefetch_line((const char *)start + bytes - 1);
 }
 
 /* A growing array. Zeroed, it is empty; release it with free(array.items). */

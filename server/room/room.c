@@ -342,8 +342,8 @@ static void prefetch(const rk_room *room) {
     rk_prefetch_bytes(room->seats.items[i], sizeof(rk_seat));
   if (room->world) rk_prefetch(room->world, &rk_player_trait);
   for (size_t i = 0; i < room->seats.count; i++) {
-    __builtin_prefetch(room->seats.items[i]->link);
-    __builtin_prefetch(room->seats.items[i]->inputs.items);
+    rk_prefetch_line(room->seats.items[i]->link);
+    rk_prefetch_line(room->seats.items[i]->inputs.items);
   }
 }
 

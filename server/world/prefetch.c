@@ -10,10 +10,10 @@ static void prefetch_indexes(const rk_world *world) {
   if (world->by_id.count <= ENTITIES_MAX)
     rk_prefetch_bytes(world->by_id.slots, world->by_id.capacity * sizeof(rk_id_slot));
   rk_prefetch_bytes(world->self.traits.items, world->self.traits.count * sizeof(rk_attachment));
-  __builtin_prefetch(world->journal.items);
-  __builtin_prefetch(world->touched.items);
+  rk_prefetch_line(world->journal.items);
+  rk_prefetch_line(world->touched.items);
   for (size_t i = 0; i < game->traits.count; i++)
-    if (world->listed[i].count) __builtin_prefetch(world->listed[i].items);
+    if (world->listed[i].count) rk_prefetch_line(world->listed[i].items);
   for (size_t i = 0; i < game->mechanic_count; i++)
     if (world->caches[i]) rk_prefetch_bytes(world->caches[i], game->mechanics[i]->cache_bytes);
 }
