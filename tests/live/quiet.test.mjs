@@ -1,0 +1,3 @@
+import { describeQuietRooms } from "./quiet.mjs";
+
+describeQuietRooms(4);
