@@ -132,6 +132,43 @@ describe("the client library", { concurrency: true }, () => {
     assert.ok(refusals.socket[4] - refusals.socket[3] >= 390);
   });
 
+  test("players who lose a host together back off, and do not come back together", async (t) => {
+    const daemon = await startYard(t);
+    const players = await Promise.all(
+      Array.from({ length: 12 }, async () => {
+        // A wait is read off the timer that makes the attempt, so a busy machine cannot add to it.
+        const waits = [];
+        let firedAfterMs;
+        const clock = {
+          now: () => performance.now(),
+          after(delayMs, run) {
+            const timer = setTimeout(() => ((firedAfterMs = delayMs), run()), delayMs);
+            return () => clearTimeout(timer);
+          },
+        };
+        class Noted extends WebSocket {
+          constructor(...args) {
+            super(...args);
+            if (firedAfterMs !== undefined) waits.push(firedAfterMs);
+          }
+        }
+        return Object.assign(await play(t, daemon, { clock, WebSocket: Noted, predict: false }), { waits });
+      }),
+    );
+    await rideOut(players, async () => {
+      for (const { waits } of players) waits.length = 0;
+      await daemon.stop();
+      await eventually("six attempts each", () => players.every(({ waits }) => waits.length >= 6));
+      await daemon.start();
+    });
+
+    const nth = (attempt) => players.map(({ waits }) => waits[attempt]);
+    assert.ok(Math.max(...nth(0)) < Math.min(...nth(5)), `${nth(0)} and then ${nth(5)}`);
+    assert.ok(nth(5).every((ms) => ms >= 750 && ms <= 1500), String(nth(5)));
+    assert.equal(new Set(nth(5)).size, players.length);
+    assert.ok(Math.max(...nth(5)) - Math.min(...nth(5)) > 100, String(nth(5)));
+  });
+
   test("a host that stays away is named, with the last cause", async (t) => {
     const proxy = await startProxy(t, await startYard(t), { answer: () => 503 });
     const joining = play(t, proxy, { connectTimeoutMs: 5000 });
