@@ -246,6 +246,16 @@ export class Session implements Room {
       this.#pilot?.flush();
     };
     document.addEventListener("visibilitychange", onVisibility, { signal });
+    // Chromium keeps a page that she has left for the Back button, and its socket would hold her seat.
+    const onPageHide = (): void => {
+      this.#link.close();
+      this.#lose();
+    };
+    const onPageShow = ({ persisted }: PageTransitionEvent): void => {
+      if (persisted) this.#link.open(this.#url);
+    };
+    globalThis.addEventListener?.("pagehide", onPageHide, { signal });
+    globalThis.addEventListener?.("pageshow", onPageShow, { signal });
   }
 
   async #hello(): Promise<Uint8Array> {

@@ -10,12 +10,18 @@ import { eventually, undo } from "../live/harness.mjs";
 export const desktop = { viewport: { width: 1280, height: 720 } };
 export const phone = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true };
 
+export const CHROMIUM_FLAGS = [
+  "--use-angle=swiftshader",
+  "--enable-unsafe-swiftshader",
+  "--disable-background-networking",
+];
+
 const PATIENCE_SECONDS = Number(process.env.PATIENCE_SECONDS ?? 120);
 
 let launched;
 after(async () => (await launched)?.close());
 
-function findChromium() {
+export function findChromium() {
   const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
   const path = process.env.CHROMIUM ?? onPath.find(existsSync);
   assert.ok(path, "install chromium, or name it in CHROMIUM");
@@ -23,7 +29,7 @@ function findChromium() {
 }
 
 /** WebGL runs on the processor here, and at its full rate would starve the daemon. */
-function slowFrames() {
+export function slowFrames() {
   const nextFrame = window.requestAnimationFrame.bind(window);
   const wanted = new Set();
   window.cancelAnimationFrame = (id) => wanted.delete(id);
@@ -39,10 +45,7 @@ function slowFrames() {
  * gather in `page.complaints`, and any still there at the end fail the test.
  */
 export async function openPage(t, url, device = desktop) {
-  launched ??= chromium.launch({
-    executablePath: findChromium(),
-    args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-background-networking"],
-  });
+  launched ??= chromium.launch({ executablePath: findChromium(), args: CHROMIUM_FLAGS });
   const context = await (await launched).newContext({ deviceScaleFactor: 0.5, ...device });
   context.setDefaultTimeout(PATIENCE_SECONDS * 1000);
   await context.addInitScript(slowFrames);

@@ -1,8 +1,8 @@
 // These wait out real time limits, so they run side by side.
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { eventually, joinRoom, scratch, startDaemon } from "./harness.mjs";
-import { clientFrame, dial, greet, messageFrame, upgrade } from "./raw.mjs";
+import { eventually, joinRoom, scratch, sleep, startDaemon } from "./harness.mjs";
+import { carryAsRaw, clientFrame, closeFrame, dial, greet, messageFrame, upgrade } from "./raw.mjs";
 
 const [INPUT, COMMAND] = [2, 7];
 const closes = (daemon, reason) => daemon.metric(`roomkeep_closes_total{reason="${reason}"}`);
@@ -29,6 +29,27 @@ describe("liveness", { concurrency: true }, () => {
     assert.deepEqual([her().get("player").connected, her().get("carrier").items.length], [true, 5]);
     const { x } = her().get("transform");
     assert.ok(x > 10 && x < 20, `she walked to ${x}`);
+  });
+
+  /** Answers the ticks from a tab's close until its drop, as a watcher counts them. */
+  async function ticksUntilDrop(t, code, asleep) {
+    const daemon = await startDaemon(t);
+    const watcher = await joinRoom(t, daemon);
+    const { tab, her } = await carryAsRaw(t, daemon, watcher);
+    const dropped = new Promise((resolve) => watcher.on("player.dropped", () => resolve(watcher.tick)));
+    await sleep(2100);
+    await watcher.send("count");
+    const { tick } = watcher;
+    tab.write(Buffer.concat([...(asleep ? [] : [messageFrame(INPUT, 0, 0, 0, 0, [])]), closeFrame(code)]));
+    const ticks = (await dropped) - tick;
+    assert.equal(her.get("carrier").items.length, 0);
+    return ticks;
+  }
+
+  test("a tab that wakes and never resumes drops after 10 s, and any other close at once", async (t) => {
+    const cases = [[1001, true], [1001, false], [1000, true]];
+    const ticks = await Promise.all(cases.map(([code, asleep]) => ticksUntilDrop(t, code, asleep)));
+    assert.deepEqual(ticks.map((count) => count >= 600), [true, false, false], String(ticks));
   });
 
   test("a socket that never says hello is closed by name, and then cut", async (t) => {

@@ -22,6 +22,8 @@ export function clientFrame(payload, { kind = "binary", last = true, claims } = 
 
 export const messageFrame = (...message) => clientFrame(encode(message));
 
+export const closeFrame = (code) => clientFrame(Buffer.of(code >> 8, code % 256), { kind: "close" });
+
 /** A JWT, as a game's backend would sign it. */
 export function signToken(secret, claims, { header = { alg: "HS256" }, hash = "sha256" } = {}) {
   const parts = [header, claims].map((part) => Buffer.from(JSON.stringify(part)));
@@ -157,4 +159,16 @@ export async function greet(t, daemon, { token, ...options } = {}) {
   if (peer.status === 101) peer.write(messageFrame(1, token === undefined ? {} : { token }));
   peer.verdict = peer.status === 101 ? await peer.outcome() : peer.status;
   return peer;
+}
+
+/** In the orchard: a peer with five pears, clear of every station, and her character as `watcher` sees it. */
+export async function carryAsRaw(t, daemon, watcher) {
+  const COMMAND = 7;
+  const tab = await greet(t, daemon, { room: watcher.id });
+  const her = await eventually("her character", () => watcher.find(`e${tab.welcome.character}`));
+  tab.write(messageFrame(COMMAND, 1, 0, "stand", { x: 10 }));
+  await eventually("a full stack", () => her.get("carrier").items.length === 5);
+  tab.write(messageFrame(COMMAND, 2, 0, "stand", { x: 3 }));
+  await eventually("her stepping away", () => her.get("transform").x === 3);
+  return { tab, her };
 }

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import { eventually, fillHands, joinRoom, rideOut, startDaemon } from "./harness.mjs";
+import { eventually, fillHands, joinRoom, rideOut, sleep, startDaemon } from "./harness.mjs";
 import { startPostgres } from "./postgres.mjs";
-import { greet, messageFrame } from "./raw.mjs";
+import { carryAsRaw, closeFrame, greet, messageFrame } from "./raw.mjs";
 
 const relayedBy = (daemon) => daemon.metric("roomkeep_relayed_connections");
 
@@ -62,6 +62,18 @@ test("two hosts on one database", async (t) => {
     assert.equal(await rideOut([far], () => owner.restart("SIGTERM")), 0);
     assert.equal((await raw.closed()).code, 1012);
     assert.equal((await far.send("count", {})).carried, 5);
+  });
+
+  await t.test("a relayed tab that wakes keeps its stack", async (t) => {
+    const watcher = await joinRoom(t, owner, { room: "wakes" });
+    const { tab, her } = await carryAsRaw(t, entry, watcher);
+    await sleep(2100);
+    tab.write(closeFrame(1001));
+    await eventually("the relay's end", () => entry.metric('roomkeep_closes_total{reason="woke"}'));
+    await watcher.send("count");
+    await joinRoom(t, entry, { room: "wakes", token: tab.welcome.token });
+    await watcher.send("count");
+    assert.equal(her.get("carrier").items.length, 5);
   });
 
   for (const [signal, cause] of [["SIGSTOP", "it is silent"], ["SIGKILL", "the connection failed"]]) {

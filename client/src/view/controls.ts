@@ -79,6 +79,7 @@ export class Controls {
     addEventListener("keyup", this.#keyUp, { signal });
     // A key that is let go in another window sends no event here.
     addEventListener("blur", this.releaseAll, { signal });
+    document.addEventListener("visibilitychange", this.releaseAll, { signal });
     signal.addEventListener("abort", this.releaseAll);
   }
 

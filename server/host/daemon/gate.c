@@ -26,6 +26,7 @@ typedef struct connection {
   char room[RK_NAME_BYTES_MAX + 1];
   rk_ip client;
   bool from_relay;
+  bool returning; /* Its end is no drop, if she resumes soon. */
   unsigned seconds;
   LIST_ENTRY(connection) entry;
 } connection;
@@ -41,6 +42,7 @@ struct rk_gate {
 };
 
 static const char *const ending_names[] = {[RK_ENDED_BY_PEER] = "closed",
+                                           [RK_ENDED_WAKING] = "woke",
                                            [RK_ENDED_LOST] = "lost",
                                            [RK_ENDED_SILENT] = "silent",
                                            [RK_ENDED_STALLED] = "stalled"};
@@ -63,7 +65,7 @@ static void finish(connection *player, const char *name, const char *words) {
   for (size_t i = 0; i < gate->stats.closes.count; i++)
     gate->stats.closes.items[i].count += !strcmp(gate->stats.closes.items[i].reason, name);
   if (player->relay) {
-    rk_relay_stop(player->relay, gate->draining);
+    rk_relay_stop(player->relay, gate->draining || player->returning);
     gate->stats.relayed--;
   }
   gate->stats.connections--;
@@ -245,7 +247,8 @@ static void on_ended(void *context, rk_ending how, const char *reason) {
   connection *player = context;
   rk_close code = RK_CLOSE_BAD_MESSAGE;
   rk_close_of_reason(reason, &code);
-  if (player->link && player->from_relay && code == RK_CLOSE_RESTARTING)
+  player->returning = how == RK_ENDED_WAKING || (player->from_relay && code == RK_CLOSE_RESTARTING);
+  if (player->link && player->returning)
     rk_link_suspend(player->link);
   else if (player->link)
     rk_link_drop(player->link);

@@ -128,8 +128,8 @@ void rk_relay_send(rk_relay *relay, const uint8_t *bytes, size_t size) {
   if (relay->socket) rk_socket_send(relay->socket, bytes, size);
 }
 
-void rk_relay_stop(rk_relay *relay, bool restarting) {
-  rk_close code = restarting ? RK_CLOSE_RESTARTING : RK_CLOSE_TRY_AGAIN;
+void rk_relay_stop(rk_relay *relay, bool returning) {
+  rk_close code = returning ? RK_CLOSE_RESTARTING : RK_CLOSE_TRY_AGAIN;
   if (relay->socket) rk_socket_close(relay->socket, code, rk_close_name(code));
   if (relay->lookup) {
     relay->lookup->data = NULL;

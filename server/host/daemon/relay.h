@@ -27,8 +27,8 @@ typedef struct rk_relay_def {
 rk_relay *rk_relay_start(const rk_relay_def *def);
 void rk_relay_send(rk_relay *relay, const uint8_t *bytes, size_t size);
 
-/* With `restarting`, the owner keeps her place and her stack for her as in a hand-over. */
-void rk_relay_stop(rk_relay *relay, bool restarting);
+/* With `returning`, the owner keeps her place and her stack for her as in a hand-over. */
+void rk_relay_stop(rk_relay *relay, bool returning);
 
 /* Whether the request comes from another host's relay and, if so, for whom. */
 bool rk_relay_recognise(const rk_request *request, rk_key key, rk_ip *client);

@@ -21,6 +21,7 @@ enum {
   FRAME_HEADER_BYTES_MAX = 14,
   CLOSING_SECONDS = 2,
   AUDIT_SECONDS = 4,
+  ASLEEP_MS = 2000, /* A page that runs answers the room's heartbeat, which comes each second. */
 };
 
 static void end(rk_socket *socket, rk_ending how, const char *reason) {
@@ -99,13 +100,19 @@ static void hear(rk_socket *socket, const uint8_t *bytes, size_t size) {
   }
 }
 
+static bool is_waking(const rk_socket *socket, const uint8_t *payload, size_t size) {
+  return !socket->dialled && size >= 2 &&
+         (payload[0] << 8 | payload[1]) == LWS_CLOSE_STATUS_GOINGAWAY &&
+         uv_now(socket->sockets->loop) - socket->credited_ms >= ASLEEP_MS;
+}
+
 /* Answers whether libwebsockets should reply with a close frame of its own. */
-static bool hear_close(rk_socket *socket, const char *payload, size_t size) {
+static bool hear_close(rk_socket *socket, const uint8_t *payload, size_t size) {
   char reason[128] = "";
   if (size > 2 && size < sizeof reason) memcpy(reason, payload + 2, size - 2);
   bool unanswered = !socket->mute;
   rk_buffer_free(&socket->backlog);
-  end(socket, RK_ENDED_BY_PEER, reason);
+  end(socket, is_waking(socket, payload, size) ? RK_ENDED_WAKING : RK_ENDED_BY_PEER, reason);
   return unanswered;
 }
 

@@ -22,6 +22,9 @@ typedef struct rk_socket rk_socket;
 
 typedef enum rk_ending {
   RK_ENDED_BY_PEER, /* It sent a close frame. */
+  /* The same, as "going away" after a time with no message. Chromium keeps a frozen tab's socket
+   * open and closes it so when the tab wakes, a moment before the page connects again. */
+  RK_ENDED_WAKING,
   RK_ENDED_REFUSED, /* It broke a limit, and was sent one. */
   RK_ENDED_LOST,
   RK_ENDED_SILENT,
