@@ -16,7 +16,7 @@ struct rk_socket {
 
   rk_buffer piece; /* A message that has not all come. */
   int64_t millicredits;
-  uint64_t credited_ms; /* When the last part of a message came. */
+  uint64_t credited_ms;     /* When the last part of a message came. */
   uint64_t bytes_explained; /* Of those that the kernel has taken from the peer. */
 
   rk_buffer backlog; /* Frames that wait for the kernel, from `backlog_at`. */
