@@ -1,7 +1,12 @@
-# Programs that the client's tests drive: tests/rigs/NAME.c.
+# Programs that tests drive, and a library that one preloads: tests/rigs/NAME.c.
 
 RIGS := build/sanitize/rigs/room_rig build/rigs/lockstep_rig build/wasm/rigs/lockstep_rig.wasm
-test-programs: $(RIGS)
+test-programs: $(RIGS) build/rigs/far_peers.so
+
+build/rigs/%.so: tests/rigs/%.c | $(call setup_for,build)
+	$(call say,CC,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(BASE_CFLAGS) $(call features_for,$<) $(CFLAGS) -shared -fPIC $< -o $@
 
 build/rigs/%: build/obj/tests/rigs/%.o build/libroomkeep.a
 	$(call say,LINK,$@)

@@ -21,7 +21,7 @@ test: test-setup ## Run every test, or those whose names match ONLY=PATTERN
 	@node tests/run.mjs $(if $(ONLY),'$(ONLY)')
 
 test-sanitize: test-setup ## Run the command-line and live tests again, under ASan and UBSan
-	@$(MAKE) all build/sanitize/roomkeep
+	@$(MAKE) all build/sanitize/roomkeep build/rigs/far_peers.so
 	@ROOMKEEP='$(CURDIR)/build/sanitize/roomkeep' node tests/run.mjs '$(or $(ONLY),^tests/(cli|live)/)'
 
 fuzz: test-setup ## Run each fuzzer, or ONLY=NAME, for FUZZ_SECONDS (600)

@@ -97,6 +97,7 @@ static bool read_held(const msgpack_object *object, rk_message *message, rk_erro
 }
 
 static bool take_greeting(rk_value greeting, rk_message *message, rk_error *error) {
+  if (greeting.type == RK_LIST && !greeting.size) return true; /* Lua's one empty table. */
   if (greeting.type != RK_MAP) return rk_fail(error, "it must be a map");
   rk_value token = rk_map_get(greeting, "token");
   rk_value name = rk_map_get(greeting, "name");

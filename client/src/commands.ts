@@ -22,6 +22,8 @@ interface Pending {
   readonly reject: (error: RoomError) => void;
   readonly cancelTimeout: () => void;
   sent: boolean;
+  /** It was rejected for taking too long, but the room still counts it among those that wait. */
+  overdue: boolean;
 }
 
 export function checkedName(name: unknown, what: string): string {
@@ -48,7 +50,7 @@ export class CommandQueue {
 
   /** Whether any that the room may have is unanswered. */
   get awaiting(): boolean {
-    return [...this.#pending.values()].some(({ sent }) => sent);
+    return [...this.#pending.values()].some(({ sent, overdue }) => sent && !overdue);
   }
 
   send(command: string, given: unknown): Promise<unknown> {
@@ -63,19 +65,22 @@ export class CommandQueue {
       this.#last = number;
       const cancelTimeout = this.clock.after(this.timeoutMs, () => {
         const message = `"${name}" had no answer in ${this.timeoutMs} ms, and may have run`;
-        this.#take(number)?.reject(new RoomError("timeout", message));
+        pending.overdue = true;
+        if (!pending.sent) this.#pending.delete(number);
+        reject(new RoomError("timeout", message));
         this.flush();
       });
-      const credits = 1 + bytes / 1024;
-      this.#pending.set(number, {
-        credits,
+      const pending: Pending = {
+        credits: 1 + bytes / 1024,
         name,
         payload,
         resolve,
         reject,
         cancelTimeout,
         sent: false,
-      });
+        overdue: false,
+      };
+      this.#pending.set(number, pending);
       this.flush();
     });
   }
@@ -98,7 +103,10 @@ export class CommandQueue {
 
   /** For a new connection. */
   markUnsent(): void {
-    for (const command of this.#pending.values()) command.sent = false;
+    for (const [number, command] of this.#pending) {
+      command.sent = false;
+      if (command.overdue) this.#pending.delete(number);
+    }
   }
 
   reply(number: number, reply: unknown): void {

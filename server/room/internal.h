@@ -229,6 +229,7 @@ rk_lobby *rk_lobby_find(const rk_keeper *keeper, const char *game);
 rk_lobby *rk_lobby_create(rk_keeper *keeper, const char *game);
 void rk_lobby_destroy(rk_lobby *lobby);
 void rk_lobby_arrived(rk_lobby *lobby, const char *room);
+void rk_lobby_shun(const rk_room *room); /* For one that cannot be opened. */
 void rk_lobby_answer(rk_keeper *keeper, const rk_store_result *result);
 
 typedef struct rk_lobby_caller {

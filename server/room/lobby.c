@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { PROMISE_SECONDS = 3, PROMISES_MAX = 1024, CALLERS_MAX = 4096 };
+enum { PROMISE_SECONDS = 3, SHUN_SECONDS = 600, PROMISES_MAX = 1024, CALLERS_MAX = 4096 };
 
 typedef RK_ARRAY(rk_store_room) listing;
 
@@ -77,7 +77,7 @@ void rk_lobby_arrived(rk_lobby *lobby, const char *room) {
   if (promise && promise->seats) promise->seats--;
 }
 
-static void promise_seat(rk_lobby *lobby, const char *room, uint64_t now_us) {
+static void promise_seats(rk_lobby *lobby, const char *room, unsigned seats, uint64_t until_us) {
   if (!find_promise(lobby, room)) {
     if (lobby->promises.count == PROMISES_MAX) RK_REMOVE(lobby->promises, 0);
     rk_promise promise = {0};
@@ -85,8 +85,15 @@ static void promise_seat(rk_lobby *lobby, const char *room, uint64_t now_us) {
     RK_PUSH(lobby->promises, promise);
   }
   rk_promise *promise = find_promise(lobby, room);
-  promise->seats++;
-  promise->until_us = now_us + PROMISE_SECONDS * RK_SECOND;
+  if (promise->seats < RK_PLAYERS_MAX) promise->seats += seats;
+  promise->until_us = until_us;
+}
+
+/* It is in no listing, so quick join would name it for ever. It counts as full instead. */
+void rk_lobby_shun(const rk_room *room) {
+  rk_lobby *lobby = rk_lobby_find(room->keeper, room->game.text);
+  uint64_t until_us = room->keeper->now_us + SHUN_SECONDS * RK_SECOND;
+  if (lobby) promise_seats(lobby, room->id.text, RK_PLAYERS_MAX, until_us);
 }
 
 static rk_store_room *row_for(listing *rooms, const char *id) {
@@ -167,7 +174,8 @@ static rk_value pick(rk_keeper *keeper, rk_lobby *lobby, listing *rooms) {
   }
   if (!best) best = another_room(keeper, rooms, settings->listed && !lobby->filtered);
   best->players++;
-  if (settings->listed) promise_seat(lobby, best->id, keeper->now_us);
+  if (settings->listed)
+    promise_seats(lobby, best->id, 1, keeper->now_us + PROMISE_SECONDS * RK_SECOND);
   rk_value answer = rk_map();
   rk_map_set(&answer, "room", rk_text(best->id));
   return answer;

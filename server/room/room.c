@@ -212,6 +212,7 @@ static void open_room(rk_room *room, const rk_store_result *claimed) {
     rk_waiting_place(room);
     return;
   }
+  rk_lobby_shun(room);
   rk_waiting_close(room, RK_CLOSE_DAMAGED, "the room's save cannot be opened");
   rk_room_fail(room, "cannot be opened", &error);
 }

@@ -24,6 +24,7 @@ const BAD_AT_ANY_TIME = {
   "a text frame": [clientFrame(encode([HELLO, {}]), { kind: "text" }), "bad-message"],
   "one byte over 16 KiB": [clientFrame(Buffer.alloc(16385)), "too-large"],
   "a frame that claims a terabyte": [clientFrame(Buffer.of(0), { claims: 2 ** 40 }), "too-large"],
+  "that frame's header alone": [clientFrame(Buffer.of(), { claims: 2 ** 40 }), "too-large"],
   "fragments that add up to too much": [
     Buffer.concat([
       clientFrame(Buffer.alloc(9000), { last: false }),
@@ -49,6 +50,7 @@ const BAD_ONCE_SEATED = {
 const CODES = { "bad-message": 4000, "too-large": 1009, "too-fast": 4005 };
 
 async function assertCloses(peer, what, [bytes, expected]) {
+  peer.answersPings = false;
   peer.write(bytes);
   const { code, name, reason } = await peer.closed();
   assert.deepEqual([code, name], [CODES[expected], expected], `${what}: ${reason}`);
@@ -90,7 +92,7 @@ test("every width of number is the same number, and 16 KiB is not too large", as
   const hellos = [...ones, "cb 3ff0000000000000"].map((one) => hex(`92 ${one} 80`));
   const largest = encode([HELLO, { filler: "x".repeat(16384 - 13) }]);
   assert.equal(largest.length, 16384);
-  for (const [room, hello] of [...hellos, clientFrame(largest)].entries()) {
+  for (const [room, hello] of [...hellos, messageFrame(HELLO, []), clientFrame(largest)].entries()) {
     const peer = await upgrade(t, daemon, { room });
     peer.write(hello);
     assert.equal(await peer.outcome(), "welcome");

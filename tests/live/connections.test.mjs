@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import test from "node:test";
 import { eventually, fillHands, joinRoom, sleep, startDaemon } from "./harness.mjs";
-import { greet } from "./raw.mjs";
+import { carryAsRaw, closeFrame, greet, messageFrame, upgrade } from "./raw.mjs";
 
+const [HELLO, LEAVE] = [1, 10];
 const crowd = (count, make) => Promise.all(Array.from({ length: count }, (_, index) => make(index)));
 const read = async (url, options) => (await fetch(url, options)).json();
 
@@ -19,14 +21,31 @@ test("joins at the same moment make one room, and fill its seats exactly", async
 
 test("a resume beside the old socket succeeds, and that one's end changes nothing", async (t) => {
   const daemon = await startDaemon(t, { admin: true });
-  const old = await greet(t, daemon);
-  old.socket.pause();
-  const player = await joinRoom(t, daemon, { token: old.welcome.token });
-  await fillHands(player);
-  old.socket.resetAndDestroy();
-  const { carried, recovery } = await player.send("countDurably", {});
-  assert.deepEqual([carried, recovery, player.character.get("player").connected], [5, 0, true]);
-  assert.equal(await daemon.metric("roomkeep_players"), 1);
+  const watcher = await joinRoom(t, daemon);
+  const endings = [
+    (old) => old.socket.resetAndDestroy(),
+    (old) => old.socket.end(Buffer.concat([messageFrame(LEAVE), closeFrame(1000)])),
+  ];
+  for (const end of endings) {
+    const { tab: old, her } = await carryAsRaw(t, daemon, watcher, { session: 1 });
+    old.socket.pause();
+    const next = await greet(t, daemon, { token: old.welcome.token, session: 1, resume: true });
+    assert.equal(next.welcome.character, old.welcome.character);
+    end(old);
+    old.socket.resume();
+    await eventually("the old socket's end", () => old.ended);
+    const { recovery } = await watcher.send("countDurably");
+    assert.deepEqual([recovery, her.get("carrier").items.length, her.get("player").connected], [0, 5, true]);
+  }
+  assert.equal(await daemon.metric("roomkeep_players"), 3);
+});
+
+test("a tab that was offline while she opened another does not take her back", async (t) => {
+  const daemon = await startDaemon(t);
+  const { token } = (await greet(t, daemon, { session: 1 })).welcome;
+  const second = await joinRoom(t, daemon, { token });
+  assert.equal((await greet(t, daemon, { token, session: 1, resume: true })).verdict, "replaced");
+  assert.equal((await second.send("count")).pears, 200);
 });
 
 test("a second tab takes the character with its stack, and the first stops", async (t) => {
@@ -51,6 +70,35 @@ test("a join that races a room's closing gets the saved room", async (t) => {
     await sleep(round * 4);
   }
   await eventually("the room closing", async () => (await daemon.metric("roomkeep_rooms")) === 0);
+});
+
+test("a join waits for a closing room's last checkpoint, however long that takes", async (t) => {
+  const daemon = await startDaemon(t, { admin: true });
+  const limit = (bytes) => execFileSync("prlimit", [`--pid=${daemon.pid}`, `--fsize=${bytes}:`]);
+  const first = await joinRoom(t, daemon);
+  limit(1);
+  await fillHands(first);
+  await fetch(`${daemon.adminUrl}/rooms/orchard/main/close`, { method: "POST" });
+  const racer = await upgrade(t, daemon);
+  racer.write(messageFrame(HELLO, {}));
+  await sleep(300);
+  assert.deepEqual(racer.frames, []);
+
+  limit("unlimited");
+  assert.equal(await racer.outcome(), "welcome");
+  const { pears, numbers, recovery } = await (await joinRoom(t, daemon)).send("count");
+  assert.deepEqual([pears, numbers, recovery], [200, 200, 5]);
+});
+
+test("quick join passes over a room whose save is damaged", async (t) => {
+  const daemon = await startDaemon(t);
+  const quickJoin = () => read(`${daemon.url}/rooms/orchard`, { method: "POST" });
+  await (await joinRoom(t, daemon, await quickJoin())).leave();
+  await daemon.stop();
+  execFileSync("sqlite3", [daemon.store, "UPDATE rooms SET record = x'00010203'"]);
+  await daemon.start();
+  assert.equal((await greet(t, daemon, await quickJoin())).verdict, "damaged");
+  assert.equal((await greet(t, daemon, await quickJoin())).verdict, "welcome");
 });
 
 test("quick join fills a room before it starts another, and the list shows them", async (t) => {

@@ -24,6 +24,7 @@ const readiness = async (daemon) => (await fetch(`${daemon.url}/readyz`)).status
 /** Plays while `fault` stops the store's writes, until the room pauses, and on after `mend`. */
 async function playThrough(t, daemon, { fault, mend, logged }) {
   const player = await joinRoom(t, daemon);
+  const hasty = await joinRoom(t, daemon, { sendTimeoutMs: 300 });
   await player.send("countDurably");
   fault();
   await player.send("stand", { x: 10 });
@@ -34,10 +35,16 @@ async function playThrough(t, daemon, { fault, mend, logged }) {
   assert.match(daemon.log, logged);
   assert.equal(answered, false);
   assert.equal(player.character.get("carrier").items.length, 5);
+  // Commands that time out are still in the room's queue, and must not be followed by too many.
+  for (let round = 0; round < 2; round++) {
+    const sends = Array.from({ length: 60 }, () => hasty.send("count"));
+    await Promise.all(sends.map((send) => assert.rejects(send, { code: "timeout" })));
+  }
 
   mend();
   await durable;
   await eventually("the room going on", () => !player.paused);
+  await eventually("the hasty one's next answer", () => hasty.send("count").catch(() => false));
   await eventually("the host being ready", async () => (await readiness(daemon)) === 200);
   const { pears, numbers, carried } = await player.send("countDurably");
   assert.deepEqual({ pears, numbers, carried }, { pears: 200, numbers: 200, carried: 5 });

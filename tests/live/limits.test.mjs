@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import test from "node:test";
-import { eventually, scratch, startDaemon } from "./harness.mjs";
-import { ask, dial, greet, signToken } from "./raw.mjs";
+import { eventually, root, scratch, sleep, startDaemon } from "./harness.mjs";
+import { ask, dial, greet, head, signToken } from "./raw.mjs";
 
 const BEHIND_PROXY = ["--trust-proxy", "127.0.0.0/8", "--trust-proxy", "198.51.100.7"];
 
@@ -38,6 +40,41 @@ test("forwarded headers from anyone else are not believed, and loopback is spare
   const flags = ["--max-connections-per-address", "1", "--max-joins-per-minute", "1"];
   const daemon = await startDaemon(t, { flags: [...flags, "--trust-proxy", "198.51.100.7"] });
   assert.equal(await verdicts(t, daemon, Array(3).fill("192.0.2.1")), "welcome welcome welcome");
+});
+
+test("HTTP connections are limited by address, and a close frees a place", async (t) => {
+  const env = {
+    LD_PRELOAD: join(root, "build/rigs/far_peers.so"),
+    ASAN_OPTIONS: `${process.env.ASAN_OPTIONS ?? ""}:verify_asan_link_order=0`,
+  };
+  const daemon = await startDaemon(t, { flags: ["--max-connections-per-address", "1"], env });
+  const peers = [];
+  const isServed = async (address) => {
+    const peer = await dial(t, daemon, address);
+    peers.push(peer);
+    peer.write(head("GET", "/healthz"));
+    await eventually("an answer or a cut", () => peer.unread.length > 0 || peer.ended);
+    return peer.unread.length > 0;
+  };
+  const served = [];
+  for (const last of [2, 2, 2, 3, 1, 1, 1]) served.push(await isServed(`127.0.0.${last}`));
+  assert.deepEqual(served, [true, true, false, true, true, true, true]);
+  await eventually("the warning", () => /cut an HTTP connection.*--trust-proxy.*192\.0\.2\.2/.test(daemon.log));
+  peers[0].socket.destroy();
+  await eventually("a free place", () => isServed("127.0.0.2"));
+});
+
+test("a download that is never read holds little of the kernel's memory", async (t) => {
+  const daemon = await startDaemon(t);
+  const peer = await dial(t, daemon);
+  peer.socket.pause();
+  peer.write(head("GET", "/roomkeep/predict.wasm").repeat(100));
+  const ends = [daemon.port, peer.socket.localPort].map((port) => port.toString(16).padStart(4, "0"));
+  const line = new RegExp(`:${ends[0]} \\w+:${ends[1]} 01 (\\w+):`, "i");
+  const unsent = () => parseInt(line.exec(readFileSync("/proc/net/tcp", "utf8"))?.[1], 16);
+  await eventually("bytes backing up", () => unsent() > 0);
+  await sleep(500);
+  assert.ok(unsent() < 256 * 1024, `${unsent()} bytes`);
 });
 
 test("joins and listings from one address are limited together", async (t) => {

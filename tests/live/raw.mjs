@@ -111,8 +111,8 @@ class Peer {
 }
 
 /** A TCP connection that has sent nothing. */
-export async function dial(t, { port }) {
-  const socket = net.connect({ port, host: "127.0.0.1", noDelay: true });
+export async function dial(t, { port }, localAddress) {
+  const socket = net.connect({ port, host: "127.0.0.1", localAddress, noDelay: true });
   const peer = new Peer(socket);
   undo(t, () => socket.destroy());
   await once(socket, "connect");
@@ -154,17 +154,18 @@ export async function upgrade(t, daemon, options) {
 }
 
 /** A peer that has said hello. Its `verdict` is its outcome, or the status that refused it. */
-export async function greet(t, daemon, { token, ...options } = {}) {
+export async function greet(t, daemon, { token, session, resume, ...options } = {}) {
   const peer = await upgrade(t, daemon, options);
-  if (peer.status === 101) peer.write(messageFrame(1, token === undefined ? {} : { token }));
+  const hello = encode([1, { token, session, resume }], { ignoreUndefined: true });
+  if (peer.status === 101) peer.write(clientFrame(hello));
   peer.verdict = peer.status === 101 ? await peer.outcome() : peer.status;
   return peer;
 }
 
 /** In the orchard: a peer with five pears, clear of every station, and her character as `watcher` sees it. */
-export async function carryAsRaw(t, daemon, watcher) {
+export async function carryAsRaw(t, daemon, watcher, options) {
   const COMMAND = 7;
-  const tab = await greet(t, daemon, { room: watcher.id });
+  const tab = await greet(t, daemon, { room: watcher.id, ...options });
   const her = await eventually("her character", () => watcher.find(`e${tab.welcome.character}`));
   tab.write(messageFrame(COMMAND, 1, 0, "stand", { x: 10 }));
   await eventually("a full stack", () => her.get("carrier").items.length === 5);

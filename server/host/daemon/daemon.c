@@ -272,6 +272,14 @@ static bool start_rooms(rk_daemon *daemon, const rk_ports *ports, rk_error *erro
   return daemon->pacer != NULL;
 }
 
+static void on_crowded(void *context, rk_ip peer) {
+  rk_daemon *daemon = context;
+  char ip[RK_IP_TEXT_BYTES];
+  rk_say(daemon->log, RK_WARN, RK_ABOUT(.address = rk_ip_format(peer, ip)),
+         "cut an HTTP connection: too many from one address (--max-connections-per-address). If "
+         "this address is your proxy, name it with --trust-proxy.");
+}
+
 static bool start_network(rk_daemon *daemon, const rk_ports *ports, rk_error *error) {
   const rk_settings *settings = daemon->settings;
   daemon->sockets = rk_sockets_create(&daemon->loop, error);
@@ -295,6 +303,7 @@ static bool start_network(rk_daemon *daemon, const rk_ports *ports, rk_error *er
                      .connections_max = ports->http_max,
                      .connections_per_address_max = 2 * settings->connections_per_address_max,
                      .handle = rk_routes_handle,
+                     .crowded = on_crowded,
                      .context = daemon};
   daemon->players = rk_http_create(&def);
   daemon->inherited_sockets = ports->inherited;
@@ -303,6 +312,7 @@ static bool start_network(rk_daemon *daemon, const rk_ports *ports, rk_error *er
   if (ports->admin < 0) return true;
   def.connections_max = def.connections_per_address_max = ADMIN_CONNECTIONS_MAX;
   def.handle = rk_admin_handle;
+  def.crowded = NULL;
   daemon->admin = rk_http_create(&def);
   return rk_http_listen(daemon->admin, ports->admin, error);
 }

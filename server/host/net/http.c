@@ -5,13 +5,20 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <netinet/tcp.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/queue.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { CHUNK_BYTES = 64 * 1024, READ_BYTES = 8192, LINGER_SECONDS = 2 };
+enum {
+  CHUNK_BYTES = 64 * 1024,
+  READ_BYTES = 8192,
+  LINGER_SECONDS = 2,
+  UNSENT_BYTES =
+      64 * 1024, /* In the kernel. Left alone, a peer that never reads holds megabytes. */
+};
 
 typedef enum phase {
   READING,
@@ -322,6 +329,13 @@ int rk_exchange_detach(rk_exchange *exchange, rk_buffer *rest) {
 
 /* Accepting. */
 
+/* Unlike a small send buffer, this leaves a download as fast as its link. */
+static void limit_unsent_bytes(rk_exchange *exchange) {
+  uv_os_fd_t fd = -1;
+  uv_fileno((uv_handle_t *)&exchange->tcp, &fd);
+  setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){UNSENT_BYTES}, sizeof(int));
+}
+
 static void accept_one(rk_http *http, listener *from) {
   rk_exchange *exchange = rk_alloc(sizeof *exchange);
   exchange->http = http;
@@ -340,11 +354,14 @@ static void accept_one(rk_http *http, listener *from) {
   if (!rk_networks_have(http->def.proxies, exchange->peer))
     exchange->origin = rk_ip_origin(exchange->peer);
   rk_tally_raise(&http->by_origin, exchange->origin);
-  uv_tcp_nodelay(&exchange->tcp, 1);
-  if (rk_tally_count(&http->by_origin, exchange->origin) > http->def.connections_per_address_max)
+  if (rk_tally_count(&http->by_origin, exchange->origin) > http->def.connections_per_address_max) {
+    if (http->def.crowded) http->def.crowded(http->def.context, exchange->peer);
     hang_up(exchange);
-  else
-    await_request(exchange);
+    return;
+  }
+  uv_tcp_nodelay(&exchange->tcp, 1);
+  limit_unsent_bytes(exchange);
+  await_request(exchange);
 }
 
 /* Spares those that came within the last second, so that a crowd does not evict itself. */

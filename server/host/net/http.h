@@ -29,6 +29,7 @@ typedef struct rk_http_def {
   size_t connections_max;     /* Past it the longest idle one makes way, or newcomers wait. */
   size_t connections_per_address_max;
   void (*handle)(void *context, rk_exchange *exchange);
+  void (*crowded)(void *context, rk_ip peer); /* It is cut, by that limit. May be NULL. */
   void *context;
 } rk_http_def;
 

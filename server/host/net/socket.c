@@ -74,14 +74,24 @@ static bool spend_credits(rk_socket *socket, size_t size, bool ends_frame) {
   return socket->millicredits >= 0;
 }
 
-static void hear(rk_socket *socket, const uint8_t *bytes, size_t size) {
+/* With `size` bytes of the current frame in hand. */
+static bool claims_too_much(const rk_socket *socket, size_t size) {
   size_t remaining = lws_remaining_packet_payload(socket->wsi);
   size_t size_max = socket->dialled ? DIALLED_MESSAGE_BYTES_MAX : RK_WIRE_MESSAGE_BYTES_MAX;
+  return remaining > size_max || socket->piece.size + size + remaining > size_max;
+}
+
+static void refuse_size(rk_socket *socket) {
+  refuse(socket, RK_CLOSE_TOO_LARGE, "a message may be 16 KiB at most");
+}
+
+static void hear(rk_socket *socket, const uint8_t *bytes, size_t size) {
+  size_t remaining = lws_remaining_packet_payload(socket->wsi);
   socket->quiet_seconds = 0;
   socket->bytes_explained += size + FRAME_HEADER_BYTES_MAX;
   socket->sockets->stats.bytes_received += size;
-  if (remaining > size_max || socket->piece.size + size + remaining > size_max) {
-    refuse(socket, RK_CLOSE_TOO_LARGE, "a message may be 16 KiB at most");
+  if (claims_too_much(socket, size)) {
+    refuse_size(socket);
   } else if (!lws_frame_is_binary(socket->wsi)) {
     refuse(socket, RK_CLOSE_BAD_MESSAGE, "messages are binary, not text");
   } else if (!socket->dialled && !spend_credits(socket, size, !remaining)) {
@@ -281,6 +291,8 @@ static void pulse(rk_socket *socket) {
   if (!socket->ops) {
     unsigned patience = CLOSING_SECONDS * (socket->stalled_seconds ? 4 : 1);
     if (++socket->closing_seconds > patience) evict(socket, RK_ENDED_LOST);
+  } else if (!socket->dialled && claims_too_much(socket, 0)) {
+    refuse_size(socket); /* libwebsockets says nothing of a header until its payload begins. */
   } else if (socket->quiet_seconds > socket->silent_seconds_max) {
     evict(socket, RK_ENDED_SILENT);
   } else if (socket->stalled_seconds > RK_SOCKET_STALL_SECONDS) {
