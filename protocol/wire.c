@@ -102,11 +102,14 @@ static bool take_greeting(rk_value greeting, rk_message *message, rk_error *erro
   rk_value token = rk_map_get(greeting, "token");
   rk_value name = rk_map_get(greeting, "name");
   rk_value session = rk_map_get(greeting, "session");
+  rk_value attempt = rk_map_get(greeting, "attempt");
   if (!rk_is_nil(token) && (token.type != RK_TEXT || token.size > RK_WIRE_TOKEN_BYTES_MAX))
     return rk_fail(error, "the token must be text of at most %d bytes", RK_WIRE_TOKEN_BYTES_MAX);
   if (!rk_is_nil(name) && name.type != RK_TEXT) return rk_fail(error, "the name must be text");
   if (!rk_is_nil(session) && !to_whole(rk_number_or(session, -1), RK_WHOLE_MAX, &message->session))
     return rk_fail(error, "the session must be a whole number");
+  if (!rk_is_nil(attempt) && !to_whole(rk_number_or(attempt, -1), RK_WHOLE_MAX, &message->attempt))
+    return rk_fail(error, "the attempt must be a whole number");
   message->token = rk_retain(token);
   message->resume = rk_bool_or(rk_map_get(greeting, "resume"), false);
   if (name.size > RK_NAME_BYTES_MAX)
@@ -185,6 +188,7 @@ bool rk_message_decode(rk_unpacker *unpacker, const uint8_t *bytes, size_t size,
 
 static void write_greeting(rk_buffer *out, const rk_message *message) {
   rk_value greeting = rk_map();
+  if (message->attempt) rk_map_set(&greeting, "attempt", rk_number((double)message->attempt));
   if (!rk_is_nil(message->name)) rk_map_set(&greeting, "name", rk_retain(message->name));
   if (message->resume) rk_map_set(&greeting, "resume", rk_bool(true));
   if (message->session) rk_map_set(&greeting, "session", rk_number((double)message->session));

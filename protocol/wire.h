@@ -61,7 +61,8 @@ typedef struct rk_message {
    * of commands and presses belong to the session. */
   rk_value token; /* Text, or nil for a new guest. */
   uint64_t session;
-  bool resume; /* This session has been welcomed before, so it must not replace a newer one. */
+  uint64_t attempt; /* It rises with each of the session's hellos; 0 is none. */
+  bool resume;      /* This session has been welcomed before, so it must not replace a newer one. */
 
   /* Hello: her display name, cut to RK_NAME_BYTES_MAX, or nil. Cast: the ability. Command: it. */
   rk_value name;

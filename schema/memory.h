@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define RK_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -44,3 +45,8 @@ static inline void rk_prefetch_bytes(const void *start, size_t bytes) {
     (array).items[(array).count] = (__VA_ARGS__);                                                  \
     (array).count++;                                                                               \
   } while (0)
+
+/* Takes the item at `at` out of an RK_ARRAY, and keeps the order. */
+#define RK_REMOVE(array, at)                                                                       \
+  memmove(&(array).items[at], &(array).items[(at) + 1],                                            \
+          (--(array).count - (at)) * sizeof *(array).items)

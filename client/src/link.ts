@@ -8,6 +8,8 @@ import { SUBPROTOCOL } from "./wire.js";
 const SILENCE_MS = 5000;
 /** A page that wakes runs its timers before it reads what has come, so it looks once more. */
 const SECOND_LOOK_MS = 1000;
+/** Two of the room's heartbeats. */
+const PROOF_MS = 2000;
 /** For the handshake, which a dead network swallows; then for the welcome, which may await a lease. */
 const OPEN_MS = 3000;
 const WELCOME_MS = 10_000;
@@ -41,8 +43,8 @@ function refusalOf(code: number, reason: string): RoomError | undefined {
 }
 
 export interface LinkHandlers {
-  /** The first message of each attempt. A rejection counts as a failed attempt. */
-  hello(): Promise<Uint8Array>;
+  /** The first message of each attempt, whose numbers rise. A rejection counts as a failed attempt. */
+  hello(attempt: number): Promise<Uint8Array>;
   message(bytes: Uint8Array): void;
   /** The connection or the attempt failed, and another follows. */
   lost(): void;
@@ -92,9 +94,14 @@ export class Link {
     void this.#attempt();
   }
 
-  /** Cuts a wait short, as when the network is back. */
+  /**
+   * For when the network is back or the page wakes. An attempt that began before then may hang for
+   * long, so it is made again, and a connection must soon show that it still lives.
+   */
   hurry(): void {
-    if (this.#retry.pending) this.open(this.#url);
+    this.#patience = 1;
+    if (this.#welcomedMs !== undefined) this.#expectWord(PROOF_MS);
+    else if (this.#retry.pending || this.#watchdog.pending) this.open(this.#url);
   }
 
   /** Gives up a connection that cannot be trusted, as if it had fallen silent. */
@@ -146,7 +153,7 @@ export class Link {
     const attempt = ++this.#attempts;
     this.#allow(OPEN_MS);
     try {
-      const hello = await this.#handlers.hello();
+      const hello = await this.#handlers.hello(attempt);
       if (attempt === this.#attempts)
         this.#listen(new this.#Socket(this.#url.href, SUBPROTOCOL), hello);
     } catch (error) {
@@ -193,11 +200,16 @@ export class Link {
   }
 
   #watch(): void {
+    const leftMs = this.#heardMs + SILENCE_MS - this.#clock.now();
+    if (leftMs > 0) this.#watchdog.set(leftMs, () => this.#watch());
+    else this.#expectWord(SECOND_LOOK_MS);
+  }
+
+  #expectWord(withinMs: number): void {
     const heardMs = this.#heardMs;
-    const leftMs = heardMs + SILENCE_MS - this.#clock.now();
-    this.#watchdog.set(leftMs > 0 ? leftMs : SECOND_LOOK_MS, () => {
-      if (leftMs > 0 || this.#heardMs !== heardMs) this.#watch();
-      else this.#fail("the room fell silent");
+    this.#watchdog.set(withinMs, () => {
+      if (this.#heardMs === heardMs) this.#fail("the room fell silent");
+      else this.#watch();
     });
   }
 }

@@ -53,7 +53,8 @@ export class Predictor {
     this.#traits = new Map(welcome.traits.map((trait) => [trait.name, trait]));
     this.#tickRate = welcome.tickRate;
     this.#tick = replica.tick;
-    module.call("open", welcome.game, welcome.scripts, !welcome.development, this.#character);
+    const { game, scripts, development, systems = [] } = welcome;
+    module.call("open", game, scripts, !development, this.#character, systems);
     for (const entity of [replica.world, ...replica.entities.values()]) this.#mirror(entity, null);
     module.call("rewind", replica.tick);
   }

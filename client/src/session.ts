@@ -93,7 +93,7 @@ export class Session implements Room {
     this.#deadline = new Alarm(clock);
     this.#firstNews = new Alarm(clock);
     this.#link = new Link(options, clock, {
-      hello: () => this.#hello(),
+      hello: (attempt) => this.#hello(attempt),
       message: (bytes) => this.#read(bytes),
       lost: () => this.#lose(),
       refused: (refusal) => this.#refuse(refusal),
@@ -258,11 +258,12 @@ export class Session implements Room {
     globalThis.addEventListener?.("pageshow", onPageShow, { signal });
   }
 
-  async #hello(): Promise<Uint8Array> {
+  async #hello(attempt: number): Promise<Uint8Array> {
     const { token: given, name } = this.#options;
     const token = typeof given === "function" ? await given() : this.#homeUrl ? this.token : given;
     const greeting = {
       session: this.#session,
+      attempt,
       ...(token ? { token } : {}),
       ...(name ? { name: wellFormed(name.slice(0, NAME_LENGTH_MAX)) } : {}),
       ...(this.#homeUrl === this.#url ? { resume: true } : {}),

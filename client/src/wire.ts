@@ -75,6 +75,7 @@ export interface Welcome {
   readonly words: readonly unknown[];
   readonly inputs: readonly (readonly [name: string, kind: "hold" | "press"])[];
   readonly scripts: Readonly<Record<string, string>>;
+  readonly systems?: readonly string[];
   readonly game: { readonly name: string; readonly [key: string]: unknown };
   readonly snapshot: readonly unknown[];
 }

@@ -88,6 +88,7 @@ static bool open_game(rk_bridge *bridge, rk_value request, rk_error *error) {
                           .sources = rk_list_at(request, 2),
                           .deployed = rk_bool_or(rk_list_at(request, 3), true),
                           .character = rk_list_at(request, 4).entity,
+                          .order = rk_list_at(request, 5),
                           .observer = {.context = bridge, .log = keep_log}};
   bridge->predictor = rk_predictor_create(&def, error);
   return bridge->predictor;
@@ -112,10 +113,11 @@ static bool dispatch(rk_bridge *bridge, rk_value request, rk_value *result, rk_e
   else if (rk_text_is(name, "rewind"))
     *result = rk_bool(rk_predictor_rewind(predictor, (uint64_t)number_at(request, 1)));
   else if (rk_text_is(name, "path"))
-    *result = rk_path_find(rk_predictor_world(predictor),
-                           &(rk_path_query){number_at(request, 1), number_at(request, 2),
-                                            number_at(request, 3), number_at(request, 4),
-                                            number_at(request, 5)});
+    *result =
+        rk_path_find(rk_predictor_world(predictor),
+                     &(rk_path_query){number_at(request, 1), number_at(request, 2),
+                                      number_at(request, 3), number_at(request, 4),
+                                      number_at(request, 5), rk_predictor_character(predictor)});
   else
     return rk_fail(error, "the module has no function \"%s\"", rk_text_or(name, ""));
   return true;

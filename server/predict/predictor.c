@@ -31,7 +31,9 @@ static bool load(rk_predictor *predictor, const rk_predictor_def *def, rk_error 
   if (!rk_problems_settle(&problems, error)) return false;
   rk_script_problem problem;
   predictor->script = rk_script_create(
-      &(rk_script_def){.game = predictor->game, .sources = def->sources, .page = true}, &problem);
+      &(rk_script_def){
+          .game = predictor->game, .sources = def->sources, .page = true, .order = def->order},
+      &problem);
   return predictor->script ||
          rk_fail(error, "%s:%u: %s", problem.path, problem.line, problem.error.message);
 }
@@ -72,6 +74,10 @@ void rk_predictor_destroy(rk_predictor *predictor) {
 }
 
 rk_world *rk_predictor_world(rk_predictor *predictor) { return predictor->world; }
+
+rk_entity *rk_predictor_character(rk_predictor *predictor) {
+  return rk_entity_find(predictor->world, predictor->character);
+}
 
 void rk_predictor_forget(rk_predictor *predictor, rk_id id) {
   destroy_told(rk_id_map_get(&predictor->told, id));
@@ -133,7 +139,7 @@ static bool is_guessed(const rk_trait *trait) {
 }
 
 rk_value rk_predictor_guess(rk_predictor *predictor) {
-  const rk_entity *character = rk_entity_find(predictor->world, predictor->character);
+  const rk_entity *character = rk_predictor_character(predictor);
   rk_value guess = rk_map();
   const rk_trait *trait;
   for (size_t t = 0; character && (trait = rk_game_trait(predictor->game, t)); t++) {
@@ -158,7 +164,7 @@ static bool agree(rk_value a, rk_value b) {
 }
 
 static bool was_right(rk_predictor *predictor, rk_value guess) {
-  const rk_entity *character = rk_entity_find(predictor->world, predictor->character);
+  const rk_entity *character = rk_predictor_character(predictor);
   for (size_t t = 0; character && t < rk_map_count(guess); t++) {
     const rk_trait *trait = rk_game_find_trait(predictor->game, rk_map_key_at(guess, t).text);
     const rk_component *component = rk_get(character, trait);
@@ -203,7 +209,7 @@ static void apply_input(rk_predictor *predictor, rk_entity *character,
 
 void rk_predictor_step(rk_predictor *predictor, const rk_predictor_input *input) {
   rk_world_begin_tick(predictor->world);
-  rk_entity *character = rk_entity_find(predictor->world, predictor->character);
+  rk_entity *character = rk_predictor_character(predictor);
   if (character) apply_input(predictor, character, input);
   rk_world_finish_tick(predictor->world);
   rk_list_push(&predictor->guesses, rk_predictor_guess(predictor));

@@ -9,6 +9,7 @@ typedef struct rk_predictor rk_predictor;
 typedef struct rk_predictor_def {
   rk_value document; /* rk_engine_public_document */
   rk_value sources;  /* rk_script_page_sources */
+  rk_value order;    /* rk_rules_predicted_order */
   bool deployed;
   rk_id character;
   rk_observer observer;
@@ -19,6 +20,7 @@ rk_predictor *rk_predictor_create(const rk_predictor_def *def, rk_error *error);
 void rk_predictor_destroy(rk_predictor *predictor);
 
 rk_world *rk_predictor_world(rk_predictor *predictor);
+rk_entity *rk_predictor_character(rk_predictor *predictor); /* NULL until the first rewind. */
 
 /* Takes the room's word on an entity, as `{kind, tags, traits}`. `traits` maps names to maps of
  * fields, or to nil for a trait that is gone. Unless it is `whole`, the others stay as they were

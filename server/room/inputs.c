@@ -7,19 +7,14 @@ static bool is_held(const rk_action *action) {
   return action->type == RK_ACTION_MOVE || action->type == RK_ACTION_HOLD;
 }
 
-static void discard_first(rk_seat *seat, size_t count) {
-  if (!count) return;
-  for (size_t i = 0; i < count; i++) {
-    rk_release(seat->inputs.items[i].action.name);
-    rk_release(seat->inputs.items[i].action.value);
-  }
-  seat->inputs.count -= count;
-  memmove(seat->inputs.items, seat->inputs.items + count,
-          seat->inputs.count * sizeof *seat->inputs.items);
+static void release(const rk_queued_input *input) {
+  rk_release(input->action.name);
+  rk_release(input->action.value);
 }
 
 void rk_inputs_reset(rk_seat *seat) {
-  discard_first(seat, seat->inputs.count);
+  for (size_t i = 0; i < seat->inputs.count; i++) release(&seat->inputs.items[i]);
+  seat->inputs.count = 0;
   seat->move_x = seat->move_y = 0;
   seat->held.count = 0;
   seat->silence_tick = 0;
@@ -43,10 +38,9 @@ static void enqueue(rk_seat *seat, uint64_t tick, uint64_t number, rk_action act
   rk_retain(action.value);
   for (size_t i = seat->inputs.count; is_held(&action) && i-- > 0;) {
     rk_queued_input *queued = &seat->inputs.items[i];
-    if (queued->tick != tick || !is_held(&queued->action)) break;
+    if (queued->tick != tick) break;
     if (queued->action.type != action.type || queued->action.index != action.index) continue;
-    rk_release(queued->action.name);
-    rk_release(queued->action.value);
+    release(queued);
     queued->action = action;
     return;
   }
@@ -118,27 +112,54 @@ void rk_inputs_receive(rk_link *link, const rk_message *message) {
     rk_stream_pressed(link->viewer, message->number);
 }
 
+/* Presses keep their order, so one that waits holds up those after it. */
+typedef struct press_turn {
+  uint64_t buttons;
+  bool blocked;
+} press_turn;
+
+/* Answers false where it must wait for a later tick. */
+static bool settle_press(rk_seat *seat, const rk_queued_input *input, press_turn *turn) {
+  if (turn->blocked) return false;
+  const rk_world *world = seat->room->world;
+  rk_session *session = &seat->sessions.items[0];
+  bool applies = !input->number || input->number > session->press;
+  if (applies && input->action.type == RK_ACTION_PRESS) {
+    /* Two presses of one button that arrive together are still two: the second waits a tick. It
+     * does not wait for long, or a page that presses in every tick would never catch up. */
+    uint64_t bit = (uint64_t)1 << (input->action.index % RK_INPUTS_MAX);
+    applies = !(turn->buttons & bit);
+    turn->buttons |= bit;
+    turn->blocked = !applies && rk_world_tick(world) - input->tick <
+                                    rk_world_ticks(world, RK_PRESS_WAIT_SECONDS_MAX);
+    if (turn->blocked) return false;
+  }
+  if (applies) rk_room_do(seat->room, input->action);
+  if (input->number > session->press) session->press = input->number;
+  if (input->number && seat->link && seat->link->viewer)
+    rk_stream_pressed(seat->link->viewer, session->press);
+  return true;
+}
+
 void rk_inputs_apply(rk_seat *seat) {
   if (seat->state != RK_SEAT_PLAYING || !(seat->inputs.count || seat->silence_tick)) return;
-  uint64_t tick = rk_world_tick(seat->room->world), pressed = 0;
-  rk_session *session = &seat->sessions.items[0];
-  size_t done = 0;
-  for (; done < seat->inputs.count && seat->inputs.items[done].tick <= tick; done++) {
-    const rk_queued_input *input = &seat->inputs.items[done];
-    bool repeated = input->number && input->number <= session->press;
-    if (!repeated && input->action.type == RK_ACTION_PRESS) {
-      /* Two presses of one button that arrive together are still two: the second waits a tick. */
-      uint64_t bit = (uint64_t)1 << (input->action.index % RK_INPUTS_MAX);
-      if (pressed & bit) break;
-      pressed |= bit;
-    }
-    if (!repeated) rk_room_do(seat->room, input->action);
-    if (input->number > session->press) session->press = input->number;
-    if (input->number && seat->link && seat->link->viewer)
-      rk_stream_pressed(seat->link->viewer, session->press);
+  uint64_t tick = rk_world_tick(seat->room->world);
+  press_turn turn = {0};
+  size_t kept = 0;
+  for (size_t i = 0; i < seat->inputs.count; i++) {
+    const rk_queued_input *input = &seat->inputs.items[i];
+    bool done = input->tick <= tick;
+    if (done && is_held(&input->action))
+      rk_room_do(seat->room, input->action);
+    else if (done)
+      done = settle_press(seat, input, &turn);
+    if (done)
+      release(input);
+    else
+      seat->inputs.items[kept++] = *input;
   }
-  discard_first(seat, done);
-  if (seat->silence_tick && tick >= seat->silence_tick && !seat->inputs.count && !pressed) {
+  seat->inputs.count = kept;
+  if (seat->silence_tick && tick >= seat->silence_tick && !seat->inputs.count && !turn.buttons) {
     rk_inputs_reset(seat);
     rk_room_do(seat->room, (rk_action){RK_ACTION_CLEAR, seat->character});
   }

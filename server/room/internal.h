@@ -31,6 +31,7 @@ enum {
   RK_SUSPEND_SECONDS = 10,                   /* See rk_link_suspend. */
   RK_INPUTS_QUEUED_MAX = 512,
   RK_INPUT_LEAD_SECONDS_MAX = 1,
+  RK_PRESS_WAIT_SECONDS_MAX = 1,
   RK_ORIGIN_SLOTS = 4096,
 };
 
@@ -51,7 +52,7 @@ struct rk_link {
   const rk_link_ops *ops;
   void *context;
   rk_value game, room_id, player, token, name;
-  uint64_t session, origin, deadline_us;
+  uint64_t session, attempt, origin, deadline_us;
   bool resume, guest;
   rk_room *room;
   rk_seat *seat;     /* NULL while it is in the room's `waiting`. */
@@ -198,11 +199,6 @@ struct rk_keeper {
 
   uint64_t origins[RK_ORIGIN_SLOTS]; /* When each has its whole allowance of new rooms again. */
 };
-
-/* Takes the item at `at` out of an RK_ARRAY, and keeps the order. */
-#define RK_REMOVE(array, at)                                                                       \
-  memmove(&(array).items[at], &(array).items[(at) + 1],                                            \
-          (--(array).count - (at)) * sizeof *(array).items)
 
 /* A value that borrows the text. */
 static inline rk_value rk_text_view(const char *text) {

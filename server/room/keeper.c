@@ -95,7 +95,7 @@ rk_room *rk_keeper_room_at(const rk_keeper *keeper, size_t index) {
 rk_version *rk_version_create(const rk_edition *edition) {
   rk_version *version = rk_alloc(sizeof *version);
   version->edition = edition;
-  version->catalog = rk_catalog_create(edition->game, edition->page_sources);
+  version->catalog = rk_catalog_create(edition->game, edition->rules, edition->page_sources);
   return version;
 }
 
@@ -116,12 +116,20 @@ static void take_rules(rk_room *room, const rk_edition *edition) {
   rk_recording_rules(&room->recording, edition->bundle, edition->hash);
 }
 
+static bool is_same_to_pages(const rk_edition *a, const rk_edition *b) {
+  rk_value first = rk_rules_predicted_order(a->rules), second = rk_rules_predicted_order(b->rules);
+  bool same = rk_equal(first, second) && rk_equal(a->page_sources, b->page_sources);
+  rk_release(first);
+  rk_release(second);
+  return same;
+}
+
 static void swap_rules(rk_keeper *keeper, rk_version *version, const rk_edition *edition) {
   const rk_edition *before = version->edition;
   rk_catalog *old_catalog = NULL;
-  if (!rk_equal(before->page_sources, edition->page_sources)) {
+  if (!is_same_to_pages(before, edition)) {
     old_catalog = version->catalog;
-    version->catalog = rk_catalog_create(edition->game, edition->page_sources);
+    version->catalog = rk_catalog_create(edition->game, edition->rules, edition->page_sources);
   }
   version->edition = edition;
   for (size_t i = 0; i < keeper->rooms.count; i++) {

@@ -119,7 +119,8 @@ typedef struct rk_join {
   const char *player; /* Her verified id: UTF-8, of 1 to RK_STORE_PLAYER_BYTES_MAX bytes. */
   const char *token;  /* For the welcome. May be NULL. */
   rk_value name;      /* Her display name, or nil. */
-  uint64_t session;   /* From the hello, as is `resume`. */
+  uint64_t session;   /* From the hello, as are `attempt` and `resume`. */
+  uint64_t attempt;
   bool resume;
   bool guest;      /* A store that is short of space takes no new room or player from a guest. */
   uint64_t origin; /* A hash of her address, to limit new rooms by. 0 is spared the limit. */

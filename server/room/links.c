@@ -112,6 +112,7 @@ rk_link *rk_keeper_join(rk_keeper *keeper, const rk_join *join, uint64_t now_us)
                     .token = rk_text(join->token ? join->token : ""),
                     .name = rk_retain(join->name),
                     .session = join->session,
+                    .attempt = join->attempt,
                     .resume = join->resume,
                     .guest = join->guest,
                     .origin = join->origin,

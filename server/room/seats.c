@@ -140,10 +140,12 @@ static void admit(rk_seat *seat) {
   evict(holder, RK_CLOSE_REPLACED);
 }
 
-/* A tab that was offline while she opened another must not take her back from it. */
+/* A tab that was offline while she opened another must not take her back from it. Nor must a
+ * hello that a page gave up on, and that was overtaken by its next. */
 static bool is_superseded(const rk_link *link, const rk_seat *seat) {
-  return link->resume && seat && seat->state < RK_SEAT_LEFT && seat->link &&
-         seat->link->session != link->session;
+  const rk_link *seated = seat && seat->state < RK_SEAT_LEFT ? seat->link : NULL;
+  if (!seated) return false;
+  return seated->session == link->session ? link->attempt < seated->attempt : link->resume;
 }
 
 static bool is_full(const rk_room *room, rk_value player) {

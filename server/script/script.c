@@ -246,6 +246,7 @@ rk_script *rk_script_create(const rk_script_def *def, rk_script_problem *problem
     rk_script_destroy(script);
     return NULL;
   }
+  rk_rules_follow(script->rules, def->order);
   script->loading = NULL;
   script->vm->frozen = true;
   /* The code lasts, and all else dies within its call. */

@@ -37,6 +37,7 @@ typedef struct rk_script_def {
   void *read_context;
 
   bool page; /* Loads predicted.lua alone, and passes over the systems that only the room has. */
+  rk_value order; /* For a page: the room's rk_rules_predicted_order, or nil. */
 } rk_script_def;
 
 typedef struct rk_script_problem {

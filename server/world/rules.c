@@ -218,3 +218,20 @@ bool rk_rules_seal(rk_rules *rules, bool partial, const char **culprit, rk_error
   if (culprit) *culprit = rules->steps.items[step].name;
   return false;
 }
+
+rk_value rk_rules_predicted_order(const rk_rules *rules) {
+  rk_value order = rk_list();
+  for (size_t i = 0; i < rules->steps.count; i++)
+    if (rules->steps.items[i].predicted) rk_list_push(&order, rk_text(rules->steps.items[i].name));
+  return order;
+}
+
+void rk_rules_follow(rk_rules *rules, rk_value order) {
+  for (size_t i = 0; i < rk_list_count(order); i++) {
+    size_t at = find_step(rules, rk_text_or(rk_list_at(order, i), ""));
+    if (at == rules->steps.count) continue;
+    rk_step step = rules->steps.items[at];
+    RK_REMOVE(rules->steps, at);
+    RK_PUSH(rules->steps, step);
+  }
+}

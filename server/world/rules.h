@@ -29,6 +29,12 @@ bool rk_rules_add_system(rk_rules *rules, const rk_system_def *def, rk_error *er
  * system whose `before` or `after` cannot be met. */
 bool rk_rules_seal(rk_rules *rules, bool partial, const char **culprit, rk_error *error);
 
+/* Gives the caller the names of the sealed systems that pages run, the engine's too, in order. */
+rk_value rk_rules_predicted_order(const rk_rules *rules);
+
+/* Puts a page's sealed systems in the room's order, which systems that it lacks may have shaped. */
+void rk_rules_follow(rk_rules *rules, rk_value order);
+
 /* The callbacks at a key, as registered; NULL past the last. */
 const rk_callback *rk_rules_find(const rk_rules *rules, const rk_rule_point *point, rk_value key,
                                  size_t index);

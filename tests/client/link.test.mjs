@@ -101,7 +101,9 @@ test("a silent link is given up within 15 s, and closed only once another is wel
   sockets[1].accept();
   socket.end(4003, "replaced");
   assert.deepEqual([room.status, socket.closed], ["connected", true]);
-  assert.deepEqual(sockets[1].sent[0][1], { ...socket.sent[0][1], token: "t", resume: true });
+  const [[[, first]], [[, second]]] = [socket.sent, sockets[1].sent];
+  assert.deepEqual(second, { ...first, token: "t", resume: true, attempt: second.attempt });
+  assert.ok(second.attempt > first.attempt);
 });
 
 test("a page that missed a frame resumes, and keeps the old socket until it has", async () => {
@@ -228,4 +230,38 @@ test("a tab that is hidden lets go at once, and one that is shown retries at onc
   setHidden(false);
   await clock.pass(0);
   assert.equal(sockets.length, 2);
+});
+
+/** A page's surroundings, and a function that tells it that the network is back. */
+function inBrowser(t) {
+  const window = new EventTarget();
+  Object.assign(globalThis, { document: new EventTarget(), addEventListener: window.addEventListener.bind(window) });
+  t.after(() => (delete globalThis.document, delete globalThis.addEventListener));
+  return () => window.dispatchEvent(new Event("online"));
+}
+
+test("when the network is back, an attempt that hangs is made again at once", async (t) => {
+  const goOnline = inBrowser(t);
+  for (const outMs of [7000, 27_000, 36_000, 60_000]) {
+    const { clock, sockets, room } = await scripted();
+    await clock.pass(outMs);
+    const count = sockets.length;
+    goOnline();
+    await clock.pass(0);
+    assert.equal(sockets.length, count + 1, `after ${outMs} ms`);
+    await room.leave();
+  }
+});
+
+test("after a change of network, a connection is kept if it speaks, and replaced if not", async (t) => {
+  const goOnline = inBrowser(t);
+  const { clock, sockets, socket } = await scripted();
+  goOnline();
+  await clock.pass(900);
+  socket.tell([2, 54]);
+  await clock.pass(1500);
+  assert.equal(sockets.length, 1);
+  goOnline();
+  await clock.pass(2200);
+  assert.deepEqual([sockets.length, socket.closed], [2, false]);
 });

@@ -1,7 +1,7 @@
 // Prediction and interpolation over a phone's network, with the real room and the real module.
 import assert from "node:assert/strict";
 import test from "node:test";
-import { eventually } from "../live/harness.mjs";
+import { eventually, scratch } from "../live/harness.mjs";
 import { seeded } from "./clock.mjs";
 import { startRig } from "./rig.mjs";
 
@@ -188,6 +188,126 @@ test("the lead follows a link that grows slower", async (t) => {
   assert.ok(corrections > 0);
   await zigzag(60);
   assert.equal(ann.stats.corrections, corrections);
+});
+
+/** Holds back all that she sends and is sent, and then delivers it in order, as TCP does. */
+async function stall(clock, { link }, ms, eachFrame = () => {}) {
+  link.unread = [];
+  for (const endMs = clock.now() + ms; clock.now() < endMs; await clock.pass(FRAME_MS)) {
+    link.upExtraMs = endMs - clock.now();
+    eachFrame();
+  }
+  const { unread } = link;
+  Object.assign(link, { upExtraMs: 0, unread: undefined });
+  for (const deliver of unread) deliver();
+}
+
+/** From her turning round until a page with no delay sees it. */
+async function turningMs(clock, ann, ben, eachFrame = () => {}) {
+  const heading = () => Math.sign(ben.find(ann.character.id).get("velocity").x);
+  const [fromMs, wanted] = [clock.now(), heading() > 0 ? -1 : 1];
+  ann.hold("move", { x: wanted / 10, y: 0 });
+  for (; heading() !== wanted && clock.now() < fromMs + 5000; await clock.pass(FRAME_MS)) eachFrame();
+  return clock.now() - fromMs;
+}
+
+test("two stalls in a tunnel leave no lag behind them", async (t) => {
+  const { rig, clock, ann } = await playing(t);
+  const ben = await rig.join("ben");
+  ann.hold("move", { x: -0.1, y: 0 });
+  for (let round = 0; round < 2; round++) {
+    await clock.pass(3000);
+    await stall(clock, ann, 1500);
+  }
+  await clock.pass(2500);
+  const { corrections } = ann.stats;
+  for (let turn = 0; turn < 5; turn++) {
+    const ms = await turningMs(clock, ann, ben);
+    assert.ok(ms < 300, `${ms} ms`);
+  }
+  assert.equal(ann.stats.corrections, corrections);
+});
+
+test("a press in every tick, backed up by a stall, holds up no move and is caught up with", async (t) => {
+  const { rig, clock, ann } = await playing(t);
+  const ben = await rig.join("ben");
+  const fire = () => {
+    ann.press("strike");
+    if (ann.link.unread) ann.hold("move", { x: Math.cos(clock.now()) / 10, y: 0 });
+  };
+  await stall(clock, ann, 4500, fire);
+  for (let frame = 0; frame < 150; frame++, await clock.pass(FRAME_MS)) fire();
+  const ms = await turningMs(clock, ann, ben, fire);
+  assert.ok(ms < 400, `${ms} ms`);
+  await clock.pass(1800); // A second for the presses that wait, and the last one's wind-up.
+  assert.deepEqual([(await ann.ask("read")).strike.releaseTick, ann.status], [0, "connected"]);
+});
+
+test("a link that is slower than its first guess is learnt within a second", async (t) => {
+  const rig = startRig(t, "tests/client/yard");
+  const ann = await rig.join("ann", { rttMs: 500, predict: true });
+  await rig.clock.pass(700);
+  ann.hold("move", { x: -1, y: 0 });
+  await rig.clock.pass(300);
+  await assertAgrees(rig.clock, ann);
+  assert.equal(ann.stats.corrections, 0);
+});
+
+test("with no word from the room, she is guessed three seconds on and no more", async (t) => {
+  const { clock, ann } = await playing(t);
+  ann.hold("move", { x: -1, y: 0 });
+  ann.link.unread = [];
+  await clock.pass(3500);
+  const { x } = ann.character.get("transform");
+  await clock.pass(500);
+  assert.ok(x < -5 && x >= -15 && ann.character.get("transform").x === x, `${x} m`);
+});
+
+/** She walks ahead for two seconds in a small game, once its command `prepare` has run. */
+async function walkIn(t, game, files) {
+  const folder = scratch(t, { "game.json": { name: "g", commands: { prepare: {} }, ...game }, ...files });
+  const rig = startRig(t, folder);
+  const ann = await rig.join("ann", { ...PHONE, predict: true });
+  await ann.ask("prepare");
+  await rig.clock.pass(1000);
+  const { corrections } = ann.stats;
+  ann.hold("move", { x: 0, y: 1 });
+  await rig.clock.pass(2000);
+  assert.equal(ann.stats.corrections, corrections);
+  return ann;
+}
+
+for (const [whose, stops, preparation] of [
+  ["in her scope", true, `world:set("wall", "scope", { players = { "ann" } })`],
+  ["in another's scope", false, `world:set("wall", "scope", { players = { "ben" } })`],
+  ["of her match", true, `world:set("wall", "match", { name = "a" })`],
+  ["of another match", false, `world:set("wall", "match", { name = "b" })`],
+]) {
+  test(`a wall ${whose} ${stops ? "stops" : "passes"} her, on the page as in the room`, async (t) => {
+    const wall = { id: "wall", kind: "wall", at: [0, 0, -3], components: { obstacle: { size: [9, 1] } } };
+    const rules = `game.command("prepare", function(world, character)
+      world:set(character, "match", { name = "a" })
+      ${preparation}
+    end)`;
+    const ann = await walkIn(t, { spawns: [wall] }, { "rules.lua": rules });
+    assert.equal(ann.character.get("transform").z > -3, stops);
+    assert.equal(ann.findPath([0, 0], [0, -6]).length > 1, stops);
+  });
+}
+
+test("predicted systems run in the room's order, where one that pages lack has shaped it", async (t) => {
+  const game = { traits: { sum: { fields: { n: 0 }, predicted: true } }, character: { components: { sum: {} } } };
+  const system = (name, place, formula) => `game.predictedSystem({ name = "${name}", ${place} = { "between" },
+    run = function(world, character)
+      local n = character:get("sum").n
+      world:set(character, "sum", { n = ${formula} })
+    end })\n`;
+  const ann = await walkIn(t, game, {
+    "predicted.lua": system("double", "after", "n % 1000 * 2") + system("add", "before", "n + 1"),
+    "rules.lua": `game.system({ name = "between", run = function() end })
+      game.command("prepare", function() end)`,
+  });
+  assert.equal(ann.character.get("sum").n % 2, 0);
 });
 
 test("a page that froze in mid-walk knows that the room let go meanwhile", async (t) => {

@@ -117,6 +117,33 @@ describe("the client library", { concurrency: true }, () => {
     assert.deepEqual([await counted, ann.character, carried(character)], [1, character, 4]);
   });
 
+  test("a hello that she gave up on, and that comes after her next, changes nothing", async (t) => {
+    const sockets = [];
+    class Phone extends WebSocket {
+      constructor(...args) {
+        super(...args);
+        this.stuck = sockets.push(this) === 2;
+      }
+      send(bytes) {
+        if (!this.stuck) return super.send(bytes);
+        const hello = Buffer.from(bytes);
+        this.deliver = () => super.send(hello);
+        this.emit("error", new Error("the network changed"));
+      }
+      close() {
+        if (!this.stuck) super.close();
+      }
+    }
+    const ann = await play(t, await startYard(t), { WebSocket: Phone, predict: false });
+    await rideOut([ann], () => sockets[0].terminate());
+    await fillStack(ann);
+    sockets[1].deliver();
+    const stateOf = ({ readyState }) => readyState;
+    await eventually("one of them closing", () => sockets.slice(1).map(stateOf).includes(WebSocket.CLOSED));
+    await ann.send("read");
+    assert.deepEqual([sockets.length, carried(ann.character)], [3, 4]);
+  });
+
   test("502 and 503 are outlasted, with growing waits, by the socket and the module", async (t) => {
     const refusals = { socket: [], module: [] };
     const answer = (path) => {

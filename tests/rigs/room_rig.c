@@ -62,8 +62,9 @@ static void greet(rig *self, connection *from, const uint8_t *bytes, size_t size
   rk_message hello;
   rk_error error;
   RK_ASSERT(rk_message_decode(&unpacker, bytes, size, &hello, &error));
-  rk_join join = {self->game,    "main",       hello.token.text, hello.token.text, hello.name,
-                  hello.session, hello.resume, .ops = &ops,      .context = from};
+  rk_join join = {self->game,  "main",         hello.token.text, hello.token.text,
+                  hello.name,  hello.session,  hello.attempt,    hello.resume,
+                  .ops = &ops, .context = from};
   from->rig = self;
   from->greeted = true;
   from->link = rk_keeper_join(self->keeper, &join, self->now_us);

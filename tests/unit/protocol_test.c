@@ -141,6 +141,7 @@ static rk_value fields_of(const rk_message *message) {
                  {"frames", rk_number((double)message->frames)},
                  {"token", message->token},
                  {"session", rk_number((double)message->session)},
+                 {"attempt", rk_number((double)message->attempt)},
                  {"resume", message->resume ? rk_bool(true) : rk_nil()},
                  {"name", message->name},
                  {"x", rk_number(message->move_x)},

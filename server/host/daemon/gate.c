@@ -199,6 +199,7 @@ static void join(connection *player, rk_value claims, bool guest) {
                                             .token = player->hello->token.text,
                                             .name = player->hello->name,
                                             .session = player->hello->session,
+                                            .attempt = player->hello->attempt,
                                             .resume = player->hello->resume,
                                             .guest = guest,
                                             .origin = origin,

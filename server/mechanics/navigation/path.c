@@ -32,7 +32,7 @@ typedef struct node {
 
 typedef struct search {
   rk_world *world;
-  rk_id self;
+  rk_entity *walker;
   rk_spot goal;
   double within;
   rk_bounds bounds;
@@ -86,8 +86,10 @@ static bool learn_along(search *self, const rk_trait *trait, rk_spot from, rk_sp
       rk_areas_near(self->world, trait, middle, rk_distance(from, to) / 2 + RK_BODY_RADIUS);
   for (size_t i = 0; i < near->found.count; i++) {
     const rk_grid_item *item = near->found.items[i];
-    if (solid ? item->id == self->self || !rk_area_blocks(&item->area, from, to, RK_BODY_RADIUS)
-              : rk_area_crossing(&item->area, from, to) <= 0)
+    if (!rk_ground_meets(self->world, item->entity, self->walker)) continue;
+    if (solid
+            ? item->entity == self->walker || !rk_area_blocks(&item->area, from, to, RK_BODY_RADIUS)
+            : rk_area_crossing(&item->area, from, to) <= 0)
       continue;
     size_t at = 0;
     while (at < self->areas.count && !(self->areas.items[at].id == item->id &&
@@ -173,7 +175,7 @@ rk_value rk_path_find(rk_world *world, const rk_path_query *query) {
   rk_spot start =
       rk_clear_of_obstacles(world, query->walker, (rk_spot){query->from_x, query->from_z});
   search self = {world,
-                 query->walker ? query->walker->id : 0,
+                 query->walker,
                  {query->to_x, query->to_z},
                  query->within_metres,
                  rk_walkable_bounds(world)};

@@ -6,8 +6,8 @@
 
 typedef struct rk_path_query {
   double from_x, from_z, to_x, to_z;
-  double within_metres;    /* Coming this near to the goal is arriving. */
-  const rk_entity *walker; /* Its own obstacle is not in its way. It may be NULL. */
+  double within_metres; /* Coming this near to the goal is arriving. */
+  rk_entity *walker;    /* Its own obstacle is not in its way. It may be NULL. */
 } rk_path_query;
 
 /* The cheapest way for a body, as a flat list `x, z, x, z, ...` of the corners after the start,

@@ -1,4 +1,5 @@
 /* The one movement of a body, for characters and walkers, in the room and on the page. */
+#include "mechanics/reach/reach.h"
 #include "mechanics/scenes/scenes.h"
 #include "mechanics/space/space.h"
 #include "schema/limits.h"
@@ -19,20 +20,26 @@ rk_bounds rk_walkable_bounds(rk_world *world) {
                      {fmin(center.x + half.x, most), fmin(center.z + half.z, most)}};
 }
 
+bool rk_ground_meets(rk_world *world, const rk_entity *ground, rk_entity *body) {
+  return !body || rk_reaches(world, ground, body);
+}
+
 /* Answers whether the spot ended clear of every obstacle. */
-static bool push_out(rk_world *world, const rk_entity *self, rk_spot *spot) {
+static bool push_out(rk_world *world, rk_entity *self, rk_spot *spot) {
   for (int pass = 0; pass < PUSH_PASSES_MAX; pass++) {
     const rk_grid *near = rk_areas_near(world, &rk_obstacle_trait, *spot, RK_BODY_RADIUS);
     bool pushed = false;
-    for (size_t i = 0; i < near->found.count; i++)
-      if (near->found.items[i]->entity != self)
-        pushed |= rk_area_push_out(&near->found.items[i]->area, spot, RK_BODY_RADIUS);
+    for (size_t i = 0; i < near->found.count; i++) {
+      const rk_grid_item *item = near->found.items[i];
+      if (item->entity != self && rk_ground_meets(world, item->entity, self))
+        pushed |= rk_area_push_out(&item->area, spot, RK_BODY_RADIUS);
+    }
     if (!pushed) return true;
   }
   return false;
 }
 
-rk_spot rk_clear_of_obstacles(rk_world *world, const rk_entity *self, rk_spot spot) {
+rk_spot rk_clear_of_obstacles(rk_world *world, rk_entity *self, rk_spot spot) {
   push_out(world, self, &spot);
   return spot;
 }
@@ -45,7 +52,7 @@ static rk_spot keep_within(const rk_bounds *bounds, rk_spot from, rk_spot to) {
 
 static bool same(rk_spot a, rk_spot b) { return a.x == b.x && a.z == b.z; }
 
-static rk_spot slide(rk_world *world, const rk_entity *body, rk_spot at, rk_spot step) {
+static rk_spot slide(rk_world *world, rk_entity *body, rk_spot at, rk_spot step) {
   rk_bounds bounds = rk_walkable_bounds(world);
   if (rk_count_with(world, &rk_obstacle_trait) == 0)
     return keep_within(&bounds, at, rk_spot_along(at, step, 1));

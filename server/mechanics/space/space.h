@@ -34,8 +34,12 @@ void rk_teleport(rk_world *world, rk_entity *entity, rk_value point);
  * stays within the scene's bounds. */
 void rk_move_body(rk_world *world, rk_entity *body, rk_spot velocity);
 
+/* Whether an obstacle or costly ground is there for the body, by matches and scopes. All of it is
+ * there for NULL. */
+bool rk_ground_meets(rk_world *world, const rk_entity *ground, rk_entity *body);
+
 /* The nearest spot where a body touches no obstacle. `self`, which may be NULL, is none. */
-rk_spot rk_clear_of_obstacles(rk_world *world, const rk_entity *self, rk_spot spot);
+rk_spot rk_clear_of_obstacles(rk_world *world, rk_entity *self, rk_spot spot);
 
 /* Where a body's centre may be. */
 typedef struct rk_bounds {

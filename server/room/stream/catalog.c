@@ -158,7 +158,7 @@ static void add_to_welcome(rk_catalog *catalog, const char *key, rk_value taken_
   rk_release(taken_value);
 }
 
-rk_catalog *rk_catalog_create(const rk_game *game, rk_value scripts) {
+rk_catalog *rk_catalog_create(const rk_game *game, const rk_rules *rules, rk_value scripts) {
   rk_catalog *catalog = rk_alloc(sizeof *catalog);
   while (rk_game_trait(game, catalog->trait_count)) catalog->trait_count++;
   catalog->traits = rk_alloc((catalog->trait_count + 1) * sizeof *catalog->traits);
@@ -181,6 +181,7 @@ rk_catalog *rk_catalog_create(const rk_game *game, rk_value scripts) {
   add_to_welcome(catalog, "words", collect_words(catalog, document));
   add_to_welcome(catalog, "inputs", describe_inputs(game));
   add_to_welcome(catalog, "scripts", rk_is_nil(scripts) ? rk_map() : rk_retain(scripts));
+  add_to_welcome(catalog, "systems", rk_rules_predicted_order(rules));
   add_to_welcome(catalog, "game", document);
   return catalog;
 }

@@ -175,6 +175,20 @@ test("a walker goes round an obstacle, never through it", function()
   expect(#room:events("walk.arrived"), 1)
 end)
 
+test("a walker goes straight through an obstacle of another match, or with a scope", function()
+  for trait, fields in pairs({ match = { name = "b" }, scope = { players = { "ida" } } }) do
+    local room = open(k.with({
+      k.thing("crab", 0, { walker = { speed = 4 }, match = { name = "a" } }),
+      k.thing("rock", 4, { obstacle = { size = { 2, 6 } }, [trait] = fields }),
+    }, { id = trait }))
+    room.world:walkTo("crab", { 8, 0, 0 })
+    room:step(1)
+    local at = k.spot(room.world:find("crab"))
+    k.about(at[1], 4, 0.1)
+    expect(at[3], 0)
+  end
+end)
+
 test("a walker goes round costly ground where that is cheaper, and over it where it is not", function()
   for depth, detours in pairs({ [2] = true, [200] = false }) do
     local room = open(k.with({
