@@ -118,6 +118,17 @@ test("a page that missed a frame resumes, and keeps the old socket until it has"
   assert.deepEqual([room.status, sockets[0].closed], ["connected", true]);
 });
 
+test("after a pause, her inputs are stamped from where the room stood still", async () => {
+  const { clock, socket, room } = await scripted();
+  const PAUSED = 9;
+  for (let second = 0; second < 10; second++, await clock.pass(1000)) socket.tell([2, 0, PAUSED, true]);
+  socket.tell([2, 1, PAUSED, false]);
+  room.hold("move", { x: 1, y: 0 });
+  await clock.pass(50);
+  const [, stamp] = socket.sent.findLast(([type]) => type === 2);
+  assert.ok(stamp > 1 && stamp < 30, `tick ${stamp}`);
+});
+
 test("a token function is asked before each attempt, and its failure is retried", async () => {
   let asked = 0;
   const token = async () => (++asked === 2 ? Promise.reject(new Error("offline")) : `t${asked}`);
