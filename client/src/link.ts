@@ -72,6 +72,7 @@ export class Link {
   #attempts = 0;
   #failures = 0;
   #patience = 1;
+  #greeted = false;
   #welcomedMs: number | undefined;
   #heardMs = 0;
 
@@ -96,12 +97,13 @@ export class Link {
 
   /**
    * For when the network is back or the page wakes. An attempt that began before then may hang for
-   * long, so it is made again, and a connection must soon show that it still lives.
+   * long, so it is made again, and a connection must soon show that it still lives. An attempt that
+   * has said hello is left alone: the room may have seated it, and its close would be a drop.
    */
   hurry(): void {
     this.#patience = 1;
     if (this.#welcomedMs !== undefined) this.#expectWord(PROOF_MS);
-    else if (this.#retry.pending || this.#watchdog.pending) this.open(this.#url);
+    else if (this.#retry.pending || (this.#watchdog.pending && !this.#greeted)) this.open(this.#url);
   }
 
   /** Gives up a connection that cannot be trusted, as if it had fallen silent. */
@@ -126,6 +128,7 @@ export class Link {
   #letGo(): void {
     const socket = this.#socket;
     this.#socket = undefined;
+    this.#greeted = false;
     this.#attempts++;
     this.#retry.clear();
     this.#watchdog.clear();
@@ -172,6 +175,7 @@ export class Link {
     on("open", () => {
       this.#allow(WELCOME_MS);
       this.helloMs = this.#clock.now();
+      this.#greeted = true;
       socket.send(hello);
     });
     on("message", ({ data }: { data: ArrayBuffer }) => this.#hear(data));

@@ -38,8 +38,10 @@ class SlewedClock {
 const LEAD_SAMPLES = 16;
 const LEAD_SAFETY_MS = 30;
 const LEAD_JUMP_MS = 250;
-/** A message that is this much later than those of now was a hiccup, and not the link. */
+/** One message that is this much later than all others was a hiccup, and not the link. */
 const OUTLIER_MS = 120;
+/** Any number that are this much later than those of now were stalls, which no lead should cover. */
+const STALL_MS = 500;
 const SENT_KEPT_MS = 5000;
 
 export class LeadClock {
@@ -83,15 +85,22 @@ export class LeadClock {
     const rttMs = Math.max(0, nowMs - sentMs - (held - 0.5) * tickMs);
     this.rttMs += (rttMs - this.rttMs) * Math.max(1 / (this.#samples.length + 1), 1 / 8);
     this.#samples = [...this.#samples.slice(1 - LEAD_SAMPLES), stamp - margin - sentMs / tickMs];
+
+    // A room that was overloaded has slipped, and what was measured before says nothing now.
+    const recent = this.#samples.slice(-3);
+    const earlier = this.#samples.slice(0, -3);
+    if (earlier.length > 0 && (Math.min(...earlier) - Math.max(...recent)) * tickMs > OUTLIER_MS) {
+      this.#samples = recent;
+    }
     this.#clock.aim(this.#target(), nowMs, first ? 0 : LEAD_JUMP_MS);
   }
 
   /** The latest arrival of late, and half of the jitter more for one later still. */
   #target(): number {
     const { tickMs } = this.#clock;
-    // This also forgets what was measured before an overloaded room slipped.
-    const ceiling = Math.min(...this.#samples.slice(-2)) + OUTLIER_MS / tickMs;
+    const ceiling = Math.min(...this.#samples.slice(-2)) + STALL_MS / tickMs;
     const sorted = this.#samples.filter((sample) => sample <= ceiling).sort((a, b) => b - a);
+    if (sorted.length > 1 && (sorted[0] - sorted[1]) * tickMs > OUTLIER_MS) sorted.shift();
     const jitterMs = Math.min((sorted[0] - sorted[sorted.length - 1]) * tickMs, OUTLIER_MS);
     return sorted[0] + (LEAD_SAFETY_MS + jitterMs / 2) / tickMs;
   }

@@ -17,7 +17,7 @@ void rk_inputs_reset(rk_seat *seat) {
   seat->inputs.count = 0;
   seat->move_x = seat->move_y = 0;
   seat->held.count = 0;
-  seat->silence_tick = 0;
+  seat->silence_tick = seat->backlog_ticks = 0;
 }
 
 /* The tick for a stamp. A page whose clock was set back brings what it sent before back too. */
@@ -116,22 +116,21 @@ void rk_inputs_receive(rk_link *link, const rk_message *message) {
 typedef struct press_turn {
   uint64_t buttons;
   bool blocked;
+  bool
+      skips; /* A page that presses in every tick would never catch up, so a backlog has its end. */
 } press_turn;
 
 /* Answers false where it must wait for a later tick. */
 static bool settle_press(rk_seat *seat, const rk_queued_input *input, press_turn *turn) {
   if (turn->blocked) return false;
-  const rk_world *world = seat->room->world;
   rk_session *session = &seat->sessions.items[0];
   bool applies = !input->number || input->number > session->press;
   if (applies && input->action.type == RK_ACTION_PRESS) {
-    /* Two presses of one button that arrive together are still two: the second waits a tick. It
-     * does not wait for long, or a page that presses in every tick would never catch up. */
+    /* Two presses of one button that arrive together are still two: the second waits a tick. */
     uint64_t bit = (uint64_t)1 << (input->action.index % RK_INPUTS_MAX);
     applies = !(turn->buttons & bit);
     turn->buttons |= bit;
-    turn->blocked = !applies && rk_world_tick(world) - input->tick <
-                                    rk_world_ticks(world, RK_PRESS_WAIT_SECONDS_MAX);
+    turn->blocked = !applies && !turn->skips;
     if (turn->blocked) return false;
   }
   if (applies) rk_room_do(seat->room, input->action);
@@ -143,8 +142,10 @@ static bool settle_press(rk_seat *seat, const rk_queued_input *input, press_turn
 
 void rk_inputs_apply(rk_seat *seat) {
   if (seat->state != RK_SEAT_PLAYING || !(seat->inputs.count || seat->silence_tick)) return;
-  uint64_t tick = rk_world_tick(seat->room->world);
-  press_turn turn = {0};
+  const rk_world *world = seat->room->world;
+  uint64_t tick = rk_world_tick(world);
+  press_turn turn = {.skips = seat->backlog_ticks >=
+                              rk_world_ticks(world, RK_PRESS_BACKLOG_SECONDS_MAX)};
   size_t kept = 0;
   for (size_t i = 0; i < seat->inputs.count; i++) {
     const rk_queued_input *input = &seat->inputs.items[i];
@@ -159,6 +160,7 @@ void rk_inputs_apply(rk_seat *seat) {
       seat->inputs.items[kept++] = *input;
   }
   seat->inputs.count = kept;
+  seat->backlog_ticks = turn.blocked ? seat->backlog_ticks + 1 : 0;
   if (seat->silence_tick && tick >= seat->silence_tick && !seat->inputs.count && !turn.buttons) {
     rk_inputs_reset(seat);
     rk_room_do(seat->room, (rk_action){RK_ACTION_CLEAR, seat->character});

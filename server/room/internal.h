@@ -31,7 +31,7 @@ enum {
   RK_SUSPEND_SECONDS = 10,                   /* See rk_link_suspend. */
   RK_INPUTS_QUEUED_MAX = 512,
   RK_INPUT_LEAD_SECONDS_MAX = 1,
-  RK_PRESS_WAIT_SECONDS_MAX = 1,
+  RK_PRESS_BACKLOG_SECONDS_MAX = 1,
   RK_ORIGIN_SLOTS = 4096,
 };
 
@@ -111,7 +111,8 @@ struct rk_seat {
   /* What she holds once the queue has been applied. */
   double move_x, move_y;
   RK_ARRAY(rk_value) held;
-  uint64_t silence_tick; /* When that goes neutral, or 0. */
+  uint64_t silence_tick;  /* When that goes neutral, or 0. */
+  uint64_t backlog_ticks; /* For how long presses have been waiting their turn. */
 };
 
 typedef enum rk_room_state { RK_ROOM_CLAIMING, RK_ROOM_OPEN, RK_ROOM_CLOSING } rk_room_state;

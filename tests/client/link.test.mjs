@@ -264,6 +264,16 @@ test("when the network is back, an attempt that hangs is made again at once", as
   }
 });
 
+test("an attempt that has said hello is not given up for another", async (t) => {
+  const goOnline = inBrowser(t);
+  const { clock, sockets } = dial();
+  await clock.pass(0);
+  sockets[0].fire("open");
+  goOnline();
+  await clock.pass(3000);
+  assert.deepEqual([sockets.length, sockets[0].closed], [1, false]);
+});
+
 test("after a change of network, a connection is kept if it speaks, and replaced if not", async (t) => {
   const goOnline = inBrowser(t);
   const { clock, sockets, socket } = await scripted();

@@ -228,19 +228,39 @@ test("two stalls in a tunnel leave no lag behind them", async (t) => {
   assert.equal(ann.stats.corrections, corrections);
 });
 
-test("a press in every tick, backed up by a stall, holds up no move and is caught up with", async (t) => {
-  const { rig, clock, ann } = await playing(t);
-  const ben = await rig.join("ben");
-  const fire = () => {
-    ann.press("strike");
-    if (ann.link.unread) ann.hold("move", { x: Math.cos(clock.now()) / 10, y: 0 });
+for (const stallMs of [700, 4500]) {
+  test(`a press in every tick, after a stall of ${stallMs} ms, holds up no move and catches up`, async (t) => {
+    const { rig, clock, ann } = await playing(t);
+    const ben = await rig.join("ben");
+    const fire = () => ann.press("strike");
+    await stall(clock, ann, stallMs, () => (fire(), ann.hold("move", { x: Math.cos(clock.now()) / 10, y: 0 })));
+    for (let frame = 0; frame < 20; frame++, await clock.pass(FRAME_MS)) fire();
+    const ms = await turningMs(clock, ann, ben, fire);
+    assert.ok(ms < 400, `${ms} ms`);
+
+    // A cast waits behind every press before it, so its refusal shows how far back they reach.
+    for (let frame = 0; frame < 120; frame++, await clock.pass(FRAME_MS)) fire();
+    let refused = false;
+    ann.on("cast.refused", () => (refused = true));
+    ann.cast("nothing");
+    for (let frame = 0; frame < 24; frame++, await clock.pass(FRAME_MS)) fire();
+    assert.equal(refused, true);
+  });
+}
+
+test("a spike that keeps coming is learnt", async (t) => {
+  const { clock, ann } = await playing(t);
+  const steer = async (seconds) => {
+    for (let step = 0; step < seconds * 40; step++, await clock.pass(25)) {
+      ann.link.upExtraMs = Math.max(0, 400 - (clock.now() % 2000));
+      if (step % 7 === 0) ann.hold("move", { x: step % 2 ? 0.3 : -0.3, y: 0 });
+    }
   };
-  await stall(clock, ann, 4500, fire);
-  for (let frame = 0; frame < 150; frame++, await clock.pass(FRAME_MS)) fire();
-  const ms = await turningMs(clock, ann, ben, fire);
-  assert.ok(ms < 400, `${ms} ms`);
-  await clock.pass(1800); // A second for the presses that wait, and the last one's wind-up.
-  assert.deepEqual([(await ann.ask("read")).strike.releaseTick, ann.status], [0, "connected"]);
+  await steer(10);
+  const { corrections } = ann.stats;
+  assert.ok(corrections > 0);
+  await steer(20);
+  assert.equal(ann.stats.corrections, corrections);
 });
 
 test("a link that is slower than its first guess is learnt within a second", async (t) => {

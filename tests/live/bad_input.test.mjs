@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { encode } from "@msgpack/msgpack";
-import { eventually, joinRoom, scratch, startDaemon } from "./harness.mjs";
+import { eventually, joinRoom, scratch, sleep, startDaemon } from "./harness.mjs";
 import { clientFrame, greet, messageFrame, upgrade } from "./raw.mjs";
 
 const [HELLO, INPUT, PRESS, INTERACT, COMMAND, ACK] = [1, 2, 3, 4, 7, 8];
@@ -78,6 +78,16 @@ test("a close's code survives a ping that follows the offence", async (t) => {
   const peer = await upgrade(t, await startDaemon(t));
   const ping = clientFrame(Buffer.from("over the reason"), { kind: "ping" });
   await assertCloses(peer, "a ping", [Buffer.concat([hex("c1"), ping]), "bad-message"]);
+});
+
+test("half a ping, between the fragments of a large message, is not counted in its size", async (t) => {
+  const peer = await upgrade(t, await startDaemon(t));
+  const hello = encode([HELLO, { filler: "x".repeat(16384 - 13) }]);
+  const ping = clientFrame(Buffer.alloc(100), { kind: "ping" });
+  peer.write(Buffer.concat([clientFrame(hello.subarray(0, -20), { last: false }), ping.subarray(0, 10)]));
+  await sleep(1100);
+  peer.write(Buffer.concat([ping.subarray(10), clientFrame(hello.subarray(-20), { kind: "more" })]));
+  assert.equal(await peer.outcome(), "welcome");
 });
 
 test("a frame that WebSocket forbids gets WebSocket's own close", async (t) => {

@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import test from "node:test";
 import { eventually, fillHands, joinRoom, sleep, startDaemon } from "./harness.mjs";
-import { carryAsRaw, closeFrame, greet, messageFrame, upgrade } from "./raw.mjs";
+import { carryAsRaw, closeFrame, greet, messageFrame } from "./raw.mjs";
 
-const [HELLO, LEAVE] = [1, 10];
+const LEAVE = 10;
 const crowd = (count, make) => Promise.all(Array.from({ length: count }, (_, index) => make(index)));
 const read = async (url, options) => (await fetch(url, options)).json();
 
@@ -79,14 +79,11 @@ test("a join waits for a closing room's last checkpoint, however long that takes
   limit(1);
   await fillHands(first);
   await fetch(`${daemon.adminUrl}/rooms/orchard/main/close`, { method: "POST" });
-  const racer = await upgrade(t, daemon);
-  racer.write(messageFrame(HELLO, {}));
-  await sleep(300);
-  assert.deepEqual(racer.frames, []);
+  const joining = joinRoom(t, daemon);
+  assert.equal(await Promise.race([joining, sleep(500, "waiting")]), "waiting");
 
   limit("unlimited");
-  assert.equal(await racer.outcome(), "welcome");
-  const { pears, numbers, recovery } = await (await joinRoom(t, daemon)).send("count");
+  const { pears, numbers, recovery } = await (await joining).send("count");
   assert.deepEqual([pears, numbers, recovery], [200, 200, 5]);
 });
 

@@ -19,6 +19,7 @@ enum {
   SEND_BUFFER_BYTES = 32 * 1024, /* Left alone, a peer that never reads holds megabytes. */
   DIALLED_MESSAGE_BYTES_MAX = 1 << 28,
   FRAME_HEADER_BYTES_MAX = 14,
+  CONTROL_PAYLOAD_BYTES_MAX = 125,
   CLOSING_SECONDS = 2,
   AUDIT_SECONDS = 4,
   ASLEEP_MS = 2000, /* A page that runs answers the room's heartbeat, which comes each second. */
@@ -278,6 +279,12 @@ static bool floods_with_control_frames(rk_socket *socket) {
   return received > allowed + (uint64_t)unread;
 }
 
+/* libwebsockets says nothing of a header until its payload begins. A small one may be a ping's. */
+static bool header_claims_too_much(const rk_socket *socket) {
+  return lws_remaining_packet_payload(socket->wsi) > CONTROL_PAYLOAD_BYTES_MAX &&
+         claims_too_much(socket, 0);
+}
+
 static void evict(rk_socket *socket, rk_ending how) {
   rk_socket_cut(socket);
   end(socket, how, "");
@@ -291,8 +298,8 @@ static void pulse(rk_socket *socket) {
   if (!socket->ops) {
     unsigned patience = CLOSING_SECONDS * (socket->stalled_seconds ? 4 : 1);
     if (++socket->closing_seconds > patience) evict(socket, RK_ENDED_LOST);
-  } else if (!socket->dialled && claims_too_much(socket, 0)) {
-    refuse_size(socket); /* libwebsockets says nothing of a header until its payload begins. */
+  } else if (!socket->dialled && header_claims_too_much(socket)) {
+    refuse_size(socket);
   } else if (socket->quiet_seconds > socket->silent_seconds_max) {
     evict(socket, RK_ENDED_SILENT);
   } else if (socket->stalled_seconds > RK_SOCKET_STALL_SECONDS) {
