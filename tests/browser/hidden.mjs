@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import { eventually, joinRoom, root, sleep, startDaemon } from "../live/harness.mjs";
 import { expectOn, ready } from "./browser.mjs";
-import { openTab } from "./tabs.mjs";
+import { openTab, whyNoTabs } from "./tabs.mjs";
 
 /** Notes what her page goes through. A timer that asks for 10 ms shows how long Chromium makes timers wait. */
 function keepNotes() {
@@ -46,7 +46,10 @@ async function hideAndReturn(t, seconds, freeze) {
   await tab.hide();
   await expectOn(tab, () => document.visibilityState, "hidden");
   if (freeze) await tab.freeze();
-  await eventually("her stopping", () => her.get("velocity").x === 0);
+  // A slow frame also stops her for a moment, so her last inputs are first given time to run out.
+  const { tick } = friend;
+  await eventually("three seconds of play", () => friend.tick > tick + 3 * friend.tickRate);
+  assert.equal(her.get("velocity").x, 0);
   const { x, z } = her.get("transform");
 
   friend.hold("move", { x: -0.001, y: 0 }); // So that there is news for her in every frame.
@@ -58,7 +61,7 @@ async function hideAndReturn(t, seconds, freeze) {
   await tab.show();
   await expectOn(tab, (id) => window.view.room.find(id).get("player").name, "Late", friend.character.id);
   await expectOn(tab, () => window.notes.longestWaitMs > 900, true);
-  assert.deepEqual(await tab.evaluate(placeOnPage), [x, z]);
+  await expectOn(tab, placeOnPage, [x, z]);
   assert.deepEqual([her.get("transform").x, her.get("velocity").x], [x, 0]);
   await tab.key("keyDown", "ArrowLeft");
   await eventually("her walking on", () => her.get("transform").x < x - 0.5);
@@ -71,7 +74,7 @@ async function hideAndReturn(t, seconds, freeze) {
 
 export function describeHiddenTabs(seconds) {
   const name = `a tab that is away for ${seconds} s keeps its seat and its stack, and stops walking`;
-  describe(name, { concurrency: true }, () => {
+  describe(name, { concurrency: true, skip: whyNoTabs() }, () => {
     test("hidden, with its timers throttled", (t) => hideAndReturn(t, seconds, false));
     test("frozen, with no code running", (t) => hideAndReturn(t, seconds, true));
   });

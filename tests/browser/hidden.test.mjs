@@ -3,10 +3,11 @@ import { test } from "node:test";
 import { eventually } from "../live/harness.mjs";
 import { expectOn } from "./browser.mjs";
 import { carryInTab, describeHiddenTabs } from "./hidden.mjs";
+import { whyNoTabs } from "./tabs.mjs";
 
-describeHiddenTabs(14); // Past the time in which either end gives up a silent link.
+describeHiddenTabs(11); // With her stopping, that is past the time in which either end gives up a silent link.
 
-test("a page that she leaves for another drops her, and the Back button resumes it", async (t) => {
+test("a page that she leaves for another drops her, and the Back button resumes it", { skip: whyNoTabs() }, async (t) => {
   const { tab, her, drops } = await carryInTab(t);
   await tab.visit("/healthz");
   await eventually("her drop", () => drops.length === 1);

@@ -1,17 +1,26 @@
 // A Chromium whose tabs really hide. Playwright makes every page that it drives visible and turns
 // the throttling of timers off, so this speaks the DevTools protocol itself.
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { WebSocket, eventually, scratch, undo } from "../live/harness.mjs";
 import { CHROMIUM_FLAGS, findChromium, slowFrames } from "./browser.mjs";
 
+const isRoot = process.getuid() === 0;
+const FLAGS = [
+  ...CHROMIUM_FLAGS,
+  ...["--headless", "--no-first-run", "--disable-component-update", "--disable-sync", "--window-size=480,400"],
+  ...(isRoot ? ["--no-sandbox"] : []), // As root it starts no other way.
+];
+
+/** For a test's `skip`. Some systems deny Chromium the user namespaces that its sandbox needs. */
+export function whyNoTabs() {
+  if (isRoot) return false;
+  const { stderr } = spawnSync(findChromium(), [...FLAGS, "--dump-dom", "about:blank"], { timeout: 60_000 });
+  return /No usable sandbox/.test(stderr) && "Chromium has no sandbox on this system";
+}
+
 async function launch(t) {
-  const flags = [
-    ...CHROMIUM_FLAGS,
-    ...["--headless", "--no-first-run", "--disable-component-update", "--disable-sync", "--window-size=480,400"],
-    ...["--remote-debugging-port=0", `--user-data-dir=${scratch(t)}`],
-    ...(process.getuid() === 0 ? ["--no-sandbox"] : []),
-  ];
+  const flags = [...FLAGS, "--remote-debugging-port=0", `--user-data-dir=${scratch(t)}`];
   const child = spawn(findChromium(), flags, { stdio: ["ignore", "ignore", "pipe"] });
   const ended = once(child, "close");
   undo(t, () => (child.kill(), ended));
@@ -30,9 +39,10 @@ async function launch(t) {
 export async function openTab(t, url) {
   const socket = await launch(t);
   const waiting = new Map();
-  let sent = 0;
+  let [sent, navigations] = [0, 0];
   socket.on("message", (text) => {
-    const { id, result, error } = JSON.parse(text);
+    const { id, result, error, method } = JSON.parse(text);
+    if (method === "Page.frameNavigated") navigations++;
     waiting.get(id)?.(error ? Promise.reject(new Error(error.message)) : result);
     waiting.delete(id);
   });
@@ -45,9 +55,14 @@ export async function openTab(t, url) {
   const { targetId } = await call("Target.createTarget", { url: "about:blank" });
   const { sessionId } = await call("Target.attachToTarget", { targetId, flatten: true });
   const tell = (method, params) => call(method, params, sessionId);
+  const navigate = async (method, params) => {
+    const before = navigations;
+    await tell(method, params);
+    await eventually("the next page", () => navigations > before);
+  };
   await tell("Page.enable");
   await tell("Page.addScriptToEvaluateOnNewDocument", { source: `(${slowFrames})()` });
-  await tell("Page.navigate", { url });
+  await navigate("Page.navigate", { url });
   return {
     async evaluate(read, argument) {
       const expression = `(${read})(${JSON.stringify(argument)})`;
@@ -57,10 +72,10 @@ export async function openTab(t, url) {
     },
     complaints: [],
     key: (type, code) => tell("Input.dispatchKeyEvent", { type, code }),
-    visit: (path) => tell("Page.navigate", { url: new URL(path, url).href }),
+    visit: (path) => navigate("Page.navigate", { url: new URL(path, url).href }),
     async back() {
       const { currentIndex, entries } = await tell("Page.getNavigationHistory");
-      await tell("Page.navigateToHistoryEntry", { entryId: entries[currentIndex - 1].id });
+      await navigate("Page.navigateToHistoryEntry", { entryId: entries[currentIndex - 1].id });
     },
     /** Opens another tab in front of it. */
     hide: () => call("Target.createTarget", { url: "about:blank" }),
