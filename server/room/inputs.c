@@ -116,8 +116,8 @@ void rk_inputs_receive(rk_link *link, const rk_message *message) {
 typedef struct press_turn {
   uint64_t buttons;
   bool blocked;
-  bool
-      skips; /* A page that presses in every tick would never catch up, so a backlog has its end. */
+  /* A page that presses in every tick would never catch up, so a backlog has its end. */
+  bool skips;
 } press_turn;
 
 /* Answers false where it must wait for a later tick. */

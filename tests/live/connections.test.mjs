@@ -74,15 +74,14 @@ test("a join that races a room's closing gets the saved room", async (t) => {
 
 test("a join waits for a closing room's last checkpoint, however long that takes", async (t) => {
   const daemon = await startDaemon(t, { admin: true });
-  const limit = (bytes) => execFileSync("prlimit", [`--pid=${daemon.pid}`, `--fsize=${bytes}:`]);
   const first = await joinRoom(t, daemon);
-  limit(1);
+  daemon.limitFileSize(1);
   await fillHands(first);
   await fetch(`${daemon.adminUrl}/rooms/orchard/main/close`, { method: "POST" });
   const joining = joinRoom(t, daemon);
   assert.equal(await Promise.race([joining, sleep(500, "waiting")]), "waiting");
 
-  limit("unlimited");
+  daemon.limitFileSize("unlimited");
   const { pears, numbers, recovery } = await (await joining).send("count");
   assert.deepEqual([pears, numbers, recovery], [200, 200, 5]);
 });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -97,10 +97,9 @@ describe("the daemon on a store that fails", { concurrency: true }, () => {
 
   test("failed writes pause rooms, and what follows them outlives a kill", async (t) => {
     const daemon = await startDaemon(t);
-    const limit = (bytes) => execFileSync("prlimit", [`--pid=${daemon.pid}`, `--fsize=${bytes}:`]);
     const player = await playThrough(t, daemon, {
-      fault: () => limit(1),
-      mend: () => limit("unlimited"),
+      fault: () => daemon.limitFileSize(1),
+      mend: () => daemon.limitFileSize("unlimited"),
       logged: /cannot write to \S+rooms\.db: File too large/,
     });
     await daemon.restart("SIGKILL");

@@ -1,6 +1,6 @@
 // What the live tests share: the real daemon on a port that the system picks, games in scratch
 // folders, and players through the built client library. Each thing is undone when its test ends.
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -123,6 +123,11 @@ class Daemon {
 
   signal(name) {
     this.#running.child.kill(name);
+  }
+
+  /** With 1, every write to its store fails, until "unlimited". */
+  limitFileSize(bytes) {
+    execFileSync("prlimit", [`--pid=${this.pid}`, `--fsize=${bytes}:`]);
   }
 
   /** Answers the exit code, or the name of the signal that ended it. */

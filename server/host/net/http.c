@@ -16,8 +16,8 @@ enum {
   CHUNK_BYTES = 64 * 1024,
   READ_BYTES = 8192,
   LINGER_SECONDS = 2,
-  UNSENT_BYTES =
-      64 * 1024, /* In the kernel. Left alone, a peer that never reads holds megabytes. */
+  /* In the kernel. Left alone, a peer that never reads holds megabytes. */
+  UNSENT_BYTES = 64 * 1024,
 };
 
 typedef enum phase {
