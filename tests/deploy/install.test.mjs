@@ -3,7 +3,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { joinRoom, root, run, scratch, startDaemon } from "../live/harness.mjs";
+import { eventually, joinRoom, root, run, scratch, startDaemon } from "../live/harness.mjs";
 
 const shell = (command, args, options) =>
   execFileSync(command, args, { cwd: root, encoding: "utf8", stdio: "pipe", ...options });
@@ -64,6 +64,8 @@ test("make install", async (t) => {
     const folder = scratch(t);
     const env = { PATH: `${prefix}/bin:${process.env.PATH}`, ROOMKEEP_STORE: daemon.store };
     const rotate = () => shell(join(prefix, "share/roomkeep/rotate-backups"), [folder, "2"], { env });
+    const dump = async (store) => (await run(["dump", "--store", store])).stdout;
+    await eventually("the room's first checkpoint", async () => (await dump(daemon.store)).includes("juice-yard"));
     rotate();
     const [oldest] = readdirSync(folder);
     rotate();
@@ -71,7 +73,7 @@ test("make install", async (t) => {
     const kept = readdirSync(folder);
     assert.equal(kept.length, 2);
     assert.ok(!kept.includes(oldest));
-    assert.match((await run(["dump", "--store", join(folder, kept[1])])).stdout, /juice-yard/);
+    assert.match(await dump(join(folder, kept[1])), /juice-yard/);
   });
 
   await t.test("keeps an operator's settings, through an upgrade and an uninstall", () => {
