@@ -1,5 +1,5 @@
 // `make bench-pauses`: how long players wait in a deploy and in a crash, on the cluster of
-// tests/deploy, with the database syncing to disk.
+// tests/deploy, with the database syncing to disk. It fails if a median is over its bound.
 import { busiest, startCluster } from "../deploy/cluster.mjs";
 import { sleep } from "../live/harness.mjs";
 import { median, printMachine, printTable, readSettings, scoped } from "./measure.mjs";
@@ -8,6 +8,10 @@ const { rounds, rooms } = readSettings({
   rounds: [5, "How often each trouble comes."],
   rooms: [10, "Rooms, of three traders each."],
 });
+
+const LEASE_MS = 5000;
+const CRASH = "a crash: SIGKILL";
+const BOUNDS_MS = { [CRASH]: LEASE_MS + 2000 };
 
 printMachine();
 await scoped(async (t) => {
@@ -24,7 +28,7 @@ await scoped(async (t) => {
   const troubles = {
     "nothing (a command's usual wait)": () => longest(() => {}),
     "a deploy: SIGTERM": stopping("SIGTERM"),
-    "a crash: SIGKILL": stopping("SIGKILL"),
+    [CRASH]: stopping("SIGKILL"),
     "a restart of PostgreSQL": () => longest(() => postgres.restart()),
   };
 
@@ -40,4 +44,8 @@ await scoped(async (t) => {
     rows.push([name, median(pauses), Math.max(...pauses)]);
   }
   printTable([`Longest pause of ${bots.traders.length} players`, "Median ms", "Worst ms"], rows);
+  for (const [name, medianMs] of rows.filter(([name, ms]) => ms > BOUNDS_MS[name])) {
+    console.error(`${name} paused play for ${medianMs} ms, and its bound is ${BOUNDS_MS[name]} ms`);
+    process.exitCode = 1;
+  }
 });

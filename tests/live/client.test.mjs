@@ -17,10 +17,10 @@ import {
   rideOut,
   root,
   scratch,
-  sleep,
   startDaemon,
   undo,
 } from "./harness.mjs";
+import { greet } from "./raw.mjs";
 
 const execute = promisify(execFile);
 const startYard = (t) => startDaemon(t, { games: [join(root, "tests/client/yard")] });
@@ -63,6 +63,17 @@ async function startProxy(t, daemon, { answer = () => {}, prefix = "", secure } 
   return proxy;
 }
 
+/** A clock whose timers never fire, so that a busy machine cannot make the library give anything up. */
+function heldClock() {
+  const timers = new Set();
+  const after = (delayMs, run) => {
+    const timer = { delayMs, run };
+    timers.add(timer);
+    return () => timers.delete(timer);
+  };
+  return { timers, now: () => performance.now(), after };
+}
+
 async function fillStack(player) {
   await player.send("place", { x: 50, z: 0 });
   await eventually("a full stack", () => carried(player.character) === 4);
@@ -96,7 +107,11 @@ describe("the client library", { concurrency: true }, () => {
     hidden = true;
     await eventually("her stopping", () => seen.get("velocity").z === 0);
     const stood = seen.get("transform");
-    await sleep(14_000); // Past the time in which either end gives up a silent link.
+    // The daemon is the slower of the two ends to give up a silent link, and this one began later.
+    const silent = await greet(t, daemon, { game: "yard", room: "other" });
+    silent.answersPings = false;
+    await eventually("a silent link being given up", () => silent.ended);
+    assert.ok(asleep.length > 0);
     assert.equal(seen.get("transform"), stood);
     hidden = false;
     for (const wake of asleep) wake();
@@ -198,7 +213,11 @@ describe("the client library", { concurrency: true }, () => {
 
   test("a host that stays away is named, with the last cause", async (t) => {
     const proxy = await startProxy(t, await startYard(t), { answer: () => 503 });
-    const joining = play(t, proxy, { connectTimeoutMs: 5000 });
+    const clock = heldClock();
+    const joining = play(t, proxy, { clock, connectTimeoutMs: 54_321 });
+    const timerOf = (fits) => [...clock.timers].find(({ delayMs }) => fits(delayMs));
+    await eventually("the wait for a retry", () => proxy.requests.length > 0 && timerOf((ms) => ms < 1000));
+    timerOf((ms) => ms === 54_321).run();
     await assert.rejects(joining, { code: "unreachable", message: /\/rooms\/yard\/main: .*503/ });
   });
 
@@ -245,15 +264,17 @@ describe("the client library", { concurrency: true }, () => {
 
   test("a final refusal is readable, and ends the retries", async (t) => {
     const proxy = await startProxy(t, await startYard(t));
-    await assert.rejects(play(t, proxy, { token: "forged" }), {
+    const clock = heldClock();
+    await assert.rejects(play(t, proxy, { clock, token: "forged" }), {
       code: "bad-token",
       message: /^bad-token: \w/,
     });
-    await assert.rejects(play(t, proxy, { game: "chess" }), { code: "no-such-game" });
-    const first = await play(t, proxy, { predict: false });
-    await play(t, proxy, { token: first.token, predict: false });
+    await assert.rejects(play(t, proxy, { clock, game: "chess" }), { code: "no-such-game" });
+    const first = await play(t, proxy, { clock, predict: false });
+    assert.ok(clock.timers.size > 0);
+    await play(t, proxy, { clock: heldClock(), token: first.token, predict: false });
     await eventually("the first tab closing", () => first.status === "closed");
-    await sleep(1000);
+    assert.deepEqual([...clock.timers], [], "a retry would need a timer");
     assert.deepEqual([first.closeCode, proxy.requests.length], ["replaced", 4]);
   });
 
@@ -289,7 +310,7 @@ describe("the client library", { concurrency: true }, () => {
     }
     const [ann, ben] = [
       await play(t, daemon),
-      await play(t, proxy, { WebSocket: Watched, predict: false }),
+      await play(t, proxy, { WebSocket: Watched, clock: heldClock(), predict: false }),
     ];
     ann.hold("move", { x: -1, y: 0 });
     const seen = ben.find(ann.character.id);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import test from "node:test";
-import { eventually, fillHands, joinRoom, sleep, startDaemon } from "./harness.mjs";
+import { eventually, fillHands, joinRoom, startDaemon, WebSocket } from "./harness.mjs";
 import { carryAsRaw, closeFrame, greet, messageFrame } from "./raw.mjs";
 
 const LEAVE = 10;
@@ -61,15 +61,17 @@ test("a second tab takes the character with its stack, and the first stops", asy
 
 test("a join that races a room's closing gets the saved room", async (t) => {
   const daemon = await startDaemon(t, { flags: ["--empty-seconds", "0"], admin: true });
-  for (let round = 0; round < 8; round++) {
+  const none = (series) => eventually(`no ${series}`, async () => (await daemon.metric(series)) === 0);
+  // The next join comes at once, when her seat is gone, when her leave is committed, or after the close.
+  const cues = [undefined, "roomkeep_players", "roomkeep_checkpoint_age_seconds", "roomkeep_rooms"];
+  for (const [round, cue] of [...cues, ...cues].entries()) {
     const player = await joinRoom(t, daemon);
     const before = await player.send("count", {});
     assert.deepEqual([before.pears, before.numbers, before.recovery], [200, 200, round * 5]);
     await fillHands(player);
     await player.leave();
-    await sleep(round * 4);
+    if (cue) await none(cue);
   }
-  await eventually("the room closing", async () => (await daemon.metric("roomkeep_rooms")) === 0);
 });
 
 test("a join waits for a closing room's last checkpoint, however long that takes", async (t) => {
@@ -78,8 +80,18 @@ test("a join waits for a closing room's last checkpoint, however long that takes
   daemon.limitFileSize(1);
   await fillHands(first);
   await fetch(`${daemon.adminUrl}/rooms/orchard/main/close`, { method: "POST" });
-  const joining = joinRoom(t, daemon);
-  assert.equal(await Promise.race([joining, sleep(500, "waiting")]), "waiting");
+  let [greeted, settled] = [false, false];
+  class Watched extends WebSocket {
+    send(bytes) {
+      super.send(bytes, () => (greeted = true));
+    }
+  }
+  const joining = joinRoom(t, daemon, { WebSocket: Watched }).finally(() => (settled = true));
+  await eventually("her hello", () => greeted);
+  const failures = () => daemon.metric("roomkeep_checkpoint_failures_total");
+  const before = await failures();
+  await eventually("the checkpoint failing twice more", async () => (await failures()) >= before + 2);
+  assert.equal(settled, false);
 
   daemon.limitFileSize("unlimited");
   const { pears, numbers, recovery } = await (await joining).send("count");

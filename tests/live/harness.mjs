@@ -45,6 +45,12 @@ export async function eventually(what, probe, seconds = 60) {
   throw new Error(`${seconds} s passed without ${what}`);
 }
 
+/** Waits until the player has seen her room run for `seconds` more, by its ticks. */
+export function playFor(player, seconds) {
+  const goal = player.tick + seconds * player.tickRate;
+  return eventually(`tick ${goal}`, () => player.tick >= goal, 60 + 4 * seconds);
+}
+
 /** Writes `files`, by path, under `folder`. What is neither text nor bytes is written as JSON. */
 export function writeFiles(folder, files) {
   for (const [path, content] of Object.entries(files)) {
@@ -70,6 +76,13 @@ function launch(command, args, options) {
   running.exit = once(child, "close")
     .then(([code, signal]) => code ?? signal)
     .finally(() => (running.ended = true));
+  return running;
+}
+
+/** Starts the program, and returns `{child, exit, stdout, stderr}`, whose texts grow as it runs. */
+export function start(t, args, options = {}) {
+  const running = launch(program, args, options);
+  undo(t, () => (running.child.kill("SIGKILL"), running.exit));
   return running;
 }
 

@@ -1,7 +1,7 @@
 // Rooms that are left alone and then joined. `make test` leaves them for seconds, and the soak for an hour.
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { eventually, joinRoom, scratch, sleep, startDaemon } from "./harness.mjs";
+import { eventually, joinRoom, playFor, scratch, startDaemon } from "./harness.mjs";
 
 const HALL = {
   "game.json": {
@@ -56,7 +56,7 @@ export function describeQuietRooms(seconds) {
       const saves = () => daemon.metric("roomkeep_checkpoints_total");
       const before = { saves: await saves(), bytes: ann.stats.bytesIn, tick: ann.tick };
 
-      await sleep(seconds * 1000);
+      await playFor(ann, seconds);
       const [bytes, ticks] = [ann.stats.bytesIn - before.bytes, ann.tick - before.tick];
       t.diagnostic(`${ticks} ticks passed, and she was sent ${bytes} bytes`);
       assert.equal(await saves(), before.saves);
@@ -76,10 +76,8 @@ export function describeQuietRooms(seconds) {
       const ann = await enter(t, daemon);
       await ann.send("write", { text: "yesterday" });
       await ann.send("writeLater", { text: "today", seconds: seconds / 2 });
-      const { tick } = ann;
 
-      await sleep(seconds * 1000);
-      await eventually("the timer's tick", () => ann.tick > tick + (seconds / 2) * ann.tickRate);
+      await playFor(ann, seconds);
       const notBefore = ann.tick;
       const ben = await enter(t, daemon);
       assert.deepEqual(sights(ben), ["today", false]);
@@ -94,7 +92,7 @@ export function describeQuietRooms(seconds) {
       await ann.leave();
       await eventually("the room closing", async () => (await daemon.metric("roomkeep_rooms")) === 0);
 
-      await sleep(seconds * 1000);
+      await playFor(await enter(t, daemon, { room: "next-door" }), seconds);
       const back = await enter(t, daemon, { token: ann.token });
       assert.deepEqual([back.playerId, ...sights(back)], [ann.playerId, "today", true]);
       const { secondsAway } = await back.send("clock");

@@ -100,6 +100,12 @@ class Peer {
     return "welcome";
   }
 
+  /** Waits for the next ping. The daemon sends one only to a peer that has been quiet for 4 s. */
+  async pinged() {
+    const seen = this.frames.length;
+    await eventually("a ping", () => this.frames.slice(seen).some(({ kind }) => kind === "ping"));
+  }
+
   /** The close frame, as `{code, name, reason}`. */
   async closed() {
     const find = () => this.frames.find(({ kind }) => kind === "close");
