@@ -56,8 +56,12 @@ services:
 
 networks:
   default:
+    # Without it, Docker hands on every IPv6 player as if she came from the gateway's one address.
+    enable_ipv6: true
     ipam:
-      config: [{ subnet: 192.0.2.0/24, ip_range: 192.0.2.128/25 }]
+      config:
+        - { subnet: 192.0.2.0/24, ip_range: 192.0.2.128/25 }
+        - { subnet: "fd72:6f6f:6d6b::/64" }
 
 volumes:
   saves:

@@ -5,8 +5,15 @@ import { once } from "node:events";
 import { chmodSync, readFileSync } from "node:fs";
 import { get } from "node:https";
 import { createServer } from "node:net";
+import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { eventually, root, scratch, undo, WebSocket, writeFiles } from "../live/harness.mjs";
+
+export const isRoot = process.getuid() === 0;
+export const hasIpv6 = Object.values(networkInterfaces()).flat().some(({ address }) => address === "::1");
+
+/** Where a line of a configuration listens on IPv6. Without IPv6, the line becomes a comment. */
+const onIpv6 = (word, port) => `${hasIpv6 ? "" : "# "}${word} [::1]:${port}`;
 
 /** Neither proxy can be asked which port it got, so the system picks them beforehand. */
 async function freePorts(count) {
@@ -42,23 +49,29 @@ const commands = {
     const text = adapt("haproxy.cfg", {
       "bind :80": `bind 127.0.0.1:${ports.plain}`,
       "bind :443": `bind 127.0.0.1:${ports.tls}`,
+      "bind [::]:80": onIpv6("bind", ports.plain),
+      "bind [::]:443": onIpv6("bind", ports.tls),
+      ...(isRoot ? {} : { "user haproxy": "", "group haproxy": "" }),
+      "hard-stop-after 1m": "hard-stop-after 200ms",
       "/etc/haproxy": folder,
       "maxconn 50000": "maxconn 400",
       ...changes,
     });
     writeFiles(folder, { "haproxy.cfg": text });
-    return ["-db", "-f", `${folder}/haproxy.cfg`];
+    return ["-W", "-db", "-f", `${folder}/haproxy.cfg`];
   },
 
   nginx({ folder, ports, changes }) {
     const site = adapt("nginx.conf", {
       "listen 80": `listen 127.0.0.1:${ports.plain}`,
       "listen 443": `listen 127.0.0.1:${ports.tls}`,
+      "listen [::]:80": onIpv6("listen", ports.plain),
+      "listen [::]:443": onIpv6("listen", ports.tls),
       "/etc/nginx/roomkeep": `${folder}/roomkeep`,
       ...changes,
     });
     const spools = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
-    const main = `daemon off; master_process off; pid nginx.pid; error_log stderr; events {}
+    const main = `daemon off; worker_shutdown_timeout 200ms; pid nginx.pid; error_log stderr; events {}
       http { access_log off; ${spools.map((name) => `${name}_temp_path spool;`).join(" ")}
       include site.conf; }`;
     writeFiles(folder, { "site.conf": site, "nginx.conf": main });
@@ -83,29 +96,40 @@ export async function startProxy(t, kind, daemons, changes = {}) {
   const exit = once(child, "close");
   let log = "";
   child.stderr.on("data", (text) => (log += text));
-  undo(t, () => (child.kill("SIGKILL"), exit));
+  undo(t, () => (child.kill("SIGTERM"), exit));
 
   const proxy = {
     plainPort: plain,
     origin: `https://127.0.0.1:${tls}`,
 
-    /** Answers the status. */
-    status: (path) =>
+    /** As `systemctl reload` does. The old workers then cut their connections. */
+    reload: () => child.kill({ haproxy: "SIGUSR2", nginx: "SIGHUP" }[kind]),
+
+    /** The ids of the users that its workers run as. */
+    workerUsers: () =>
+      readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, "utf8")
+        .match(/\d+/g)
+        .map((pid) => readFileSync(`/proc/${pid}/status`, "utf8").match(/^Uid:\s+(\d+)/m)[1])
+        .map(Number),
+
+    /** Returns the status. */
+    status: (path, host = "127.0.0.1") =>
       new Promise((resolve, reject) => {
         const answered = (response) => resolve(response.resume().statusCode);
-        get(`${proxy.origin}${path}`, { ca, agent: false }, answered).on("error", reject);
+        get(`https://${host}:${tls}${path}`, { ca, agent: false, checkServerIdentity() {} }, answered).on("error", reject);
       }),
 
-    /** A player over wss://, from a page that the proxy served. */
-    async join(game, room) {
+    /** A player over wss://, from a page that the proxy served. `sockets` gathers her WebSockets. */
+    async join(game, room, { sockets = [], ...options } = {}) {
       const { connect } = await import("../../client/dist/index.js");
       class Trusting extends WebSocket {
         constructor(url, protocols) {
           super(url, protocols, { ca, origin: proxy.origin });
+          sockets.push(this);
         }
       }
       const url = `wss://127.0.0.1:${tls}/rooms/${game}/${room}`;
-      const player = await connect(url, { WebSocket: Trusting });
+      const player = await connect(url, { WebSocket: Trusting, ...options });
       undo(t, () => void player.leave().catch(() => {}));
       return player;
     },

@@ -11,7 +11,10 @@ static void read_all_of(const rk_request *request) {
   rk_ip peer;
   RK_ASSERT(rk_networks_add(&proxies, "10.0.0.0/9") && rk_ip_parse("10.0.0.1", 8, &peer));
   rk_request_client(request, peer, &proxies);
+  rk_request_route(request, peer, &proxies);
   rk_request_is_same_origin(request);
+  rk_request_is_from(request, "https://example.com:443/");
+  rk_request_prefers_gzip(request);
   char player[16];
   if (rk_request_parameter(request, "player", player, sizeof player))
     RK_ASSERT(strlen(player) < sizeof player);

@@ -189,6 +189,26 @@ test("with --allow-origin, only its own pages and those listed may connect or li
   }
 });
 
+test("a scheme's own port may be written or left out, in the flag and in Host", async (t) => {
+  const listed = ["https://a.example:443", "http://b.example:80/", "https://c.example:80", "https://[::1]:443"];
+  const daemon = await startDaemon(t, { flags: listed.flatMap((origin) => ["--allow-origin", origin]) });
+  const cases = [
+    ["https://a.example", 101],
+    ["http://b.example", 101],
+    ["https://c.example:80", 101],
+    ["https://[::1]", 101],
+    ["https://a.example:4443", 403],
+    ["http://a.example:443", 403],
+    ["https://c.example", 403],
+    ["https://own.example", 101, "own.example:443"],
+    ["http://own.example", 101, "own.example:80"],
+    ["http://own.example", 403, "own.example:443"],
+  ];
+  for (const [Origin, status, Host = "localhost"] of cases) {
+    assert.equal((await upgrade(t, daemon, { headers: { Origin, Host } })).status, status, `${Origin} at ${Host}`);
+  }
+});
+
 test("without it, any page may", async (t) => {
   const daemon = await startDaemon(t);
   const headers = { Origin: "https://game.example" };

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
-import { eventually, root, scratch, sleep, startDaemon } from "./harness.mjs";
-import { ask, dial, greet, head, signToken } from "./raw.mjs";
+import { eventually, root, scratch, startDaemon } from "./harness.mjs";
+import { ask, dial, greet, head, signToken, upgradeHead } from "./raw.mjs";
 
 const BEHIND_PROXY = ["--trust-proxy", "127.0.0.0/8", "--trust-proxy", "198.51.100.7"];
 
@@ -42,12 +42,39 @@ test("forwarded headers from anyone else are not believed, and loopback is spare
   assert.equal(await verdicts(t, daemon, Array(3).fill("192.0.2.1")), "welcome welcome welcome");
 });
 
+/** It shows a peer at 127.0.0.N to the daemon as 192.0.2.N. */
+const FAR_PEERS = {
+  LD_PRELOAD: join(root, "build/rigs/far_peers.so"),
+  ASAN_OPTIONS: `${process.env.ASAN_OPTIONS ?? ""}:verify_asan_link_order=0`,
+};
+
+test("the log says, once, when a proxy hides players' addresses from the limits", async (t) => {
+  const forwarded = { "X-Forwarded-For": "203.0.113.9" };
+  const local = /proxy on this machine, so no limit by address applies.*--trust-proxy.*127\.0\.0\.1/;
+  const cases = [
+    [[], "127.0.0.1", forwarded, local],
+    [[], "127.0.0.1", { "X-Real-IP": "203.0.113.9" }, local],
+    [["--trust-proxy", "::1"], "127.0.0.1", forwarded, local],
+    [[], "127.0.0.2", forwarded, /share one address's limits.*--trust-proxy.*192\.0\.2\.2/],
+    [BEHIND_PROXY, "127.0.0.1", { Forwarded: "for=203.0.113.9" }, /sent no address in X-Forwarded-For/],
+    [BEHIND_PROXY, "127.0.0.1", forwarded],
+    [[], "127.0.0.1", {}],
+  ];
+  for (const [flags, address, headers, warning] of cases) {
+    const daemon = await startDaemon(t, { flags, env: FAR_PEERS });
+    const peer = await dial(t, daemon, address);
+    peer.write(head("GET", "/rooms/orchard", headers) + upgradeHead({ headers }));
+    assert.deepEqual([(await peer.answer()).status, (await peer.answer()).status], [200, 101]);
+    peer.socket.destroy();
+    await daemon.stop();
+    const lines = daemon.log.split("\n").filter((line) => line.includes("--trust-proxy"));
+    assert.equal(lines.length, warning ? 1 : 0, daemon.log);
+    if (warning) assert.match(lines[0], warning);
+  }
+});
+
 test("HTTP connections are limited by address, and a close frees a place", async (t) => {
-  const env = {
-    LD_PRELOAD: join(root, "build/rigs/far_peers.so"),
-    ASAN_OPTIONS: `${process.env.ASAN_OPTIONS ?? ""}:verify_asan_link_order=0`,
-  };
-  const daemon = await startDaemon(t, { flags: ["--max-connections-per-address", "1"], env });
+  const daemon = await startDaemon(t, { flags: ["--max-connections-per-address", "1"], env: FAR_PEERS });
   const peers = [];
   const isServed = async (address) => {
     const peer = await dial(t, daemon, address);
@@ -73,7 +100,8 @@ test("a download that is never read holds little of the kernel's memory", async 
   const line = new RegExp(`:${ends[0]} \\w+:${ends[1]} 01 (\\w+):`, "i");
   const unsent = () => parseInt(line.exec(readFileSync("/proc/net/tcp", "utf8"))?.[1], 16);
   await eventually("bytes backing up", () => unsent() > 0);
-  await sleep(500);
+  // The daemon takes its connections in turn, so by the end it could have written all of the first's.
+  for (let count = 0; count < 100; count++) await ask(t, daemon, "GET", "/roomkeep/predict.wasm");
   assert.ok(unsent() < 256 * 1024, `${unsent()} bytes`);
 });
 

@@ -1,7 +1,7 @@
 // These wait out real time limits, so they run side by side.
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { eventually, joinRoom, scratch, sleep, startDaemon } from "./harness.mjs";
+import { eventually, joinRoom, scratch, startDaemon } from "./harness.mjs";
 import { carryAsRaw, clientFrame, closeFrame, dial, greet, messageFrame, upgrade } from "./raw.mjs";
 
 const [INPUT, COMMAND] = [2, 7];
@@ -37,7 +37,7 @@ describe("liveness", { concurrency: true }, () => {
     const watcher = await joinRoom(t, daemon);
     const { tab, her } = await carryAsRaw(t, daemon, watcher);
     const dropped = new Promise((resolve) => watcher.on("player.dropped", () => resolve(watcher.tick)));
-    await sleep(2100);
+    await tab.pinged();
     await watcher.send("count");
     const { tick } = watcher;
     tab.write(Buffer.concat([...(asleep ? [] : [messageFrame(INPUT, 0, 0, 0, 0, [])]), closeFrame(code)]));
@@ -50,6 +50,25 @@ describe("liveness", { concurrency: true }, () => {
     const cases = [[1001, true], [1001, false], [1000, true]];
     const ticks = await Promise.all(cases.map(([code, asleep]) => ticksUntilDrop(t, code, asleep)));
     assert.deepEqual(ticks.map((count) => count >= 600), [true, false, false], String(ticks));
+  });
+
+  test("a cut with no close frame is a drop: at once, or after 10 s behind a proxy", async (t) => {
+    const forwarded = { "X-Forwarded-For": "192.0.2.1" };
+    const named = ["--trust-proxy", "127.0.0.1"];
+    const cases = [[named, forwarded], [[], forwarded], [named, {}], [[], {}]];
+    const waited = cases.map(async ([flags, headers]) => {
+      const daemon = await startDaemon(t, { flags });
+      const watcher = await joinRoom(t, daemon);
+      const { tab } = await carryAsRaw(t, daemon, watcher, { headers });
+      const { tick } = watcher;
+      let droppedAt;
+      watcher.on("player.dropped", () => (droppedAt = watcher.tick));
+      tab.socket.destroy();
+      await eventually("her drop", () => droppedAt);
+      assert.equal((await watcher.send("count")).recovery, 5);
+      return droppedAt - tick >= 600;
+    });
+    assert.deepEqual(await Promise.all(waited), [true, true, false, false]);
   });
 
   test("a socket that never says hello is closed by name, and then cut", async (t) => {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import { eventually, fillHands, joinRoom, rideOut, sleep, startDaemon } from "./harness.mjs";
+import { eventually, fillHands, joinRoom, rideOut, startDaemon } from "./harness.mjs";
 import { startPostgres } from "./postgres.mjs";
 import { carryAsRaw, closeFrame, greet, messageFrame } from "./raw.mjs";
 
@@ -67,11 +67,24 @@ test("two hosts on one database", async (t) => {
   await t.test("a relayed tab that wakes keeps its stack", async (t) => {
     const watcher = await joinRoom(t, owner, { room: "wakes" });
     const { tab, her } = await carryAsRaw(t, entry, watcher);
-    await sleep(2100);
+    await tab.pinged();
     tab.write(closeFrame(1001));
     await eventually("the relay's end", () => entry.metric('roomkeep_closes_total{reason="woke"}'));
     await watcher.send("count");
     await joinRoom(t, entry, { room: "wakes", token: tab.welcome.token });
+    await watcher.send("count");
+    assert.equal(her.get("carrier").items.length, 5);
+  });
+
+  await t.test("a relayed player whose proxy cuts her keeps her stack", async (t) => {
+    const watcher = await joinRoom(t, owner, { room: "cut" });
+    const { tab, her } = await carryAsRaw(t, entry, watcher, { headers: { "X-Forwarded-For": "192.0.2.1" } });
+    const ends = () => owner.metric('roomkeep_closes_total{reason="closed"}');
+    const before = await ends();
+    tab.socket.destroy();
+    await eventually("the relay's end", async () => (await ends()) > before);
+    await watcher.send("count");
+    await joinRoom(t, entry, { room: "cut", token: tab.welcome.token });
     await watcher.send("count");
     assert.equal(her.get("carrier").items.length, 5);
   });

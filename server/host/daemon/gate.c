@@ -25,7 +25,7 @@ typedef struct connection {
   const rk_served_game *game;
   char room[RK_NAME_BYTES_MAX + 1];
   rk_ip client;
-  bool from_relay;
+  bool from_relay, behind_proxy;
   bool returning; /* Its end is no drop, if she resumes soon. */
   unsigned seconds;
   LIST_ENTRY(connection) entry;
@@ -37,6 +37,7 @@ struct rk_gate {
   rk_unpacker unpacker;
   rk_tally joins;
   unsigned seconds;
+  unsigned routes_warned; /* A bit for each rk_route, cleared each hour. */
   bool draining;
   rk_gate_stats stats;
 };
@@ -248,7 +249,10 @@ static void on_ended(void *context, rk_ending how, const char *reason) {
   connection *player = context;
   rk_close code = RK_CLOSE_BAD_MESSAGE;
   rk_close_of_reason(reason, &code);
-  player->returning = how == RK_ENDED_WAKING || (player->from_relay && code == RK_CLOSE_RESTARTING);
+  /* A proxy that reloads or restarts cuts its connections with no close frame. A page that goes
+   * away sends one, and a network that fails is silent. */
+  player->returning = how == RK_ENDED_WAKING || (how == RK_ENDED_LOST && player->behind_proxy) ||
+                      (player->from_relay && code == RK_CLOSE_RESTARTING);
   if (player->link && player->returning)
     rk_link_suspend(player->link);
   else if (player->link)
@@ -265,28 +269,48 @@ static void on_pulse(void *context) {
     refuse(player, RK_CLOSE_BAD_MESSAGE, "no hello in time");
 }
 
-bool rk_gate_spend_join(rk_gate *gate, rk_ip client) {
-  uint64_t origin = rk_ip_origin(client);
+/* Says so when the limits by address cannot tell players apart. */
+static void warn_of_route(rk_gate *gate, const rk_exchange *exchange) {
+  static const char *const warnings[] = {
+      [RK_ROUTE_MUTE_PROXY] = "a proxy that --trust-proxy names sent no address in "
+                              "X-Forwarded-For, so the limits by address cannot tell its players "
+                              "apart. Have it set that header.",
+      [RK_ROUTE_LOCAL_PROXY] = "players come through a proxy on this machine, so no limit by "
+                               "address applies to them. Name this address with --trust-proxy.",
+      [RK_ROUTE_CLAIMED_PROXY] = "a request came with a proxy's headers. If this address is your "
+                                 "proxy, all its players share one address's limits until you "
+                                 "name it with --trust-proxy."};
+  rk_route route = rk_exchange_route(exchange);
+  if (!warnings[route] || gate->routes_warned & 1U << route) return;
+  gate->routes_warned |= 1U << route;
+  char ip[RK_IP_TEXT_BYTES];
+  rk_say(gate->def.log, RK_WARN,
+         RK_ABOUT(.address = rk_ip_format(rk_exchange_client(exchange), ip)), "%s",
+         warnings[route]);
+}
+
+bool rk_gate_spend_join(rk_gate *gate, const rk_exchange *exchange) {
+  warn_of_route(gate, exchange);
+  uint64_t origin = rk_ip_origin(rk_exchange_client(exchange));
   rk_tally_raise(&gate->joins, origin);
   return rk_tally_count(&gate->joins, origin) <= gate->def.settings->joins_per_minute_max;
 }
 
 /* The limit that one more connection breaks, or NULL. The host that relayed one has counted it. */
-static const char *broken_limit(rk_gate *gate, const connection *player, size_t from_address) {
+static const char *broken_limit(rk_gate *gate, const connection *player,
+                                const rk_exchange *exchange, size_t from_address) {
   if (rk_gate_is_full(gate)) return "the host is full (--max-connections)";
   if (player->from_relay) return NULL;
   if (from_address >= gate->def.settings->connections_per_address_max)
     return "too many connections from one address (--max-connections-per-address)";
-  if (!rk_gate_spend_join(gate, player->client))
+  if (!rk_gate_spend_join(gate, exchange))
     return "too many joins from one address (--max-joins-per-minute)";
   return NULL;
 }
 
-static void log_limit(const rk_gate *gate, const rk_request *request, rk_ip client,
-                      const char *limit) {
+static void log_limit(const rk_gate *gate, rk_route route, rk_ip client, const char *limit) {
   bool by_address = !rk_gate_is_full(gate);
-  bool unnamed_proxy = by_address && !gate->def.settings->proxies.count &&
-                       rk_request_header(request, "X-Forwarded-For");
+  bool unnamed_proxy = by_address && route == RK_ROUTE_CLAIMED_PROXY;
   char ip[RK_IP_TEXT_BYTES];
   rk_say(gate->def.log, RK_WARN, by_address ? RK_ABOUT(.address = rk_ip_format(client, ip)) : NULL,
          "refused a player: %s%s", limit,
@@ -302,10 +326,12 @@ void rk_gate_admit(rk_gate *gate, rk_exchange *exchange, const char *game, const
   if (rk_is_slug(room, strlen(room))) snprintf(player->room, sizeof player->room, "%s", room);
   player->from_relay =
       rk_relay_recognise(rk_exchange_request(exchange), gate->def.guest_key, &player->client);
+  rk_route route = rk_exchange_route(exchange);
+  player->behind_proxy = route == RK_ROUTE_PROXY || route == RK_ROUTE_LOCAL_PROXY;
   uint64_t origin = player->from_relay ? 0 : rk_ip_origin(player->client);
   size_t from_address = rk_sockets_count_from(gate->def.sockets, origin);
-  const char *limit = broken_limit(gate, player, from_address);
-  if (limit) log_limit(gate, rk_exchange_request(exchange), player->client, limit);
+  const char *limit = broken_limit(gate, player, exchange, from_address);
+  if (limit) log_limit(gate, route, player->client, limit);
 
   if (rk_sockets_stats(gate->def.sockets)->count >= gate->def.sockets_max ||
       from_address >= 2 * gate->def.settings->connections_per_address_max)
@@ -351,6 +377,7 @@ void rk_gate_destroy(rk_gate *gate) {
 
 void rk_gate_pulse(rk_gate *gate) {
   if (++gate->seconds % 60 == 0) rk_tally_clear(&gate->joins);
+  if (gate->seconds % 3600 == 0) gate->routes_warned = 0;
 }
 
 void rk_gate_drain(rk_gate *gate) {

@@ -42,8 +42,8 @@ void rk_gate_pulse(rk_gate *gate);
 /* Takes a request for a room's WebSocket. The names are as the path gave them, unchecked. */
 void rk_gate_admit(rk_gate *gate, rk_exchange *exchange, const char *game, const char *room);
 
-/* Spends one of the joins that an address has for this minute, and answers whether it had one. */
-bool rk_gate_spend_join(rk_gate *gate, rk_ip client);
+/* Spends one of the asking address's joins for this minute, and returns whether it had one. */
+bool rk_gate_spend_join(rk_gate *gate, const rk_exchange *exchange);
 
 /* Closes with `restarting` every connection that the keeper does not have, now and from now on. */
 void rk_gate_drain(rk_gate *gate);

@@ -3,7 +3,6 @@
 #include "host/loader/json.h"
 
 #include <string.h>
-#include <strings.h>
 
 enum { PREFLIGHT_SECONDS = 7200 };
 
@@ -43,10 +42,7 @@ static bool origin_is_allowed(const rk_settings *settings, const rk_request *req
   if (!origin || !settings->origins.count || rk_request_is_same_origin(request)) return true;
   for (size_t i = 0; i < settings->origins.count; i++) {
     const char *allowed = settings->origins.items[i];
-    size_t size = strlen(allowed);
-    size -= allowed[size - 1] == '/';
-    if (!strcmp(allowed, "*") || (strlen(origin) == size && !strncasecmp(allowed, origin, size)))
-      return true;
+    if (!strcmp(allowed, "*") || rk_request_is_from(request, allowed)) return true;
   }
   return false;
 }
@@ -55,6 +51,8 @@ static bool origin_is_allowed(const rk_settings *settings, const rk_request *req
 static bool share_with_origin(const rk_daemon *daemon, rk_exchange *exchange) {
   const rk_request *request = rk_exchange_request(exchange);
   const char *origin = rk_request_header(request, "Origin");
+  rk_exchange_header(exchange, "Access-Control-Expose-Headers: Retry-After, ETag, Accept-Ranges, "
+                               "Content-Range, Content-Encoding, Date");
   if (!daemon->settings->origins.count) {
     rk_exchange_header(exchange, "Access-Control-Allow-Origin: *");
     return true;
@@ -72,6 +70,18 @@ static bool require_origin(const rk_daemon *daemon, rk_exchange *exchange) {
          rk_request_header(rk_exchange_request(exchange), "Origin"));
   rk_exchange_say(exchange, 403, "Pages from this origin may not use this server.");
   return false;
+}
+
+/* A page may send any headers. They are named back to it, since "*" leaves out Authorization. */
+static void answer_preflight(rk_exchange *exchange, const char *methods) {
+  const char *wanted =
+      rk_request_header(rk_exchange_request(exchange), "Access-Control-Request-Headers");
+  rk_exchange_header(exchange, "Access-Control-Allow-Methods: %s", methods);
+  rk_exchange_header(exchange, "Access-Control-Allow-Headers: %s",
+                     wanted ? wanted : "Authorization, Content-Type");
+  rk_exchange_header(exchange, "Vary: Access-Control-Request-Headers");
+  rk_exchange_header(exchange, "Access-Control-Max-Age: %d", PREFLIGHT_SECONDS);
+  rk_exchange_answer(exchange, 204, NULL);
 }
 
 /* /rooms */
@@ -93,21 +103,14 @@ void rk_routes_abandon(rk_daemon *daemon) {
   rk_id_map_free(&daemon->lobby_calls);
 }
 
-static void answer_preflight(rk_exchange *exchange) {
-  rk_exchange_header(exchange, "Access-Control-Allow-Methods: GET, POST");
-  rk_exchange_header(exchange, "Access-Control-Allow-Headers: Authorization, Content-Type");
-  rk_exchange_header(exchange, "Access-Control-Max-Age: %d", PREFLIGHT_SECONDS);
-  rk_exchange_answer(exchange, 204, NULL);
-}
-
 static void answer_lobby(rk_daemon *daemon, rk_exchange *exchange, const char *game) {
   if (!rk_exchange_allows(exchange, "GET, HEAD, POST, OPTIONS")) return;
   const char *method = rk_exchange_request(exchange)->method;
   if (!strcmp(method, "OPTIONS")) {
-    answer_preflight(exchange);
+    answer_preflight(exchange, "GET, POST");
   } else if (!rk_games_find(daemon->games, game)) {
     rk_exchange_say(exchange, 404, "no-such-game");
-  } else if (!rk_gate_spend_join(daemon->gate, rk_exchange_client(exchange))) {
+  } else if (!rk_gate_spend_join(daemon->gate, exchange)) {
     rk_exchange_header(exchange, "Retry-After: 60");
     rk_exchange_say(exchange, 429, "There are too many requests from your address.");
   } else if (rk_keeper_unready(daemon->keeper)) {
@@ -184,9 +187,11 @@ void rk_routes_handle(void *context, rk_exchange *exchange) {
     answer_rooms(daemon, exchange, path);
   } else if (!strcmp(area.text, "dev") && daemon->live_reload) {
     answer_development(daemon, exchange, path);
-  } else if (rk_exchange_allows(exchange, "GET, HEAD")) {
+  } else if (rk_exchange_allows(exchange, "GET, HEAD, OPTIONS")) {
     share_with_origin(daemon, exchange);
-    if (!strcmp(area.text, "play"))
+    if (!strcmp(rk_exchange_request(exchange)->method, "OPTIONS"))
+      answer_preflight(exchange, "GET");
+    else if (!strcmp(area.text, "play"))
       answer_play(daemon, exchange, path);
     else if (!strcmp(area.text, "roomkeep"))
       answer_client(daemon, exchange, path);

@@ -83,6 +83,7 @@ static void enter(rk_exchange *exchange, phase next) {
 
 static void forget_request(rk_exchange *exchange) {
   if (exchange->body.from_file) close(exchange->body.fd);
+  if (exchange->body.readers) --*exchange->body.readers;
   exchange->body = (rk_body){0};
   rk_buffer_free(&exchange->head);
   rk_buffer_free(&exchange->owned);
@@ -315,6 +316,10 @@ const rk_request *rk_exchange_request(const rk_exchange *exchange) { return exch
 
 rk_ip rk_exchange_client(const rk_exchange *exchange) {
   return rk_request_client(exchange->request, exchange->peer, exchange->http->def.proxies);
+}
+
+rk_route rk_exchange_route(const rk_exchange *exchange) {
+  return rk_request_route(exchange->request, exchange->peer, exchange->http->def.proxies);
 }
 
 int rk_exchange_detach(rk_exchange *exchange, rk_buffer *rest) {

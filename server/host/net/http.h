@@ -57,13 +57,17 @@ const rk_request *rk_exchange_request(const rk_exchange *exchange);
 /* By rk_request_client. */
 rk_ip rk_exchange_client(const rk_exchange *exchange);
 
+/* By rk_request_route. */
+rk_route rk_exchange_route(const rk_exchange *exchange);
+
 /* Adds a line, such as "Allow: GET", to the head of the answer to come. */
 void rk_exchange_header(rk_exchange *exchange, const char *format, ...) RK_PRINTF(2, 3);
 
 /* Set one of `bytes`, `taken` and `from_file`. */
 typedef struct rk_body {
   const char *type;
-  const void *bytes; /* They must last as long as the rk_http. */
+  const void *bytes; /* They must last as long as the rk_http, or until `readers` is lowered. */
+  unsigned *readers; /* Lowered by one when `bytes` are needed no more. May be NULL. */
   rk_buffer *taken;
   bool from_file;
   int fd;                /* Taken. */

@@ -1,5 +1,7 @@
 #include "host/net/pages.h"
 
+#include "host/net/media.h"
+#include "host/net/packs.h"
 #include "schema/memory.h"
 
 #include <ctype.h>
@@ -7,29 +9,26 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
-enum { PACKED_BYTES_MIN = 1024, SUFFIXED_BYTES_MAX = 16 * 1024 * 1024, TAG_BYTES = 80 };
+enum { SUFFIXED_BYTES_MAX = 16 * 1024 * 1024, TAG_BYTES = 80 };
 
-/* An embedded file under gzip, made when it is first asked for. */
-typedef struct packing {
-  uv_work_t work;
-  const rk_embedded_file *file;
-  rk_exchange *first; /* It waits for the work. Until then, others get the plain file. */
-  rk_buffer bytes;
-} packing;
+/* A file that is about to be sent, plain or packed. */
+typedef struct delivery {
+  rk_exchange *exchange;
+  char version[TAG_BYTES]; /* Its ETag, without the quotes. */
+  rk_body plain;
+} delivery;
 
 struct rk_pages {
   uv_loop_t *loop;
-  RK_ARRAY(packing *) packings;
+  rk_packs *packs;
 };
 
 typedef struct lookup {
   uv_work_t work;
+  rk_pages *pages;
   rk_exchange *exchange;
   char *parent, *folder, *path, *page_suffix;
   int fd, cause;
@@ -38,51 +37,6 @@ typedef struct lookup {
 } lookup;
 
 static const char html_type[] = "text/html; charset=utf-8";
-
-static const char *type_of(const char *path) {
-  static const struct {
-    const char *ending, *type;
-  } types[] = {
-      {".html", html_type},
-      {".htm", html_type},
-      {".js", "text/javascript; charset=utf-8"},
-      {".mjs", "text/javascript; charset=utf-8"},
-      {".css", "text/css; charset=utf-8"},
-      {".txt", "text/plain; charset=utf-8"},
-      {".ts", "text/plain; charset=utf-8"},
-      {".json", "application/json"},
-      {".map", "application/json"},
-      {".webmanifest", "application/manifest+json"},
-      {".xml", "application/xml"},
-      {".wasm", "application/wasm"},
-      {".svg", "image/svg+xml"},
-      {".png", "image/png"},
-      {".jpg", "image/jpeg"},
-      {".jpeg", "image/jpeg"},
-      {".gif", "image/gif"},
-      {".webp", "image/webp"},
-      {".avif", "image/avif"},
-      {".ico", "image/x-icon"},
-      {".ktx2", "image/ktx2"},
-      {".glb", "model/gltf-binary"},
-      {".gltf", "model/gltf+json"},
-      {".mp3", "audio/mpeg"},
-      {".m4a", "audio/mp4"},
-      {".ogg", "audio/ogg"},
-      {".opus", "audio/ogg"},
-      {".wav", "audio/wav"},
-      {".mp4", "video/mp4"},
-      {".webm", "video/webm"},
-      {".woff", "font/woff"},
-      {".woff2", "font/woff2"},
-      {".ttf", "font/ttf"},
-      {".otf", "font/otf"},
-  };
-  const char *ending = strrchr(path, '.');
-  for (size_t i = 0; ending && i < RK_COUNT(types); i++)
-    if (!strcasecmp(ending, types[i].ending)) return types[i].type;
-  return "application/octet-stream";
-}
 
 /* Reads a Range that asks for one part, which is how browsers fetch sound. Any other is ignored. */
 static bool read_range(const char *range, uint64_t size, uint64_t *first, uint64_t *end) {
@@ -125,40 +79,30 @@ static void answer_tagged(rk_exchange *exchange, const char *tag, rk_body body) 
   rk_exchange_answer(exchange, status, &body);
 }
 
-/* Embedded files. */
-
-static void answer_embedded(rk_exchange *exchange, const rk_embedded_file *file,
-                            const rk_buffer *packed) {
-  rk_body body = {.type = type_of(file->path), .bytes = file->bytes, .size = file->size};
-  if (packed) {
-    rk_exchange_header(exchange, "Content-Encoding: gzip");
-    body.bytes = packed->bytes;
-    body.size = packed->size;
-  }
-  char tag[TAG_BYTES];
-  snprintf(tag, sizeof tag, "\"%s%s\"", file->hash, packed ? "-gzip" : "");
-  rk_exchange_header(exchange, "Vary: Accept-Encoding");
-  answer_tagged(exchange, tag, body);
+static void deliver(void *context, const rk_body *packed) {
+  delivery *file = context;
+  rk_body body = packed ? *packed : file->plain;
+  body.type = file->plain.type;
+  if (packed) rk_exchange_header(file->exchange, "Content-Encoding: gzip");
+  if (packed && file->plain.from_file) close(file->plain.fd);
+  char tag[TAG_BYTES + sizeof "\"-gzip\""];
+  snprintf(tag, sizeof tag, "\"%s%s\"", file->version, packed ? "-gzip" : "");
+  answer_tagged(file->exchange, tag, body);
+  free(file);
 }
 
-static void pack(uv_work_t *work) {
-  enum { GZIP_WINDOW = 16 + MAX_WBITS, MEMORY_LEVEL = 8 };
-  packing *job = work->data;
-  z_stream stream = {.next_in = (const Bytef *)job->file->bytes, .avail_in = (uInt)job->file->size};
-  RK_ASSERT(deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL,
-                         Z_DEFAULT_STRATEGY) == Z_OK);
-  stream.avail_out = (uInt)deflateBound(&stream, stream.avail_in);
-  stream.next_out = rk_buffer_extend(&job->bytes, stream.avail_out);
-  RK_ASSERT(deflate(&stream, Z_FINISH) == Z_STREAM_END);
-  job->bytes.size = stream.total_out;
-  deflateEnd(&stream);
-}
-
-static void on_packed(uv_work_t *work, int status) {
-  (void)status;
-  packing *job = work->data;
-  answer_embedded(job->first, job->file, &job->bytes);
-  job->first = NULL;
+/* A part is always of the plain file, since a page could not unpack a part of the packed one. */
+static void answer_file(rk_pages *pages, const char *path, const char *key, delivery def) {
+  const rk_request *request = rk_exchange_request(def.exchange);
+  rk_media media = rk_media_of(path);
+  delivery *file = rk_alloc(sizeof *file);
+  *file = def;
+  file->plain.type = media.type;
+  if (!media.dense) rk_exchange_header(def.exchange, "Vary: Accept-Encoding");
+  if (media.dense || !rk_request_prefers_gzip(request) || rk_request_header(request, "Range"))
+    deliver(file, NULL);
+  else
+    rk_packs_get(pages->packs, key, &file->plain, deliver, file);
 }
 
 void rk_pages_answer_embedded(rk_pages *pages, rk_exchange *exchange,
@@ -167,21 +111,9 @@ void rk_pages_answer_embedded(rk_pages *pages, rk_exchange *exchange,
     rk_exchange_say(exchange, 404, "There is no such file.");
     return;
   }
-  if (file->size < PACKED_BYTES_MIN ||
-      !rk_request_lists(rk_exchange_request(exchange), "Accept-Encoding", "gzip")) {
-    answer_embedded(exchange, file, NULL);
-    return;
-  }
-  for (size_t i = 0; i < pages->packings.count; i++) {
-    const packing *made = pages->packings.items[i];
-    if (made->file != file) continue;
-    answer_embedded(exchange, file, made->first ? NULL : &made->bytes);
-    return;
-  }
-  packing *job = rk_alloc(sizeof *job);
-  *job = (packing){.work.data = job, .file = file, .first = exchange};
-  RK_PUSH(pages->packings, job);
-  uv_queue_work(pages->loop, &job->work, pack, on_packed);
+  delivery def = {.exchange = exchange, .plain = {.bytes = file->bytes, .size = file->size}};
+  snprintf(def.version, sizeof def.version, "%s", file->hash);
+  answer_file(pages, file->path, file->hash, def);
 }
 
 /* A folder's files. */
@@ -216,7 +148,7 @@ static void look_up(uv_work_t *work) {
     close(job->fd);
     job->fd = -1;
     job->cause = S_ISDIR(job->status.st_mode) ? EISDIR : ENOENT;
-  } else if (job->page_suffix && type_of(job->path) == html_type &&
+  } else if (job->page_suffix && !strcmp(rk_media_of(job->path).type, html_type) &&
              job->status.st_size <= SUFFIXED_BYTES_MAX) {
     size_t size = (size_t)job->status.st_size;
     ssize_t got = size ? pread(job->fd, rk_buffer_extend(&job->page, size), size, 0) : 0;
@@ -246,13 +178,17 @@ static void answer_found(lookup *job) {
     rk_exchange_answer(job->exchange, 200, &(rk_body){.type = html_type, .taken = &job->page});
     return;
   }
-  char tag[TAG_BYTES];
-  uint64_t size = (uint64_t)job->status.st_size;
-  snprintf(tag, sizeof tag, "\"%" PRIx64 "-%" PRIx64 "-%" PRIx64 "\"", size,
-           (uint64_t)job->status.st_mtim.tv_sec, (uint64_t)job->status.st_mtim.tv_nsec);
-  answer_tagged(
-      job->exchange, tag,
-      (rk_body){.type = type_of(job->path), .from_file = true, .fd = job->fd, .size = size});
+  const struct stat *status = &job->status;
+  delivery def = {.exchange = job->exchange,
+                  .plain = {.from_file = true, .fd = job->fd, .size = (uint64_t)status->st_size}};
+  snprintf(def.version, sizeof def.version, "%" PRIx64 "-%" PRIx64 "-%" PRIx64, def.plain.size,
+           (uint64_t)status->st_mtim.tv_sec, (uint64_t)status->st_mtim.tv_nsec);
+  /* Two files may share a size and a time, and a copy may keep both. */
+  char key[RK_PACK_KEY_BYTES];
+  snprintf(key, sizeof key, "%" PRIx64 " %" PRIx64 " %" PRIx64 ".%" PRIx64 " %s",
+           (uint64_t)status->st_ino, (uint64_t)status->st_dev, (uint64_t)status->st_ctim.tv_sec,
+           (uint64_t)status->st_ctim.tv_nsec, def.version);
+  answer_file(job->pages, job->path, key, def);
 }
 
 static void on_looked_up(uv_work_t *work, int status) {
@@ -284,6 +220,7 @@ void rk_pages_answer(rk_pages *pages, rk_exchange *exchange, const rk_page_def *
   bool index = *def->path && def->path[strlen(def->path) - 1] == '/';
   lookup *job = rk_alloc(sizeof *job);
   *job = (lookup){.work.data = job,
+                  .pages = pages,
                   .exchange = exchange,
                   .parent = rk_copy_text(def->parent),
                   .folder = join(def->parent, "/", def->folder),
@@ -295,15 +232,12 @@ void rk_pages_answer(rk_pages *pages, rk_exchange *exchange, const rk_page_def *
 rk_pages *rk_pages_create(uv_loop_t *loop) {
   rk_pages *pages = rk_alloc(sizeof *pages);
   pages->loop = loop;
+  pages->packs = rk_packs_create(loop);
   return pages;
 }
 
 void rk_pages_destroy(rk_pages *pages) {
   if (!pages) return;
-  for (size_t i = 0; i < pages->packings.count; i++) {
-    rk_buffer_free(&pages->packings.items[i]->bytes);
-    free(pages->packings.items[i]);
-  }
-  free(pages->packings.items);
+  rk_packs_destroy(pages->packs);
   free(pages);
 }

@@ -135,6 +135,35 @@ bool rk_request_lists(const rk_request *request, const char *name, const char *w
   return false;
 }
 
+/* In thousandths, from an item's parameters, such as "; q=0.5". One that is malformed is 0. */
+static int weight_of(const char *at, const char *end) {
+  while (at < end && (is_blank(*at) || *at == ';')) at++;
+  if (at == end) return 1000;
+  if (end - at < 3 || strncasecmp(at, "q=", 2) != 0) return 0;
+  at += 2;
+  int weight = at < end && (*at == '0' || *at == '1') ? (*at++ - '0') * 1000 : 0;
+  if (at < end && *at++ != '.') return 0;
+  for (int unit = 100; at < end && isdigit((unsigned char)*at); unit /= 10)
+    weight += (*at++ - '0') * unit;
+  return at == end ? weight : 0;
+}
+
+/* Returns `otherwise` where Accept-Encoding does not name the coding. */
+static int weigh_coding(const rk_request *request, const char *coding, int otherwise) {
+  size_t size = strlen(coding);
+  for (item_walk walk = {.request = request, .name = "Accept-Encoding"}; previous_item(&walk);)
+    if (walk.size >= size && !strncasecmp(walk.item, coding, size) &&
+        (walk.size == size || walk.item[size] == ';' || is_blank(walk.item[size])))
+      return weight_of(walk.item + size, walk.item + walk.size);
+  return otherwise;
+}
+
+bool rk_request_prefers_gzip(const rk_request *request) {
+  int any = weigh_coding(request, "*", 0);
+  int gzip = weigh_coding(request, "gzip", weigh_coding(request, "x-gzip", any));
+  return gzip > 0 && gzip >= weigh_coding(request, "identity", any);
+}
+
 bool rk_request_parameter(const rk_request *request, const char *name, char *value, size_t bytes) {
   size_t name_size = strlen(name);
   for (const char *at = request->query; *at; at += *at == '&') {
@@ -146,11 +175,32 @@ bool rk_request_parameter(const rk_request *request, const char *name, char *val
   return false;
 }
 
+/* The size of an origin or a host, less a final "/" and the port that `origin`'s scheme implies. */
+static size_t size_that_counts(const char *text, const char *origin) {
+  const char *port = !strncasecmp(origin, "https:", 6)  ? ":443"
+                     : !strncasecmp(origin, "http:", 5) ? ":80"
+                                                        : "";
+  size_t size = strlen(text), port_size = strlen(port);
+  size -= size && text[size - 1] == '/';
+  bool implied = size >= port_size && !strncmp(text + size - port_size, port, port_size);
+  return implied ? size - port_size : size;
+}
+
+static bool name_one_place(const char *first, const char *second, const char *origin) {
+  size_t size = size_that_counts(first, origin);
+  return size == size_that_counts(second, origin) && !strncasecmp(first, second, size);
+}
+
+bool rk_request_is_from(const rk_request *request, const char *origin) {
+  const char *sent = rk_request_header(request, "Origin");
+  return sent && name_one_place(sent, origin, sent);
+}
+
 bool rk_request_is_same_origin(const rk_request *request) {
   const char *origin = rk_request_header(request, "Origin");
   const char *host = rk_request_header(request, "Host");
   const char *scheme_end = origin ? strstr(origin, "://") : NULL;
-  return host && scheme_end && !strcasecmp(scheme_end + 3, host);
+  return host && scheme_end && name_one_place(scheme_end + 3, host, origin);
 }
 
 /* Some balancers add the port: 192.0.2.1:4711, or [2001:db8::1]:4711. */
@@ -168,4 +218,18 @@ rk_ip rk_request_client(const rk_request *request, rk_ip peer, const rk_networks
          parse_forwarded(walk.item, walk.size, &earlier))
     peer = earlier;
   return peer;
+}
+
+rk_route rk_request_route(const rk_request *request, rk_ip peer, const rk_networks *proxies) {
+  static const char *const signs[] = {"X-Forwarded-For", "X-Forwarded-Proto", "X-Forwarded-Host",
+                                      "X-Real-IP",       "Forwarded",         "Via"};
+  if (rk_networks_have(proxies, peer)) {
+    item_walk walk = {.request = request, .name = "X-Forwarded-For"};
+    bool says = previous_item(&walk) && parse_forwarded(walk.item, walk.size, &peer);
+    return says ? RK_ROUTE_PROXY : RK_ROUTE_MUTE_PROXY;
+  }
+  for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
+    if (rk_request_header(request, signs[i]))
+      return rk_ip_is_loopback(peer) ? RK_ROUTE_LOCAL_PROXY : RK_ROUTE_CLAIMED_PROXY;
+  return RK_ROUTE_DIRECT;
 }

@@ -31,11 +31,29 @@ const char *rk_request_header(const rk_request *request, const char *name);
 /* Whether the comma-separated headers of that name list `word`, in any case. */
 bool rk_request_lists(const rk_request *request, const char *name, const char *word);
 
+/* Whether Accept-Encoding takes gzip, and weighs no coding at all no higher (RFC 9110, 12.5.3). */
+bool rk_request_prefers_gzip(const rk_request *request);
+
 /* Decodes a parameter of the query. Answers false if it is missing, malformed or too long. */
 bool rk_request_parameter(const rk_request *request, const char *name, char *value, size_t bytes);
 
 /* Whether Origin names the host that was asked: the page came from here. */
 bool rk_request_is_same_origin(const rk_request *request);
+
+/* Whether Origin is `origin`, as an operator may write it: in any case, with its scheme's own port
+ * or without, and with a final "/" or without. */
+bool rk_request_is_from(const rk_request *request, const char *origin);
+
+/* How a request came here, as far as its headers show. */
+typedef enum rk_route {
+  RK_ROUTE_DIRECT,
+  RK_ROUTE_PROXY,         /* One of `proxies`, which says for whom. */
+  RK_ROUTE_MUTE_PROXY,    /* One of them, which does not. */
+  RK_ROUTE_LOCAL_PROXY,   /* One on this machine that is not among them. */
+  RK_ROUTE_CLAIMED_PROXY, /* Anyone else who sends a proxy's headers. */
+} rk_route;
+
+rk_route rk_request_route(const rk_request *request, rk_ip peer, const rk_networks *proxies);
 
 /* Who is asking. X-Forwarded-For is read from its end, and each entry is believed only if one of
  * `proxies` wrote it. */
