@@ -104,6 +104,7 @@ test("the loop runs while files are packed, and past 64 MiB of copies the rest g
 
 test("a stop in the middle of packing is clean", async (t) => {
   const { daemon, web, get } = await serveSite(t, { "level.txt": randomBytes(4 * MIB).toString("hex") });
+  assert.equal(codingOf(await get("level.txt", {}, "HEAD")), "gzip");
   // One version follows another, so that the work outlasts any look at it.
   let asking = true;
   const asker = (async () => {

@@ -32,7 +32,7 @@ struct rk_packs {
   TAILQ_HEAD(by_use, pack) all; /* The one that has been unused for longest is first. */
   TAILQ_HEAD(, pack) queue;
   size_t count;
-  uint64_t bytes, queued_bytes;
+  uint64_t bytes, queued_bytes, kept_ms;
 };
 
 /* A copy that does not save a tenth is not worth its memory. */
@@ -86,7 +86,7 @@ static bool make_room(rk_packs *packs, size_t copies, size_t bytes) {
   for (pack *each = TAILQ_FIRST(&packs->all), *next; each && !has_room(packs, copies, bytes);
        each = next) {
     next = TAILQ_NEXT(each, by_use);
-    if (uv_now(packs->loop) - each->used_ms < RK_PACK_KEPT_SECONDS * UINT64_C(1000)) break;
+    if (uv_now(packs->loop) - each->used_ms < packs->kept_ms) break;
     if (!each->readers && !each->waiters.count) discard(packs, each);
   }
   return has_room(packs, copies, bytes);
@@ -172,9 +172,10 @@ void rk_packs_get(rk_packs *packs, const char *key, const rk_body *plain, rk_pac
   make_next(packs);
 }
 
-rk_packs *rk_packs_create(uv_loop_t *loop) {
+rk_packs *rk_packs_create(uv_loop_t *loop, unsigned kept_seconds) {
   rk_packs *packs = rk_alloc(sizeof *packs);
   packs->loop = loop;
+  packs->kept_ms = kept_seconds * UINT64_C(1000);
   packs->work.data = packs;
   TAILQ_INIT(&packs->all);
   TAILQ_INIT(&packs->queue);

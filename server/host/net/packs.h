@@ -10,9 +10,6 @@ enum {
   RK_PACK_BYTES_MAX = 16 * 1024 * 1024,       /* One copy. */
   RK_PACKS_BYTES_MAX = 64 * 1024 * 1024,      /* All copies, those being made or sent included. */
   RK_PACKS_MAX = 4096,
-  /* A copy used this lately does not make way. So a site too large to keep is not packed without
-   * end. */
-  RK_PACK_KEPT_SECONDS = 60,
   RK_PACK_KEY_BYTES = 160,
 };
 
@@ -21,7 +18,9 @@ typedef struct rk_packs rk_packs;
 /* `packed` is NULL where there is no copy, or else a body that must be sent. */
 typedef void rk_pack_ready(void *context, const rk_body *packed);
 
-rk_packs *rk_packs_create(uv_loop_t *loop);
+/* A copy that was used within `kept_seconds` does not make way for another, so that a site too
+ * large to keep is not packed again without end. */
+rk_packs *rk_packs_create(uv_loop_t *loop, unsigned kept_seconds);
 
 /* Once the loop has run dry. */
 void rk_packs_destroy(rk_packs *packs);

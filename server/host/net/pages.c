@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { SUFFIXED_BYTES_MAX = 16 * 1024 * 1024, TAG_BYTES = 80 };
+enum { SUFFIXED_BYTES_MAX = 16 * 1024 * 1024, TAG_BYTES = 80, PACK_KEPT_SECONDS = 60 };
 
 /* A file that is about to be sent, plain or packed. */
 typedef struct delivery {
@@ -232,7 +232,7 @@ void rk_pages_answer(rk_pages *pages, rk_exchange *exchange, const rk_page_def *
 rk_pages *rk_pages_create(uv_loop_t *loop) {
   rk_pages *pages = rk_alloc(sizeof *pages);
   pages->loop = loop;
-  pages->packs = rk_packs_create(loop);
+  pages->packs = rk_packs_create(loop, PACK_KEPT_SECONDS);
   return pages;
 }
 
