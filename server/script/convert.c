@@ -3,6 +3,7 @@
 #include "schema/buffer.h"
 #include "schema/limits.h"
 #include "schema/text.h"
+#include "script/lists.h"
 
 #include <math.h>
 #include <string.h>
@@ -27,6 +28,7 @@ static void push_table(lua_State *lua, rk_lua_world *home, rk_value value) {
   luaL_checkstack(lua, 8, "the value is nested too deeply");
   bool list = value.type == RK_LIST;
   lua_createtable(lua, list ? (int)value.size : 0, list ? 0 : (int)value.size);
+  if (list) rk_lua_mark_list(lua);
   for (size_t i = 0; i < value.size; i++) {
     if (list) {
       rk_lua_push(lua, home, rk_list_at(value, i));
@@ -47,8 +49,13 @@ void rk_lua_push(lua_State *lua, rk_lua_world *home, rk_value value) {
     case RK_ENTITY: rk_lua_push_entity(lua, home, value.entity); break;
     case RK_LIST:
     case RK_MAP: push_table(lua, home, value); break;
-    case RK_NIL:
-    case RK_FUNCTION: lua_pushnil(lua); break;
+    case RK_NIL: lua_pushnil(lua); break;
+    case RK_FUNCTION:
+      if (rk_growing_list_of(value))
+        rk_lua_push_view(lua, rk_growing_list_of(value), value.size);
+      else
+        lua_pushnil(lua);
+      break;
   }
 }
 
@@ -236,6 +243,26 @@ static bool read_list(reader *in, int index, int key, step *at, rk_value *list) 
   return true;
 }
 
+/* For a table with no key, which may be a view, a list or anything. */
+static bool read_empty(reader *in, int index, step *at, rk_value *value) {
+  lua_State *lua = in->lua;
+  size_t count = 0;
+  *value = rk_lua_is_list(lua, index) ? rk_list() : (rk_value){.type = RK_MAP, .either = true};
+  const rk_growing_list *viewed = rk_lua_open_view(lua, index, &count);
+  if (!viewed) return true;
+  bool read = true;
+  for (at->index = 1; read && at->index <= count; at->index++, lua_pop(lua, 1)) {
+    /* The script may have changed an item that it has read. */
+    bool unread = lua_rawgeti(lua, -1, (lua_Integer)at->index) == LUA_TNIL;
+    rk_value item = unread ? rk_retain(rk_list_at(viewed->items, at->index - 1)) : rk_nil();
+    read = count_item(in) && (unread || read_value(in, lua_gettop(lua), at, &item));
+    rk_list_push(value, item);
+  }
+  lua_pop(lua, 1);
+  if (!read) rk_replace(value, rk_nil());
+  return read;
+}
+
 static bool read_table(reader *in, int index, const step *at, rk_value *value) {
   lua_State *lua = in->lua;
   step inside = {at, lua_topointer(lua, index), .depth = at ? at->depth + 1 : 1};
@@ -247,10 +274,7 @@ static bool read_table(reader *in, int index, const step *at, rk_value *value) {
 
   int key = lua_gettop(lua) + 1;
   lua_pushnil(lua);
-  if (!lua_next(lua, index)) {
-    *value = (rk_value){.type = RK_MAP, .either = true};
-    return true;
-  }
+  if (!lua_next(lua, index)) return read_empty(in, index, &inside, value);
   bool read = lua_type(lua, key) == LUA_TSTRING ? read_map(in, index, key, &inside, value)
                                                 : read_list(in, index, key, &inside, value);
   if (!read) lua_settop(lua, key - 1);

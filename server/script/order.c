@@ -2,6 +2,7 @@
  * pivot that it takes from the clock. These give one order on every run: numbers, then strings,
  * booleans, entities by id, and last tables and functions in the order in which they were made. */
 #include "script/handles.h"
+#include "script/lists.h"
 #include "script/sandbox.h"
 
 #include <math.h>
@@ -49,6 +50,7 @@ static int compare_keys(const void *left, const void *right) {
 
 void rk_push_ordered_keys(lua_State *lua, int index) {
   index = lua_absindex(lua, index);
+  rk_lua_fill_view(lua, index);
   lua_createtable(lua, (int)lua_rawlen(lua, index) & 0xFFFF, 0);
   int found = lua_gettop(lua), count = 0;
   bool sequence = true;
@@ -115,6 +117,7 @@ int rk_ordered_pairs(lua_State *lua) {
 int rk_ordered_next(lua_State *lua) {
   enum { TABLE = 1, AFTER, BEST };
   luaL_checktype(lua, TABLE, LUA_TTABLE);
+  rk_lua_fill_view(lua, TABLE);
   lua_settop(lua, AFTER);
   lua_pushnil(lua);
   bool first = lua_isnil(lua, AFTER);

@@ -1,6 +1,7 @@
 #include "script/sandbox.h"
 
 #include "schema/limits.h"
+#include "script/lists.h"
 #include "script/script.h"
 
 #include <lualib.h>
@@ -118,7 +119,17 @@ void rk_sandbox_guard(lua_State *lua, const char *prefix) {
   lua_replace(lua, real);
 }
 
+static void fill_view(lua_State *lua) { rk_lua_fill_view(lua, 1); }
+
+/* All lists share one metatable, which a script must not change. */
+static void hide_list_metatable(lua_State *lua) {
+  if (!lua_istable(lua, 1) || !rk_lua_is_list(lua, 1)) return;
+  lua_pushnil(lua);
+  lua_replace(lua, 1);
+}
+
 static void check_rawset(lua_State *lua) {
+  fill_view(lua);
   if (luaL_getmetafield(lua, 1, "__newindex") == LUA_TNIL) return;
   if (lua_tocfunction(lua, -1) == guarded_assign)
     luaL_error(lua, "rawset cannot write to the globals or a library");
@@ -128,6 +139,7 @@ static void check_rawset(lua_State *lua) {
 /* Both act when the collector happens to run, and a finalizer runs outside any budget. */
 static void check_setmetatable(lua_State *lua) {
   static const char *const refused[] = {"__gc", "__mode"};
+  fill_view(lua);
   for (size_t i = 0; lua_istable(lua, 2) && i < RK_COUNT(refused); i++) {
     lua_pushstring(lua, refused[i]);
     if (lua_rawget(lua, 2) != LUA_TNIL)
@@ -199,15 +211,27 @@ typedef struct precaution {
 } precaution;
 
 static const precaution precautions[] = {
-    {"_G", "rawset", check_rawset},         {"_G", "setmetatable", check_setmetatable},
-    {"_G", "tonumber", charge_scan},        {"string", "byte", charge_bytes},
-    {"string", "find", rk_charge_find},     {"string", "format", check_format},
-    {"string", "gmatch", rk_charge_gmatch}, {"string", "gsub", rk_charge_gsub},
-    {"string", "match", rk_charge_match},   {"string", "rep", charge_rep},
-    {"table", "concat", charge_concat},     {"table", "insert", charge_insert},
-    {"table", "move", charge_move},         {"table", "remove", charge_remove},
-    {"table", "unpack", charge_unpack},     {"utf8", "codepoint", charge_bytes},
-    {"utf8", "len", charge_scan},           {"utf8", "offset", charge_scan},
+    {"_G", "getmetatable", hide_list_metatable},
+    {"_G", "rawget", fill_view},
+    {"_G", "rawlen", fill_view},
+    {"_G", "rawset", check_rawset},
+    {"_G", "setmetatable", check_setmetatable},
+    {"_G", "tonumber", charge_scan},
+    {"string", "byte", charge_bytes},
+    {"string", "find", rk_charge_find},
+    {"string", "format", check_format},
+    {"string", "gmatch", rk_charge_gmatch},
+    {"string", "gsub", rk_charge_gsub},
+    {"string", "match", rk_charge_match},
+    {"string", "rep", charge_rep},
+    {"table", "concat", charge_concat},
+    {"table", "insert", charge_insert},
+    {"table", "move", charge_move},
+    {"table", "remove", charge_remove},
+    {"table", "unpack", charge_unpack},
+    {"utf8", "codepoint", charge_bytes},
+    {"utf8", "len", charge_scan},
+    {"utf8", "offset", charge_scan},
 };
 
 /* Upvalues: the precaution, and Lua's own function, which has no upvalue and so can run here. */
@@ -274,6 +298,7 @@ static void open_libraries(lua_State *lua) {
   replace(lua, "_G", "tostring", plain_tostring);
   replace(lua, "_G", "xpcall", budgeted_xpcall);
   replace(lua, "string", "dump", NULL);
+  replace(lua, "table", "list", rk_lua_table_list);
   replace(lua, "table", "sort", rk_stable_sort);
   if (!rk_vm_of(lua)->budgeted) return;
   replace(lua, "math", "random", room_random);
@@ -302,6 +327,7 @@ static void guard_globals(lua_State *lua) {
 }
 
 void rk_sandbox_open(lua_State *lua) {
+  rk_lua_lists_open(lua);
   open_libraries(lua);
   for (size_t i = 0; i < RK_COUNT(precautions); i++) {
     lua_getglobal(lua, precautions[i].library);
