@@ -1,5 +1,6 @@
 #include "mechanics/carrying/custody.h"
 
+#include "mechanics/carrying/holds.h"
 #include "mechanics/carrying/ledger.h"
 #include "mechanics/carrying/stations.h"
 #include "mechanics/characters/characters.h"
@@ -33,47 +34,70 @@ static rk_value take_field(rk_world *world, rk_holder *holder, size_t field) {
   return goods;
 }
 
+/* Tells of the goods that recovery has gained from one holder since it held `before`. */
+static void announce(rk_world *world, rk_id holder, size_t before) {
+  size_t count = rk_holder_count(rk_recovery(world)) - before;
+  if (count == 0) return;
+  rk_value event = rk_map();
+  rk_map_set(&event, "count", rk_number((double)count));
+  rk_map_set(&event, "holder", rk_ref(holder));
+  rk_emit(world, rk_literal("cargo.returned"), event);
+}
+
 void rk_custody_take_all(rk_world *world, rk_holder *holder) {
   if (!holder) return;
+  size_t before = rk_holder_count(rk_recovery(world));
   rk_holder_return(world, holder, SIZE_MAX);
   rk_value aside = take_field(world, holder, RK_ASIDE);
   receive(world, rk_recovery(world), aside);
   rk_release(aside);
+  announce(world, holder->entity->id, before);
 }
 
-void rk_custody_finish_returns(rk_world *world) {
-  RK_EACH (entity, world, &rk_returning_trait) {
-    const rk_component *returning = rk_get(entity, &rk_returning_trait);
-    rk_holder *holder = rk_own_holder(entity);
-    if (returning->fields[RK_RETURNING_TICK].number > (double)rk_world_tick(world)) continue;
-    if (holder)
-      rk_holder_return(world, holder, (size_t)returning->fields[RK_RETURNING_COUNT].number);
-    rk_detach(world, entity, &rk_returning_trait);
+static void return_owned(rk_world *world, rk_id owner) {
+  bool fewer_owned =
+      rk_count_with(world, &rk_owner_trait) < rk_count_with(world, &rk_carrier_trait);
+  RK_EACH (entity, world, fewer_owned ? &rk_owner_trait : &rk_carrier_trait) {
+    rk_holder *carrier = entity->personal ? NULL : rk_get(entity, &rk_carrier_trait);
+    bool laden = carrier && (rk_holder_count(carrier) || carrier->fields[RK_ASIDE].size);
+    if (laden && rk_belongs_to(world, entity, owner)) rk_custody_take_all(world, carrier);
   }
+}
+
+/* A character's own goods, and those of the carriers that she owns. */
+static void return_hers(rk_world *world, rk_entity *character) {
+  rk_hold_cancel(world, character->id);
+  rk_custody_take_all(world, rk_own_holder(character));
+  return_owned(world, character->id);
 }
 
 static bool on_going(rk_world *world, rk_entity *entity, rk_value why, rk_error *error) {
   (void)error;
   rk_holder *holder = rk_own_holder(entity);
   /* A store that unloads with its scene goes on the shelf with its goods in it. */
-  if (holder && (rk_is_carrier(holder) || why.number != RK_UNLOADED))
+  bool shelved = holder && !rk_is_carrier(holder) && why.number == RK_UNLOADED;
+  if (entity->personal)
+    return_hers(world, entity);
+  else if (!shelved)
     rk_custody_take_all(world, holder);
   return true;
 }
 
-static bool on_owner_gone(rk_world *world, rk_entity *self, rk_value owner, rk_error *error) {
+static bool on_lapse(rk_world *world, rk_entity *self, rk_value character, rk_error *error) {
   (void)self, (void)error;
-  RK_EACH (entity, world, &rk_owner_trait)
-    if (rk_get(entity, &rk_carrier_trait) && !entity->personal &&
-        rk_belongs_to(world, entity, owner.entity))
-      rk_custody_take_all(world, rk_get(entity, &rk_carrier_trait));
+  rk_hold_cancel(world, character.entity);
+  return_owned(world, character.entity);
   return true;
 }
 
-static bool on_drop(rk_world *world, rk_entity *character, rk_value value, rk_error *error) {
-  (void)value;
-  rk_custody_take_all(world, rk_own_holder(character));
-  return on_owner_gone(world, NULL, rk_ref(character->id), error);
+static bool on_drop(rk_world *world, rk_entity *character, rk_value leaving, rk_error *error) {
+  (void)error;
+  uint64_t ticks = rk_world_ticks(world, rk_carrying_of(world)->hold_seconds);
+  if (ticks == 0 || rk_bool_or(leaving, false))
+    return_hers(world, character);
+  else
+    rk_hold_start(world, character->id, ticks);
+  return true;
 }
 
 static bool on_respawn(rk_world *world, rk_entity *character, rk_value value, rk_error *error) {
@@ -84,20 +108,24 @@ static bool on_respawn(rk_world *world, rk_entity *character, rk_value value, rk
 }
 
 /* Sends the goods among a holder's saved fields to recovery. */
-static void recover_saved(rk_world *world, rk_value fields) {
+static void recover_saved(rk_world *world, rk_id holder, rk_value fields) {
+  if (rk_is_nil(fields)) return;
+  size_t before = rk_holder_count(rk_recovery(world));
   for (const char *const *field = rk_goods_field_names; *field; field++)
     receive(world, rk_recovery(world), rk_map_get(fields, *field));
+  announce(world, holder, before);
 }
 
-static bool on_shelf_lapse(rk_world *world, rk_entity *self, rk_value key, rk_error *error) {
-  (void)self, (void)error;
+static rk_id saved_id(rk_value saved) { return (rk_id)rk_number_or(rk_map_get(saved, "id"), 0); }
+
+static void return_shelved(rk_world *world, rk_value key) {
   rk_value saved = rk_retain(rk_map_find(rk_shelf(world), key));
   rk_value traits = rk_retain(rk_map_get(saved, "traits"));
   bool emptied = false;
   for (const char *const *trait = rk_holder_trait_names; *trait; trait++) {
     rk_value fields = rk_retain(rk_map_get(traits, *trait));
     size_t before = rk_map_count(fields);
-    recover_saved(world, fields);
+    recover_saved(world, saved_id(saved), fields);
     rk_map_remove(&fields, rk_literal("items"));
     rk_map_remove(&fields, rk_literal("aside"));
     if (rk_map_count(fields) < before) {
@@ -109,7 +137,39 @@ static bool on_shelf_lapse(rk_world *world, rk_entity *self, rk_value key, rk_er
   rk_map_set(&saved, "traits", traits);
   if (emptied) rk_shelf_put(world, key, rk_retain(saved));
   rk_release(saved);
+}
+
+static bool on_shelf_lapse(rk_world *world, rk_entity *self, rk_value key, rk_error *error) {
+  (void)self, (void)error;
+  return_shelved(world, key);
   return true;
+}
+
+/* After a hand-over her character is on the shelf, until she is back. */
+static void expire_hold(rk_world *world, rk_id id) {
+  rk_entity *character = rk_entity_find(world, id);
+  if (character) rk_custody_take_all(world, rk_own_holder(character));
+  for (size_t i = 0; !character && i < rk_map_count(rk_shelf(world)); i++) {
+    if (saved_id(rk_map_at(rk_shelf(world), i)) != id) continue;
+    rk_value key = rk_retain(rk_map_key_at(rk_shelf(world), i));
+    return_shelved(world, key);
+    rk_release(key);
+  }
+  return_owned(world, id);
+}
+
+void rk_custody_finish_returns(rk_world *world) {
+  RK_EACH (entity, world, &rk_returning_trait) {
+    const rk_component *returning = rk_get(entity, &rk_returning_trait);
+    rk_holder *holder = rk_own_holder(entity);
+    if (returning->fields[RK_RETURNING_TICK].number > (double)rk_world_tick(world)) continue;
+    size_t before = rk_holder_count(rk_recovery(world));
+    if (holder)
+      rk_holder_return(world, holder, (size_t)returning->fields[RK_RETURNING_COUNT].number);
+    rk_detach(world, entity, &rk_returning_trait);
+    announce(world, entity->id, before);
+  }
+  rk_holds_tend(world, expire_hold);
 }
 
 /* Sorts a restored holder's goods again, by the kinds that today's game installs. */
@@ -140,7 +200,7 @@ static bool after_restore(rk_world *world, rk_entity *entity, rk_value value, rk
   const rk_trait *const traits[] = {&rk_carrier_trait, &rk_store_trait};
   for (size_t i = 0; i < RK_COUNT(traits); i++) {
     rk_value fields = rk_aside_take(world, entity, traits[i]);
-    recover_saved(world, fields);
+    recover_saved(world, entity->id, fields);
     rk_release(fields);
   }
   rk_station_settle(world, entity);
@@ -150,6 +210,7 @@ static bool after_restore(rk_world *world, rk_entity *entity, rk_value value, rk
 static bool on_world_restored(rk_world *world, rk_entity *self, rk_value hand_over,
                               rk_error *error) {
   (void)self;
+  rk_ledger_reweigh(world);
   if (!hand_over.boolean)
     RK_EACH (entity, world, &rk_carrier_trait)
       rk_custody_take_all(world, rk_get(entity, &rk_carrier_trait));
@@ -182,7 +243,7 @@ static bool give_to_character(rk_world *world, rk_entity *character, rk_value se
 
 const rk_listener rk_custody_listeners[] = {{&rk_character_made, give_to_character},
                                             {&rk_character_dropped, on_drop},
-                                            {&rk_character_lapses, on_owner_gone},
+                                            {&rk_character_lapses, on_lapse},
                                             {&rk_character_respawns, on_respawn},
                                             {&rk_entity_going, on_going},
                                             {&rk_entity_restored, after_restore},

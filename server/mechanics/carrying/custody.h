@@ -1,5 +1,5 @@
 /* The world owns every good. Whenever a holder stops holding, its goods go to recovery, oldest
- * first, with no hook and no event. */
+ * first, with no hook and one `cargo.returned`. */
 #pragma once
 
 #include "mechanics/carrying/holder.h"
@@ -7,7 +7,7 @@
 /* Everything in it, with what is kept aside. NULL is no holder. */
 void rk_custody_take_all(rk_world *world, rk_holder *holder);
 
-/* The system that finishes `returnCargo`. */
+/* The system that finishes `returnCargo`, and ends the holds whose time is up. */
 void rk_custody_finish_returns(rk_world *world);
 
 extern const rk_listener rk_custody_listeners[];

@@ -107,6 +107,8 @@ static const rk_shape settings_members[] = {
      .doc = "What a carrier holds, unless it says otherwise.", .fallback = RK_NUMBER_INIT(10)},
     {"returnOnRespawn", RK_SHAPE_BOOL, "A respawn sends her goods to recovery.",
      .fallback = RK_BOOL_INIT(true)},
+    {"holdSeconds", RK_LIKE(rk_seconds_shape), .fallback = RK_NUMBER_INIT(0),
+     .doc = "How long a dropped player keeps her stack, before it goes to recovery."},
     PART("stack", "How pages draw what is carried.",
          {"maxDrawn", RK_SHAPE_NUMBER, .whole = true, .max = RK_HOLDER_GOODS_MAX,
           .fallback = RK_NUMBER_INIT(12)},
@@ -166,6 +168,7 @@ void rk_kinds_declare(rk_game *game, rk_problems *problems) {
   rk_value kinds = rk_map_get(settings, "kinds"), containers = rk_map_get(settings, "containers");
   config->capacity = rk_capacity_of(rk_member(settings_members, settings, "capacity"), 0);
   config->return_on_respawn = rk_bool_or(rk_map_get(settings, "returnOnRespawn"), true);
+  config->hold_seconds = rk_number_or(rk_map_get(settings, "holdSeconds"), 0);
   config->kinds = rk_game_alloc(game, rk_list_count(kinds) * sizeof *config->kinds);
   for (size_t i = 0; i < rk_list_count(kinds); i++)
     declare_kind(game, config, rk_list_at(kinds, i),

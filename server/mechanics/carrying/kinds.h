@@ -13,7 +13,7 @@ typedef struct rk_carrying_config {
   rk_kind *kinds;
   size_t kind_count;
   rk_value kind_indices; /* By name. */
-  double capacity;
+  double capacity, hold_seconds;
   bool return_on_respawn;
 } rk_carrying_config;
 

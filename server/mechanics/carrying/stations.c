@@ -8,11 +8,16 @@
 #include "mechanics/spawning/spawning.h"
 #include "schema/limits.h"
 
-enum { PRESSES_MAX = 8 /* Of one character, in one tick. */ };
+enum {
+  PRESSES_MAX = 8,      /* Of one character, in one tick. */
+  CHECKS_PER_TICK = 16, /* How fast a station goes on asking a check that refuses all its goods. */
+};
 
 typedef struct cache {
   rk_grid overlaps;
   RK_ARRAY(rk_ranked) queue, nearby; /* Scratch, for one run of the system. */
+  uint64_t shortest_ticks;           /* Of any station's interval. */
+  bool shortest_known;
 } cache;
 
 static cache *cache_of(const rk_world *world) {
@@ -30,6 +35,7 @@ static void follow_move(rk_world *world, rk_entity *entity) {
 static void watch_station(rk_world *world, rk_entity *entity) {
   if (rk_world_predicting(world)) return;
   rk_follow_moves(world, follow_move);
+  cache_of(world)->shortest_known = false;
   mark_stale(world, entity);
 }
 
@@ -61,12 +67,20 @@ const rk_trait rk_station_trait = {"cargoStation",
                                    .watch = watch_station};
 
 /* A carrier's dealings with stations. REFUSALS lists the last `cargo.refused` of each station that
- * it stands in, and PRESSES the stations that it pressed on in this tick. */
-enum { READY_TICK, SERVED_AT, REFUSALS, PRESSES };
+ * it stands in, and PRESSES the stations that it pressed on in this tick.
+ *
+ * Its clock runs from MOVED_TICK to READY_TICK, which is the interval of LAST_STATION. A quicker
+ * station cuts that short. WAITS lists `{station, until, refused, detail}` for each station that it
+ * stands in and that waits apart from the clock: a slow one whose interval was cut short, or one
+ * whose check has just refused many goods. */
+enum { READY_TICK, MOVED_TICK, LAST_STATION, SERVED_AT, REFUSALS, WAITS, PRESSES };
 static const rk_shape trade_fields[] = {
     {"readyTick", RK_SHAPE_NUMBER, .fallback = RK_NUMBER_INIT(0)},
+    {"movedTick", RK_SHAPE_NUMBER, .fallback = RK_NUMBER_INIT(0)},
+    {"lastStation", RK_SHAPE_ENTITY},
     {"servedAt", RK_SHAPE_NUMBER, .fallback = RK_NUMBER_INIT(0)},
     {"refusals", RK_SHAPE_LIST, .fallback = RK_LIST_INIT},
+    {"waits", RK_SHAPE_LIST, .fallback = RK_LIST_INIT},
     {"presses", RK_SHAPE_LIST, .fallback = RK_LIST_INIT},
     {0}};
 static const rk_trait trade_trait = {"$trade", RK_FIELDS(trade_fields), .stream = RK_STREAM_NONE,
@@ -139,7 +153,7 @@ static rk_cargo_result trade(rk_world *world, rk_entity *station, rk_holder *sto
   rk_holder *stack = rk_get(carrier, &rk_carrier_trait);
   bool giving = gives(rk_get(station, &rk_station_trait));
   rk_transfer_def def = {giving ? store : stack, giving ? stack : store, all ? 0 : 1,
-                         .station = station};
+                         .station = station, .alike_checked_once = true};
   rk_cargo_result result;
   rk_error error;
   RK_ASSERT(rk_transfer(world, &def, &result, &error));
@@ -156,18 +170,38 @@ static rk_value refusal_event(const rk_entity *carrier, const rk_entity *station
   return event;
 }
 
-static rk_id station_of(rk_value refusal) { return rk_map_get(refusal, "station").entity; }
+/* A note is an item of REFUSALS or WAITS. */
+static rk_id station_of(rk_value note) { return rk_map_get(note, "station").entity; }
 
-/* Where the station's last refusal lies in the list, or the list's count. */
-static size_t find_refusal(const rk_component *dealings, const rk_entity *station) {
-  size_t at = 0, count = rk_list_count(dealings->fields[REFUSALS]);
-  while (at < count && station_of(rk_list_at(dealings->fields[REFUSALS], at)) != station->id) at++;
+/* Where the station's note lies in the list, or the list's count. */
+static size_t find_note(const rk_component *dealings, size_t field, rk_id station) {
+  size_t at = 0, count = rk_list_count(dealings->fields[field]);
+  while (at < count && station_of(rk_list_at(dealings->fields[field], at)) != station) at++;
   return at;
+}
+
+static void forget_note(rk_world *world, rk_component *dealings, size_t field, rk_id station) {
+  size_t at = find_note(dealings, field, station);
+  if (at < rk_list_count(dealings->fields[field]))
+    rk_splice(world, dealings, field, at, 1, NULL, 0);
+}
+
+/* `refusal` is NULL for a station that waits out its interval. */
+static void add_wait(rk_world *world, rk_component *dealings, rk_id station, double until,
+                     const rk_cargo_result *refusal) {
+  rk_value wait = rk_map();
+  rk_map_set(&wait, "detail", refusal ? rk_retain(refusal->detail) : rk_nil());
+  rk_map_set(&wait, "refused", rk_bool(refusal));
+  rk_map_set(&wait, "station", rk_ref(station));
+  rk_map_set(&wait, "until", rk_number(until));
+  forget_note(world, dealings, WAITS, station);
+  rk_splice(world, dealings, WAITS, 0, 0, &wait, 1);
+  rk_release(wait);
 }
 
 static void report_if_new(rk_world *world, rk_component *dealings, const rk_entity *station,
                           const rk_cargo_result *result) {
-  size_t at = find_refusal(dealings, station);
+  size_t at = find_note(dealings, REFUSALS, station->id);
   rk_value last = rk_list_at(dealings->fields[REFUSALS], at);
   if (rk_equal(rk_map_get(last, "reason"), rk_refusal_name(result->refusal)) &&
       rk_equal(rk_map_get(last, "detail"), result->detail))
@@ -191,34 +225,76 @@ static void find_nearby(rk_world *world, cache *own, rk_entity *carrier) {
   rk_rank(own->nearby.items, own->nearby.count);
 }
 
-static void forget_those_left(rk_world *world, const cache *own, rk_component *dealings) {
-  for (size_t i = rk_list_count(dealings->fields[REFUSALS]); i-- > 0;) {
-    rk_id station = station_of(rk_list_at(dealings->fields[REFUSALS], i));
+static void forget_those_left(rk_world *world, const cache *own, rk_component *dealings,
+                              size_t field) {
+  for (size_t i = rk_list_count(dealings->fields[field]); i-- > 0;) {
+    rk_id station = station_of(rk_list_at(dealings->fields[field], i));
     size_t at = 0;
     while (at < own->nearby.count && own->nearby.items[at].entity->id != station) at++;
-    if (at == own->nearby.count) rk_splice(world, dealings, REFUSALS, i, 1, NULL, 0);
+    if (at == own->nearby.count) rk_splice(world, dealings, field, i, 1, NULL, 0);
   }
+}
+
+static uint64_t interval_ticks(const rk_world *world, const rk_entity *station) {
+  return rk_world_ticks(world,
+                        rk_get(station, &rk_station_trait)->fields[RK_STATION_INTERVAL].number);
+}
+
+/* Whether the carrier's clock lets it trade at a station with that interval. */
+static bool is_ready(const rk_world *world, const rk_component *dealings, uint64_t ticks) {
+  double now = (double)rk_world_tick(world);
+  return dealings->fields[READY_TICK].number <= now ||
+         dealings->fields[MOVED_TICK].number + (double)ticks <= now;
+}
+
+static void restart_clock(rk_world *world, rk_component *dealings, rk_id station, uint64_t ticks) {
+  double now = (double)rk_world_tick(world), ready = dealings->fields[READY_TICK].number;
+  rk_id last = dealings->fields[LAST_STATION].entity;
+  /* Standing in a quick station as well must not speed up a slow one. */
+  if (ready > now && last != station) add_wait(world, dealings, last, ready, NULL);
+  forget_note(world, dealings, REFUSALS, station);
+  rk_write(world, dealings, LAST_STATION, rk_ref(station));
+  rk_write(world, dealings, MOVED_TICK, rk_number(now));
+  rk_write(world, dealings, READY_TICK, rk_number(now + (double)ticks));
+}
+
+/* Returns false, and no result, where the carrier must wait before the station is asked. */
+static bool try_station(rk_world *world, rk_component *dealings, rk_entity *station,
+                        rk_holder *store, rk_cargo_result *result) {
+  uint64_t now = rk_world_tick(world), ticks = interval_ticks(world, station);
+  if (!is_ready(world, dealings, ticks)) return false;
+  rk_value wait = rk_list_at(dealings->fields[WAITS], find_note(dealings, WAITS, station->id));
+  if (!rk_is_nil(wait) && rk_map_get(wait, "until").number > (double)now) {
+    if (!rk_map_get(wait, "refused").boolean) return false;
+    *result = (rk_cargo_result){rk_list(), RK_REFUSED, rk_retain(rk_map_get(wait, "detail"))};
+    return true;
+  }
+  if (!rk_is_nil(wait)) forget_note(world, dealings, WAITS, station->id);
+  *result = trade(world, station, store, dealings->entity, ticks == 0);
+  uint64_t rest = result->checks / CHECKS_PER_TICK;
+  if (rest > ticks) rest = ticks;
+  if (result->items.size > 0)
+    restart_clock(world, dealings, station->id, ticks);
+  else if (result->refusal == RK_REFUSED && rest > 1)
+    add_wait(world, dealings, station->id, (double)(now + rest), result);
+  return true;
 }
 
 /* The nearest station that can move a good does. When none can, the nearest says why. */
 static bool trade_by_overlap(rk_world *world, const cache *own, rk_component *dealings) {
   rk_cargo_result first = {0};
   const rk_entity *nearest = NULL;
-  bool moved = false;
+  bool moved = false, all_asked = true;
   for (size_t i = 0; !moved && i < own->nearby.count; i++) {
     rk_entity *station = own->nearby.items[i].entity;
     rk_holder *store = store_for(world, station, dealings->entity);
+    rk_cargo_result result;
     if (!store) continue;
-    uint64_t ticks = rk_world_ticks(
-        world, rk_get(station, &rk_station_trait)->fields[RK_STATION_INTERVAL].number);
-    rk_cargo_result result = trade(world, station, store, dealings->entity, ticks == 0);
-    moved = result.items.size > 0;
-    if (moved) {
-      size_t at = find_refusal(dealings, station);
-      if (at < rk_list_count(dealings->fields[REFUSALS]))
-        rk_splice(world, dealings, REFUSALS, at, 1, NULL, 0);
-      rk_write(world, dealings, READY_TICK, rk_number((double)(rk_world_tick(world) + ticks)));
+    if (!try_station(world, dealings, station, store, &result)) {
+      all_asked = false;
+      continue;
     }
+    moved = result.items.size > 0;
     if (nearest || moved) {
       rk_cargo_result_free(&result);
     } else {
@@ -226,7 +302,7 @@ static bool trade_by_overlap(rk_world *world, const cache *own, rk_component *de
       first = result;
     }
   }
-  if (nearest && !moved) report_if_new(world, dealings, nearest, &first);
+  if (nearest && !moved && all_asked) report_if_new(world, dealings, nearest, &first);
   rk_cargo_result_free(&first);
   return moved;
 }
@@ -250,8 +326,23 @@ static bool trade_by_presses(rk_world *world, rk_component *dealings) {
   return moved;
 }
 
-static bool is_ready(const rk_world *world, const rk_component *dealings) {
-  return dealings->fields[READY_TICK].number <= (double)rk_world_tick(world);
+/* It spares a carrier whose clock is running the search for stations. */
+static uint64_t shortest_interval(rk_world *world, cache *own) {
+  if (own->shortest_known) return own->shortest_ticks;
+  own->shortest_known = true;
+  own->shortest_ticks = UINT64_MAX;
+  RK_EACH (station, world, &rk_station_trait) {
+    uint64_t ticks = interval_ticks(world, station);
+    if (ticks < own->shortest_ticks && !takes_press(rk_get(station, &rk_station_trait)))
+      own->shortest_ticks = ticks;
+  }
+  return own->shortest_ticks;
+}
+
+static bool is_ready_nearby(const rk_world *world, const cache *own, const rk_component *dealings) {
+  for (size_t i = 0; i < own->nearby.count; i++)
+    if (is_ready(world, dealings, interval_ticks(world, own->nearby.items[i].entity))) return true;
+  return false;
 }
 
 static void run_stations(rk_world *world) {
@@ -261,13 +352,16 @@ static void run_stations(rk_world *world) {
   RK_EACH (carrier, world, &rk_carrier_trait) {
     rk_component *dealings = rk_get(carrier, &trade_trait);
     bool pressed = dealings && dealings->fields[PRESSES].size;
-    if (dealings && !pressed && !is_ready(world, dealings) && dealings->fields[REFUSALS].size == 0)
+    if (dealings && !pressed && dealings->fields[REFUSALS].size == 0 &&
+        dealings->fields[WAITS].size == 0 &&
+        !is_ready(world, dealings, shortest_interval(world, own)))
       continue;
     find_nearby(world, own, carrier);
     if (!dealings && own->nearby.count == 0) continue;
     dealings = rk_attach(world, carrier, &trade_trait);
-    forget_those_left(world, own, dealings);
-    if (pressed || (own->nearby.count && is_ready(world, dealings)))
+    forget_those_left(world, own, dealings, REFUSALS);
+    forget_those_left(world, own, dealings, WAITS);
+    if (pressed || is_ready_nearby(world, own, dealings))
       RK_PUSH(own->queue, (rk_ranked){dealings->fields[SERVED_AT].number, carrier});
   }
 
@@ -276,10 +370,8 @@ static void run_stations(rk_world *world) {
   for (size_t i = 0; i < own->queue.count; i++) {
     rk_component *dealings = rk_get(own->queue.items[i].entity, &trade_trait);
     bool moved = trade_by_presses(world, dealings);
-    if (is_ready(world, dealings)) {
-      find_nearby(world, own, dealings->entity);
-      moved |= trade_by_overlap(world, own, dealings);
-    }
+    find_nearby(world, own, dealings->entity);
+    moved |= trade_by_overlap(world, own, dealings);
     double turn = (double)i / (double)own->queue.count;
     if (moved) rk_write(world, dealings, SERVED_AT, rk_number((double)rk_world_tick(world) + turn));
   }

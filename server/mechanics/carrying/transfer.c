@@ -2,6 +2,8 @@
 
 #include "mechanics/carrying/ledger.h"
 #include "mechanics/carrying/stations.h"
+#include "schema/id_map.h"
+#include "world/growing_list.h"
 
 static const char *const refusal_names[] = {"unknown-cargo", "empty",      "not-accepted",
                                             "carrier-full",  "store-full", "mixed",
@@ -52,6 +54,9 @@ typedef struct transfer {
   const rk_transfer_def *def;
   rk_cargo_result *result;
   RK_ARRAY(size_t) places;
+  rk_value context;          /* For the check. Each call reuses it. */
+  rk_growing_list *accepted; /* NULL where the game has no check. */
+  rk_id_map refused_goods;   /* By address, since a good was last accepted. */
   bool offered, acceptable, full, mixed, refused, hook_threw;
 } transfer;
 
@@ -71,18 +76,17 @@ static bool has_hook(const transfer *self, int hook) {
          rk_rules_find(rk_world_rules(self->world), &rk_transfer_rule_points[hook], rk_nil(), 0);
 }
 
-/* Runs the game's functions until one refuses, and answers whether none did. */
-static bool pass_hook(transfer *self, int hook, rk_value item) {
-  const rk_transfer_def *def = self->def;
-  const rk_rule_point *point = &rk_transfer_rule_points[hook];
+static rk_value context_of(const rk_transfer_def *def) {
   rk_value context = ends_of(def);
   if (rk_is_carrier(def->from) || rk_is_carrier(def->to))
     name_holder(&context, rk_literal("carrier"), rk_is_carrier(def->from) ? def->from : def->to);
   if (def->station) rk_map_set(&context, "station", rk_ref(def->station->id));
-  if (hook == CHECK) rk_map_set(&context, "item", rk_retain(item));
-  rk_map_put(&context, hook == CHECK ? rk_literal("accepted") : rk_literal("items"),
-             rk_retain(self->result->items));
+  return context;
+}
 
+/* Runs the game's functions until one refuses, and returns whether none did. */
+static bool pass_hook(transfer *self, int hook, rk_value context) {
+  const rk_rule_point *point = &rk_transfer_rule_points[hook];
   unsigned earlier =
       rk_restrict(self->world, hook == CHECK ? RK_READ_ONLY | RK_TENTATIVE : RK_TENTATIVE);
   const rk_callback *code = NULL;
@@ -99,8 +103,40 @@ static bool pass_hook(transfer *self, int hook, rk_value item) {
     rk_release(answer);
   }
   rk_unrestrict(self->world, earlier);
-  rk_release(context);
   self->refused |= !passed;
+  return passed;
+}
+
+static uint64_t generator_state(rk_world *world) {
+  rk_mark mark = rk_begin(world);
+  rk_commit(world, mark);
+  return mark.random;
+}
+
+static bool pass_check(transfer *self, rk_value good) {
+  uint64_t address = (uintptr_t)good.items, generator = generator_state(self->world);
+  if (rk_id_map_get(&self->refused_goods, address)) return false;
+  if (rk_is_nil(self->context)) self->context = context_of(self->def);
+  rk_map_set(&self->context, "accepted", rk_growing_list_view(self->accepted));
+  rk_map_set(&self->context, "item", rk_retain(good));
+  self->result->checks++;
+  if (pass_hook(self, CHECK, self->context)) {
+    rk_list_push(&self->accepted->items, rk_retain(good));
+    rk_id_map_free(&self->refused_goods);
+    return true;
+  }
+  /* A check that draws from `math.random` may say something else of the next good. */
+  if (self->def->alike_checked_once && good.size == 1 && generator == generator_state(self->world))
+    rk_id_map_put(&self->refused_goods, address, self);
+  return false;
+}
+
+static bool pass_on_transfer(transfer *self) {
+  if (!has_hook(self, ON_TRANSFER)) return true;
+  rk_value context = context_of(self->def);
+  rk_map_set(&context, "items", rk_retain(self->result->items));
+  bool passed = pass_hook(self, ON_TRANSFER, context);
+  rk_release(context);
   return passed;
 }
 
@@ -113,7 +149,6 @@ static void choose(transfer *self) {
            *chosen = &self->result->items;
   size_t room = def->to ? rk_holder_room(def->to) : SIZE_MAX,
          offered = rk_holder_offered(def->from);
-  bool checked = has_hook(self, CHECK);
   const rk_items *skipped = NULL; /* A run of one good is filtered once. */
   for (size_t nth = 0;
        nth < offered && !self->hook_threw && !(def->count && chosen->size == def->count); nth++) {
@@ -133,7 +168,10 @@ static void choose(transfer *self) {
       continue;
     }
     skipped = NULL;
-    if (checked && !pass_hook(self, CHECK, good)) continue;
+    if (self->accepted && !pass_check(self, good)) {
+      if (rk_id_map_get(&self->refused_goods, (uintptr_t)good.items)) skipped = good.items;
+      continue;
+    }
     rk_list_push(chosen, rk_retain(good));
     RK_PUSH(self->places, place);
   }
@@ -155,7 +193,7 @@ static rk_refusal why_the_rest_stayed(const transfer *self) {
 static bool restamp(transfer *self, rk_error *error) {
   rk_world *world = self->world;
   rk_holder *to = self->def->to;
-  rk_value *goods = &self->result->items;
+  rk_value *goods = &self->result->items, stamped = rk_list();
   unsigned earlier = rk_restrict(world, RK_TENTATIVE);
   bool done = true;
   for (size_t i = 0; done && i < goods->size; i++) {
@@ -163,11 +201,12 @@ static bool restamp(transfer *self, rk_error *error) {
     done = rk_invoke(world, self->def->data, &good, 1, &data, error) &&
            rk_good_make(world, rk_kind_find(rk_carrying_of(world), rk_good_name(good)), data,
                         &landed, error);
-    if (done) rk_list_splice(goods, i, 1, &landed, 1);
-    rk_release(landed);
+    rk_list_push(&stamped, landed);
     rk_release(data);
   }
   rk_unrestrict(world, earlier);
+  done = done && rk_ledger_restamped(world, *goods, stamped, error);
+  rk_replace(goods, stamped);
   if (!done) return false;
   rk_value bound = rk_holder_bound_kind(to, rk_list_at(*goods, 0));
   bool fits = to->entity->alive && rk_get(to->entity, to->trait) == to &&
@@ -195,7 +234,11 @@ bool rk_transfer(rk_world *world, const rk_transfer_def *def, rk_cargo_result *r
                  rk_error *error) {
   transfer self = {world, def, result};
   *result = (rk_cargo_result){.items = rk_list()};
+  if (has_hook(&self, CHECK)) self.accepted = rk_growing_list_create();
   choose(&self);
+  rk_release(self.context);
+  rk_growing_list_release(self.accepted);
+  rk_id_map_free(&self.refused_goods);
   result->refusal = why_the_rest_stayed(&self);
   bool stands = !self.hook_threw, sound = true;
   if (stands && self.places.count) {
@@ -203,7 +246,7 @@ bool rk_transfer(rk_world *world, const rk_transfer_def *def, rk_cargo_result *r
     rk_holder_take(world, def->from, self.places.items, self.places.count);
     sound = !def->data || restamp(&self, error);
     if (sound) land(&self);
-    stands = sound && (!has_hook(&self, ON_TRANSFER) || pass_hook(&self, ON_TRANSFER, rk_nil()));
+    stands = sound && pass_on_transfer(&self);
     if (stands)
       rk_commit(world, mark);
     else

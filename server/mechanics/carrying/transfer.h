@@ -28,6 +28,7 @@ typedef struct rk_cargo_result {
   rk_value items; /* As they landed, in the order taken. */
   rk_refusal refusal;
   rk_value detail;
+  size_t checks; /* The goods that `checkCargoTransfer` was asked about. */
 } rk_cargo_result;
 
 void rk_cargo_result_free(rk_cargo_result *result);
@@ -38,6 +39,9 @@ typedef struct rk_transfer_def {
   rk_value filter;
   const rk_entity *station; /* Its `accepts` holds. */
   const rk_callback *data;  /* Gives the data that each good lands with. */
+  /* For a station, which asks again and again. A check cannot write, so its refusal of a good with
+   * no data stands for the others of that kind, until it accepts something. */
+  bool alike_checked_once;
 } rk_transfer_def;
 
 /* It fails only where `data` does, and then nothing has moved. */

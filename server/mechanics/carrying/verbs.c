@@ -1,6 +1,7 @@
 /* Carrying as scripts and game.json see it: its verbs, and the table of the mechanic. */
 #include "mechanics/carrying/carrying.h"
 #include "mechanics/carrying/custody.h"
+#include "mechanics/carrying/holds.h"
 #include "mechanics/carrying/ledger.h"
 #include "mechanics/carrying/transfer.h"
 #include "schema/limits.h"
@@ -77,13 +78,14 @@ static bool add_cargo(rk_call *call) {
   rk_value inputs = call->args[1];
   bool many = rk_is_list(inputs);
   rk_cargo_result result = {rk_list(), many && inputs.size == 0 ? RK_EMPTY : RK_NOT_REFUSED};
-  for (size_t i = 0; i < (many ? inputs.size : 1); i++) {
-    if (add_one(call, holder, many ? rk_list_at(inputs, i) : inputs, &result)) continue;
+  bool sound = true;
+  for (size_t i = 0; sound && i < (many ? inputs.size : 1); i++)
+    sound = add_one(call, holder, many ? rk_list_at(inputs, i) : inputs, &result);
+  if (!sound || !rk_ledger_made(call->world, result.items, call->error)) {
     rk_cargo_result_free(&result);
     return false;
   }
   rk_holder_put(call->world, holder, result.items);
-  rk_ledger_made(call->world, result.items);
   return answer(call, &result);
 }
 
@@ -261,15 +263,20 @@ const rk_mechanic rk_carrying_mechanic = {
         {"carryMix", RK_LIKE(rk_mix_shape),
          .doc = "With \"one-kind\", she carries one kind at a time."},
         {"carryPlacement", RK_LIKE(rk_placement_shape), .doc = "Where pages draw her stack."}),
-    .traits = (const rk_trait *const[]){&rk_carrier_trait, &rk_store_trait, &rk_recovery_trait,
-                                        &rk_returning_trait, &rk_ledger_trait, NULL},
+    .traits =
+        (const rk_trait *const[]){&rk_carrier_trait, &rk_store_trait, &rk_recovery_trait,
+                                  &rk_returning_trait, &rk_ledger_trait, &rk_holds_trait, NULL},
     .systems = (const rk_system[]){{"carrying.returns", 100, rk_custody_finish_returns}, {0}},
     .verbs = verbs,
     .topics =
-        (const rk_topic[]){{"cargo.moved", "One good has moved. Either end is nil for recovery.",
-                            RK_MEMBERS({"from", RK_SHAPE_ENTITY}, {"to", RK_SHAPE_ENTITY},
-                                       {"item", RK_LIKE(rk_good_shape), .required = true})},
-                           {0}},
+        (const rk_topic[]){
+            {"cargo.moved", "One good has moved. Either end is nil for recovery.",
+             RK_MEMBERS({"from", RK_SHAPE_ENTITY}, {"to", RK_SHAPE_ENTITY},
+                        {"item", RK_LIKE(rk_good_shape), .required = true})},
+            {"cargo.returned", "A holder's goods have gone to recovery.",
+             RK_MEMBERS({"holder", RK_SHAPE_ENTITY, "It may be gone.", .required = true},
+                        {"count", RK_SHAPE_NUMBER, .required = true})},
+            {0}},
     .rule_points = rk_transfer_rule_points,
     .listeners = rk_custody_listeners,
     .config_bytes = sizeof(rk_carrying_config),

@@ -333,3 +333,37 @@ test("returnCargo answers the goods that will go, as every write does", function
   world:addCargo(mia, k.load("cod eel"))
   expect(world:returnCargo(mia), { count = 2, items = k.load("cod eel") })
 end)
+
+test("a room's goods meet their limit where they are made, and a full room still returns and saves them", function()
+  local options = k.with({ k.store("hold", 0) })
+  local mia, world, room, player = k.start({ k.store("hold", 0) })
+  local zeros, batch = {}, {}
+  for n = 1, 500 do
+    zeros[n] = 0
+  end
+  local heavy = { cargo = "cod", data = { z = zeros } }
+  for n = 1, 1000 do
+    batch[n] = heavy
+  end
+  world:addCargo(mia, { heavy, heavy })
+  world:addCargo("hold", k.load("eel"))
+  for _ = 1, 12 do
+    world:addCargo(world, batch)
+  end
+  k.fails(function() world:addCargo(world, batch) end, "addCargo", "96 MiB", "Recovery holds 12000")
+  while pcall(world.addCargo, world, world, heavy) do
+  end
+  local full = world:countCargo(world)
+  local function stamp() return heavy.data end
+  world:addCargo("hold", k.load("eel"))
+  k.fails(function() world:moveCargo({ from = "hold", to = world, data = stamp }) end, "96 MiB")
+  expect({ world:countCargo(world), k.held(world, "hold") }, { full, "eel eel" })
+
+  player:leave()
+  room:close()
+  world = open(options).world
+  expect(world:countCargo(world), full + 2)
+  k.fails(function() world:addCargo(world, heavy) end, "96 MiB")
+  world:removeCargo(world)
+  expect(world:addCargo(world, heavy).count, 1)
+end)

@@ -368,3 +368,32 @@ test("destinations go by the distance to each edge, and do not ask the game's ch
   )
   expect(k.join(world:findCargoDestinations(mia), "kind"), "lagoon pail")
 end)
+
+test("after a slow station, she waits no longer than the next one's own interval", function()
+  local mia, world, room = dock(
+    { k.giver("well", 0, { intervalSeconds = 30 }), k.taker("stall", 10, { intervalSeconds = 0.5 }) },
+    { well = "cod*3" }
+  )
+  room:tick(1)
+  k.stand(world, mia, 10)
+  room:tick(29)
+  expect(k.held(world, "stall"), "")
+  room:tick(1)
+  expect(k.held(world, "stall"), "cod")
+end)
+
+test("a quick station that she also stands in neither waits for a slow one nor speeds it up", function()
+  local _, world, room = dock({ k.giver("well", 0, { intervalSeconds = 2 }), k.taker("stall", 1) }, { well = "cod*9" })
+  room:tick(120)
+  expect({ world:countCargo("well"), world:countCargo("stall") }, { 8, 1 })
+  room:tick(1)
+  expect(world:countCargo("well"), 7)
+end)
+
+test("a slow station that is made quick does not keep her waiting", function()
+  local mia, world, room = dock({ k.giver("well", 0, { intervalSeconds = 30 }) }, { well = "cod*3" })
+  room:step(1)
+  world:set("well", "cargoStation", { intervalSeconds = 0.5 })
+  room:tick(1)
+  expect(world:countCargo(mia), 2)
+end)

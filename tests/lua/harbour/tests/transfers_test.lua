@@ -245,3 +245,90 @@ test("a worker's sale pays the wallet of whoever owns the worker", function()
   room:step(1)
   expect(mia:get("wallet").coins, 8)
 end)
+
+test("a check passes 10,000 goods within one call's budget, and sees those before each", function()
+  local _, world, room = k.start({ k.store("hold", 0), k.store("keg", 0) }, {
+    rules = [[
+    game.checkCargoTransfer(function(_, context)
+      local accepted, n = context.accepted, context.item.data.n
+      assert(#accepted == n - 1 and (n == 1 or accepted[#accepted].data.n == n - 1))
+    end)
+    game.on("pour", function(world) world:moveCargo({ from = "hold", to = "keg" }) end)
+  ]],
+  })
+  local goods = {}
+  for n = 1, 10000 do
+    goods[n] = { cargo = "cod", data = { n = n } }
+  end
+  world:addCargo("hold", goods)
+  world:emit("pour", {})
+  room:tick(1)
+  expect({ world:countCargo("keg"), room:errors() }, { 10000, {} })
+end)
+
+for name, use in pairs({
+  ipairs = "local n = 0 for _ in ipairs(a) do n = n + 1 end return n",
+  pairs = "local n = 0 for _ in pairs(a) do n = n + 1 end return n",
+  next = "return next(a) and #a or 0",
+  rawlen = "return rawlen(a)",
+  rawget = "return rawget(a, #a) and #a or 0",
+  unpack = "return select('#', table.unpack(a))",
+  insert = "table.insert(a, 1, { cargo = 'rope' }) return #a - 1",
+  remove = "local n = 0 while a[1] do n = n + 1 table.remove(a) end return n",
+  sort = "table.sort(a, function(x, y) return x.cargo < y.cargo end) return #a",
+  edit = "for i = 1, #a do assert(a[i].cargo ~= 'x') a[i].cargo = 'x' assert(a[i].cargo == 'x') end return #a",
+  metatables = "assert(type(a) == 'table' and getmetatable(a) == nil) return #setmetatable(a, {})",
+  ["a verb"] = "local tags = a[1] and { cargo = a } assert(not tags or select(2, "
+    .. "pcall(world.countCargo, world, world, tags)):find('item 1')) return #a",
+}) do
+  test("each check's accepted is a list of its own, under " .. name, function()
+    local mia, world, room = market(
+      ("game.checkCargoTransfer(function(world, context) local a = context.accepted "
+        .. "local n = (function() %s end)() if n >= 3 then return { detail = 'n=' .. n } end end)"):format(use),
+      "cod eel cod eel cod"
+    )
+    local result = world:moveCargo({ from = mia, to = "stall" })
+    expect({ k.held(world, "stall"), result.detail, room:errors() }, { "cod eel cod", "n=3", {} })
+  end)
+end
+
+--- A shop whose check refuses until Mia has a coin.
+local function shop(goods, check)
+  local mia, world, room = k.start({ k.giver("shop", 0, { intervalSeconds = 0.5 }) }, {
+    rules = ([[game.checkCargoTransfer(function(_, context)
+      if context.carrier:get("wallet").coins == 0 and %s then return { detail = "No coin" } end
+    end)]]):format(check or "true"),
+  })
+  world:addCargo("shop", goods)
+  k.stand(world, mia, 0)
+  return mia, world, room
+end
+
+test("a station asks a refusing check once for each kind, and sees a change of mind in the next tick", function()
+  local mia, world, room = shop(k.load("cod*4000 eel cod eel*4000"), "not print('asked')")
+  room:tick(1)
+  expect({ #room:warnings(), k.refusals(room) }, { 2, "refused" })
+  world:addCoins(mia, 1)
+  room:tick(1)
+  expect(k.held(world, mia), "cod")
+end)
+
+test("a check that draws lots is asked about each good", function()
+  local mia, world, room = shop(k.load("cod*500"), "math.random() < 0.95")
+  room:tick(1)
+  expect(k.held(world, mia), "cod")
+end)
+
+test("a station that is refused many different goods waits, but no longer than its interval", function()
+  local goods = {}
+  for n = 1, 600 do
+    goods[n] = { cargo = "cod", data = { n = n } }
+  end
+  local mia, world, room = shop(goods)
+  room:tick(1)
+  world:addCoins(mia, 1)
+  room:tick(29)
+  expect({ k.held(world, mia), k.refusals(room) }, { "", "refused" })
+  room:tick(1)
+  expect(k.held(world, mia), "cod")
+end)
