@@ -23,7 +23,18 @@ groups:
       - alert: RoomkeepRecordRefused
         expr: increase(roomkeep_rooms_refused_total[10m]) > 0
         labels: { severity: page }
-        annotations: { summary: "{{ $labels.instance }} refused a damaged or newer record." }
+        annotations: { summary: "{{ $labels.instance }} could not read or write a record." }
+
+      - alert: RoomkeepStoreFull
+        expr: roomkeep_store_full == 1
+        labels: { severity: page }
+        annotations: { summary: "{{ $labels.instance }} has no space for new guests and their rooms." }
+
+      - alert: RoomkeepStoreFilling
+        expr: roomkeep_store_bytes / roomkeep_store_limit_bytes > 0.8
+        for: 10m
+        labels: { severity: ticket }
+        annotations: { summary: "The store of {{ $labels.instance }} is at over 80% of its limit." }
 
       - alert: RoomkeepCheckpointsLate
         expr: roomkeep_checkpoint_age_seconds > 5

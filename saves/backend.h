@@ -18,7 +18,8 @@ enum {
 typedef enum rk_batch_outcome {
   RK_BATCH_DONE,
   RK_BATCH_AWAY,
-  RK_BATCH_SPOILT, /* Nothing landed, and the fault may lie with one request. */
+  RK_BATCH_SPOILT, /* Nothing landed, but smaller batches may: a deadlock, or too little memory. */
+  RK_BATCH_REJECTED, /* Nothing landed, and the fault lies with what a request holds or names. */
 } rk_batch_outcome;
 
 typedef struct rk_backend {

@@ -5,7 +5,6 @@
 
 #include <cjson/cJSON.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <string.h>
 
 enum {
@@ -13,8 +12,12 @@ enum {
   SILENCE_BYTES_PER_MS = 1000 /* with more time for a large batch. */
 };
 
+/* The server drops a connection that sends it a message of 1 GiB. */
+enum { BATCH_BYTES_MAX = 1000 * 1024 * 1024 };
+
 typedef struct wire_batch {
   rk_buffer json, records;
+  bool sweeps;
 } wire_batch;
 
 static void put_text(rk_buffer *json, const char *before, const char *text) {
@@ -107,6 +110,7 @@ static wire_batch write_batch(rk_postgres *store, const rk_store_request *reques
   if (connected_ms > RK_STORE_SWEEP_MS &&
       (!store->swept_ms || now_ms - store->swept_ms > RK_STORE_SWEEP_MS)) {
     store->swept_ms = now_ms;
+    batch.sweeps = true;
     rk_buffer_printf(&batch.json, ",\"sweep_ms\":%d", RK_STORE_RECEIPT_MS);
   }
   for (size_t i = 0; i < count; i++) {
@@ -180,20 +184,45 @@ static bool read_answers(const PGresult *row, rk_store_result *results, size_t c
   return done == count;
 }
 
-/* Bad data, a limit, a deadlock or a damaged page. */
-static bool may_be_one_request(const char *state) {
-  static const char *const classes[] = {"21", "22", "23", "40", "54", "XX", "53200"};
-  for (size_t i = 0; i < RK_COUNT(classes); i++)
-    if (strncmp(state, classes[i], strlen(classes[i])) == 0) return true;
-  return false;
+/* By the SQLSTATE classes of the manual's appendix A. A trigger may raise a code of its own, so
+ * this lists what is the fault of the server or its set-up, and the rest is the request's. */
+static rk_batch_outcome outcome_of(const char *state) {
+  static const struct {
+    const char *prefix;
+    rk_batch_outcome outcome;
+  } causes[] = {
+      {"XX001", RK_BATCH_REJECTED}, /* A damaged page, */
+      {"XX002", RK_BATCH_REJECTED}, /* or index. */
+      {"XX", RK_BATCH_SPOILT},      /* An internal error. */
+      {"40", RK_BATCH_SPOILT},      /* A deadlock. */
+      {"53200", RK_BATCH_SPOILT},   /* Out of memory. */
+      {"53", RK_BATCH_AWAY},        /* Out of disk, or of another resource. */
+      {"08", RK_BATCH_AWAY},        /* The connection. */
+      {"0A", RK_BATCH_AWAY},        /* A feature that is missing. */
+      {"25", RK_BATCH_AWAY},        /* Read-only. */
+      {"26", RK_BATCH_AWAY},        /* A pooler lost the statement, */
+      {"2D", RK_BATCH_AWAY},        /* or wrapped it in a transaction. */
+      {"28", RK_BATCH_AWAY},        /* The role. */
+      {"3D", RK_BATCH_AWAY},        /* No such database, */
+      {"3F", RK_BATCH_AWAY},        /* or schema. */
+      {"42", RK_BATCH_AWAY},        /* No such table or function, or no right to it. */
+      {"55", RK_BATCH_AWAY},        /* A lock. */
+      {"57", RK_BATCH_AWAY},        /* A timeout or a shutdown. */
+      {"58", RK_BATCH_AWAY},        /* I/O. */
+      {"72", RK_BATCH_AWAY},        /* An old snapshot. */
+      {"F0", RK_BATCH_AWAY},        /* The configuration. */
+  };
+  for (size_t i = 0; i < RK_COUNT(causes); i++)
+    if (strncmp(state, causes[i].prefix, strlen(causes[i].prefix)) == 0) return causes[i].outcome;
+  return *state ? RK_BATCH_REJECTED : RK_BATCH_AWAY;
 }
 
 static rk_batch_outcome send_batch(rk_postgres *store, wire_batch *batch, rk_store_result *results,
                                    size_t count, rk_error *error) {
-  if (batch->records.size > INT_MAX / 2) {
+  if (batch->records.size + batch->json.size > BATCH_BYTES_MAX) {
     rk_fail(error, "cannot write to %s: a checkpoint of %zu bytes is more than PostgreSQL takes.",
             store->base.name, batch->records.size);
-    return RK_BATCH_SPOILT;
+    return RK_BATCH_REJECTED;
   }
   rk_postgres_query query = {
       .doing = "write to",
@@ -205,7 +234,7 @@ static rk_batch_outcome send_batch(rk_postgres *store, wire_batch *batch, rk_sto
           store->stall_ms * SILENCE_STALLS + (uint32_t)(batch->records.size / SILENCE_BYTES_PER_MS),
   };
   PGresult *row = rk_postgres_ask(store, &query, error);
-  if (!row) return may_be_one_request(store->state) ? RK_BATCH_SPOILT : RK_BATCH_AWAY;
+  if (!row) return outcome_of(store->state);
   bool understood = read_answers(row, results, count);
   PQclear(row);
   if (understood) return RK_BATCH_DONE;
@@ -222,5 +251,8 @@ rk_batch_outcome rk_postgres_run(rk_store *base, const rk_store_request *request
   rk_batch_outcome outcome = send_batch(store, &batch, results, count, error);
   rk_buffer_free(&batch.json);
   rk_buffer_free(&batch.records);
+  /* The fault may have been the sweep's, which the next batch leaves out. */
+  if (outcome == RK_BATCH_REJECTED && batch.sweeps)
+    return rk_postgres_run(base, requests, results, count, error);
   return outcome;
 }

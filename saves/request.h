@@ -6,7 +6,8 @@
  * only while its epoch stands. Leases decide availability: they say when a room may be taken from
  * a silent host. A lease that ran out and that nobody took can still be renewed and written under.
  *
- * Every request may be repeated after RK_STORE_AWAY. */
+ * Every request may be repeated after RK_STORE_AWAY. A claim, an admission or a commit may also be
+ * RK_STORE_REJECTED. */
 #pragma once
 
 #include "schema/buffer.h"
@@ -92,6 +93,12 @@ typedef enum rk_store_status {
   RK_STORE_HELD,   /* Another has it. */
 } rk_store_status;
 
+/* The store works, but will not take this one request: it breaks a constraint or a limit, a trigger
+ * refuses it, or its record lies on a damaged page. This try wrote nothing, and a repeat would fare
+ * no better. It stands apart from the others since the keeper deals with it before it hands a
+ * result to a room or a seat. */
+#define RK_STORE_REJECTED ((rk_store_status)(RK_STORE_HELD + 1))
+
 typedef struct rk_store_room {
   char id[RK_STORE_NAME_BYTES_MAX + 1];
   rk_store_host host;
@@ -115,9 +122,9 @@ typedef struct rk_store_result {
   RK_ARRAY(uint64_t) fenced; /* The epochs among `leases` that no longer stand. */
   RK_ARRAY(rk_store_want) wanted;
   RK_ARRAY(rk_store_room) rooms;
-  uint64_t bytes; /* What the store takes up. */
+  uint64_t bytes; /* What the store's records take up, without space that is free for reuse. */
   bool cramped;   /* It is over its `bytes_max`, or its file's disk is nearly full. */
-  char *problem;  /* For AWAY: what went wrong and what to do, for the log. May be NULL. */
+  char *problem;  /* For AWAY and REJECTED: the cause and the remedy, for the log. May be NULL. */
 } rk_store_result;
 
 /* Each leaves the struct zeroed. */

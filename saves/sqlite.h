@@ -22,6 +22,7 @@ typedef struct rk_sqlite {
 
   int failure, failure_errno;
   char failure_words[200];
+  int reported_failure; /* The last that rk_sqlite_end explained. */
 
   uint64_t (*now_ms)(void *context);
   void *context;

@@ -123,6 +123,10 @@ static void explain(const rk_sqlite *store, const char *doing, rk_error *error) 
       cause = "the file is damaged";
       fix = "Stop serving, move it and its -wal file aside, and run `roomkeep restore`.";
       break;
+    case SQLITE_CONSTRAINT:
+      fix = "Look for a trigger or an index that was added to the store's tables.";
+      break;
+    case SQLITE_TOOBIG: fix = "The record is more than SQLite takes."; break;
     default: break;
   }
   rk_fail(error, "cannot %s %s: %s. %s", doing, store->base.name, cause, fix);
@@ -133,6 +137,7 @@ bool rk_sqlite_end(rk_sqlite *store, const char *doing, rk_error *error) {
   if (!sqlite3_get_autocommit(store->db)) rk_sqlite_query(store, "COMMIT", "");
   if (!store->failure) return true;
   explain(store, doing, error);
+  store->reported_failure = store->failure;
   rk_sqlite_undo(store);
   return false;
 }

@@ -275,6 +275,17 @@ static bool check_in_place(rk_sqlite *store, rk_error *error) {
                            store->base.name);
 }
 
+static rk_batch_outcome outcome_of(int failure) {
+  switch (failure) {
+    case SQLITE_CONSTRAINT: /* A trigger's RAISE too. */
+    case SQLITE_TOOBIG:
+    case SQLITE_MISMATCH:
+    case SQLITE_CORRUPT: return RK_BATCH_REJECTED;
+    case SQLITE_NOMEM: return RK_BATCH_SPOILT;
+    default: return RK_BATCH_AWAY;
+  }
+}
+
 rk_batch_outcome rk_sqlite_run(rk_store *base, const rk_store_request *requests,
                                rk_store_result *results, size_t count, rk_error *error) {
   rk_sqlite *store = (rk_sqlite *)base;
@@ -285,8 +296,7 @@ rk_batch_outcome rk_sqlite_run(rk_store *base, const rk_store_request *requests,
   for (size_t i = 0; i < count && !store->failure; i++)
     results[i].status = answer(store, &requests[i], &results[i]);
   sweep(store);
-  bool damaged = store->failure == SQLITE_CORRUPT;
   if (rk_sqlite_end(store, "write to", error)) return RK_BATCH_DONE;
   store->lease_clock_ms = clock_before_ms;
-  return damaged ? RK_BATCH_SPOILT : RK_BATCH_AWAY;
+  return outcome_of(store->reported_failure);
 }

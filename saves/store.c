@@ -28,34 +28,48 @@ void rk_store_close(rk_store *store) {
   if (store) store->backend->close(store);
 }
 
-static rk_batch_outcome run_batch(rk_store *store, const rk_store_request *requests,
-                                  rk_store_result *results, size_t count) {
-  rk_error error;
-  memset(results, 0, count * sizeof *results);
-  rk_batch_outcome outcome = store->backend->run(store, requests, results, count, &error);
+static bool concerns_one_room(rk_store_op op) {
+  return op == RK_STORE_CLAIM || op == RK_STORE_ADMIT || op == RK_STORE_COMMIT;
+}
+
+static void fail_all(rk_store_result *results, size_t count, rk_store_status status,
+                     const rk_error *error) {
   for (size_t i = 0; i < count; i++) {
-    if (outcome != RK_BATCH_DONE) {
-      rk_store_result_free(&results[i]);
-      results[i].problem = rk_copy_text(error.message);
-    }
-    if (store->bytes_max && results[i].bytes > store->bytes_max) results[i].cramped = true;
-    results[i].op = requests[i].op;
-    results[i].tag = requests[i].tag;
+    rk_store_result_free(&results[i]);
+    results[i] = (rk_store_result){.status = status, .problem = rk_copy_text(error->message)};
   }
-  return outcome;
+}
+
+/* One request must not stop every room that shares its batch. So a batch that it spoils is run
+ * again in halves, which finds it in a few waits for the disk. Returns false if the store is away.
+ */
+static bool run_batch(rk_store *store, const rk_store_request *requests, rk_store_result *results,
+                      size_t count, rk_error *error) {
+  rk_batch_outcome outcome = store->backend->run(store, requests, results, count, error);
+  if (outcome == RK_BATCH_DONE) return true;
+  if (outcome == RK_BATCH_AWAY || count == 1) {
+    bool rejected = outcome == RK_BATCH_REJECTED && concerns_one_room(requests->op);
+    fail_all(results, count, rejected ? RK_STORE_REJECTED : RK_STORE_AWAY, error);
+    return outcome != RK_BATCH_AWAY;
+  }
+  for (size_t i = 0; i < count; i++) rk_store_result_free(&results[i]);
+  size_t half = count / 2;
+  if (run_batch(store, requests, results, half, error))
+    return run_batch(store, requests + half, results + half, count - half, error);
+  fail_all(results + half, count - half, RK_STORE_AWAY, error);
+  return false;
 }
 
 void rk_store_run(rk_store *store, const rk_store_request *requests, rk_store_result *results,
                   size_t count) {
   if (count == 0) return;
-  if (run_batch(store, requests, results, count) != RK_BATCH_SPOILT || count == 1) return;
-  /* One room on a damaged page must not stop every room that shares its batches. */
+  rk_error error;
+  memset(results, 0, count * sizeof *results);
+  run_batch(store, requests, results, count, &error);
   for (size_t i = 0; i < count; i++) {
-    rk_store_result alone;
-    rk_batch_outcome outcome = run_batch(store, &requests[i], &alone, 1);
-    rk_store_result_free(&results[i]);
-    results[i] = alone;
-    if (outcome == RK_BATCH_AWAY) return;
+    if (store->bytes_max && results[i].bytes > store->bytes_max) results[i].cramped = true;
+    results[i].op = requests[i].op;
+    results[i].tag = requests[i].tag;
   }
 }
 

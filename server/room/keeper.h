@@ -229,9 +229,12 @@ typedef struct rk_keeper_stats {
   /* As of now. */
   size_t rooms, rooms_paused, players_connected, players_dropped;
   uint64_t checkpoint_age_us; /* Of the oldest checkpoint that has not landed, or 0. */
+  uint64_t store_bytes;       /* As the last renewal found, like `store_cramped`. */
+  bool store_cramped;
   /* Since the start. */
   uint64_t ticks, ticks_slipped, joins, commands, script_errors;
   uint64_t checkpoints, checkpoint_bytes, store_failures, rooms_fenced, records_refused;
+  uint64_t store_rejections;
   rk_histogram tick_lateness, checkpoint_latency;
 } rk_keeper_stats;
 

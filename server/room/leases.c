@@ -83,7 +83,7 @@ static void set_cramped(rk_keeper *keeper, bool cramped) {
   if (cramped)
     rk_keeper_log(keeper, NULL, RK_NOTE_ERROR,
                   "the store is short of space, so it takes no new guest and no guest's new room. "
-                  "Free some disk, or raise the store's limit.");
+                  "Free some disk, prune the store, or raise its limit.");
   else
     rk_keeper_log(keeper, NULL, RK_NOTE_INFO, "the store has space again");
 }
@@ -96,6 +96,8 @@ static void renewed(rk_keeper *keeper, const rk_store_result *result) {
   }
   keeper->renewal_us += lease_us(keeper) / RENEWALS_PER_LEASE;
   keeper->store_failed = false;
+  keeper->stats.store_bytes = result->bytes;
+  keeper->stats.store_cramped = result->cramped;
   set_cramped(keeper, result->cramped);
   for (size_t i = 0; i < result->fenced.count; i++) {
     rk_room *room = rk_id_map_get(&keeper->rooms_by_epoch, result->fenced.items[i]);
@@ -112,6 +114,54 @@ static void renewed(rk_keeper *keeper, const rk_store_result *result) {
   }
 }
 
+static void reject_claim(rk_room *room, const rk_error *cause) {
+  rk_lobby_shun(room);
+  rk_waiting_close(room, RK_CLOSE_DAMAGED, "the store rejected the room");
+  rk_room_fail(room, "cannot be opened", cause);
+  rk_room_finish(room);
+}
+
+static void reject_admission(rk_room *room, uint64_t tag, const rk_error *cause) {
+  for (size_t i = 0; i < room->seats.count; i++) {
+    rk_seat *seat = room->seats.items[i];
+    if (seat->state != RK_SEAT_ADMITTING || seat->tag != tag) continue;
+    room->keeper->stats.records_refused++;
+    rk_keeper_log(room->keeper, room, RK_NOTE_ERROR, "player \"%s\" cannot join: %s",
+                  seat->player.text, cause->message);
+    if (seat->link) rk_link_close(seat->link, RK_CLOSE_DAMAGED, "the store rejected your save");
+    rk_seat_remove(seat, RK_CLOSE_DAMAGED);
+    return;
+  }
+}
+
+/* The room's next request gives up its lease and its players, and writes nothing. */
+static void reject_commit(rk_room *room, const rk_error *cause) {
+  bool was_giving_up = room->checkpoint.request.release && room->ending == RK_END_ABANDON;
+  if (was_giving_up) {
+    rk_room_finish(room); /* Its lease runs out instead. */
+    return;
+  }
+  rk_checkpoint_forget(room);
+  rk_lobby_shun(room);
+  for (size_t i = 0; i < room->seats.count; i++) {
+    rk_seat *seat = room->seats.items[i];
+    if (seat->link && !seat->farewell)
+      rk_link_close(seat->link, RK_CLOSE_TRY_AGAIN, "the store rejected the room's checkpoint");
+  }
+  rk_room_fail(room, "cannot be saved, and returns to its last checkpoint", cause);
+}
+
+/* The fault is one room's or one player's. The store is well, and so the host stays ready. */
+static void reject(rk_room *room, const rk_store_result *result) {
+  rk_error cause;
+  rk_fail(&cause, "the store rejected it: %s",
+          result->problem ? result->problem : "it gave no reason");
+  room->keeper->stats.store_rejections++;
+  if (result->op == RK_STORE_CLAIM) reject_claim(room, &cause);
+  if (result->op == RK_STORE_ADMIT) reject_admission(room, result->tag, &cause);
+  if (result->op == RK_STORE_COMMIT) reject_commit(room, &cause);
+}
+
 static void dispatch(rk_keeper *keeper, const rk_store_result *result) {
   rk_room *room = rk_id_map_get(&keeper->rooms_by_tag, result->tag);
   if (room) rk_id_map_put(&keeper->rooms_by_tag, result->tag, NULL);
@@ -119,6 +169,10 @@ static void dispatch(rk_keeper *keeper, const rk_store_result *result) {
   if (result->op == RK_STORE_RENEW) renewed(keeper, result);
   if (result->op == RK_STORE_LIST) rk_lobby_answer(keeper, result);
   if (!room) return;
+  if (result->status == RK_STORE_REJECTED) {
+    reject(room, result);
+    return;
+  }
   if (result->op == RK_STORE_CLAIM) rk_room_claimed(room, result);
   if (result->op == RK_STORE_ADMIT) rk_seat_admitted(room, result);
   if (result->op == RK_STORE_COMMIT) rk_checkpoint_answer(room, result);

@@ -3,6 +3,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -74,11 +75,19 @@ int rig_destroy(void **state) {
   return 0;
 }
 
+static bool is_rejected(const rig *test, const rk_store_request *request) {
+  bool only_releases = request->release && !request->record.size && !request->players.count;
+  return test->rejected_room && !strcmp(request->room, test->rejected_room) &&
+         request->op == test->rejected_op && !only_releases;
+}
+
 static rk_store_result run_request(rig *test, const rk_store_request *request) {
   rk_store_result result = {0}, away = {.op = request->op, .tag = request->tag};
   bool commit = request->op == RK_STORE_COMMIT;
   test->commits += commit;
   if (test->state == RIG_STORE_AWAY || (commit && test->state == RIG_STORE_FULL)) return away;
+  if (is_rejected(test, request))
+    return (rk_store_result){.op = request->op, .tag = request->tag, .status = RK_STORE_REJECTED};
   rk_store_run(test->store, request, &result, 1);
   result.cramped = test->cramped;
   if (test->state != RIG_STORE_MUTE || !(commit || request->op == RK_STORE_ADMIT)) return result;

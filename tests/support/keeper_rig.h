@@ -30,6 +30,9 @@ struct rig {
   rk_store *store;
   rig_store state;
   bool cramped;
+  /* While `rejected_room` is set, the store rejects its requests of this kind. */
+  const char *rejected_room;
+  rk_store_op rejected_op;
   size_t commits; /* Sent to the store. */
   rk_keeper_def def;
   rk_keeper *hosts[RIG_HOSTS]; /* Host n has the address "host-n". */

@@ -9,6 +9,7 @@
 #include <libpq-fe.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sqlite3.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -142,6 +143,13 @@ static int remove_one(const char *path, const struct stat *file, int type, struc
 
 void remove_test_folder(const test_folder *folder) {
   assert_int_equal(nftw(folder->path, remove_one, 16, FTW_DEPTH | FTW_PHYS), 0);
+}
+
+void run_sqlite_sql(const char *path, const char *sql) {
+  sqlite3 *db = NULL;
+  sqlite3_open(path, &db);
+  if (sqlite3_exec(db, sql, NULL, NULL, NULL) != SQLITE_OK) fail_msg("%s", sqlite3_errmsg(db));
+  sqlite3_close(db);
 }
 
 void start_postgres(test_postgres *server) {

@@ -39,6 +39,8 @@ typedef struct test_folder {
 test_folder make_test_folder(void);
 void remove_test_folder(const test_folder *folder);
 
+void run_sqlite_sql(const char *path, const char *sql);
+
 typedef struct test_postgres {
   test_folder folder;
   char url[300];

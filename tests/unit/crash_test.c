@@ -1,6 +1,8 @@
 /* The crash simulator. With no arguments it runs its quick share. `crash_test SEED COUNT` runs that
- * many seeds from SEED, of CRASHES_PER_SEED crashes each, and prints what happened. */
+ * many seeds from SEED, of CRASHES_PER_SEED crashes each, and prints what happened. A third
+ * argument, `postgres`, runs them on a PostgreSQL server of their own. */
 #include "tests/support/simulator/simulator.h"
+#include "tests/support/store_fixture.h"
 
 #include <inttypes.h>
 #include <setjmp.h>
@@ -10,45 +12,59 @@
 
 #include <cmocka.h>
 
-enum { CRASHES_PER_SEED = 50, QUICK_SEEDS = 10 };
+enum { CRASHES_PER_SEED = 50, QUICK_SEEDS = 10, QUICK_POSTGRES_SEEDS = 3 };
 
-static bool run_seeds(sim_protocol protocol, uint64_t first, uint64_t count, sim_totals *totals,
-                      rk_error *error) {
+static bool run_seeds(sim_def def, uint64_t count, sim_totals *totals, rk_error *error) {
   bazaar *game = bazaar_load(NULL, NULL);
+  def.game = game;
+  def.crashes = CRASHES_PER_SEED;
   bool sound = true;
-  for (uint64_t seed = first; sound && seed < first + count; seed++)
-    sound = sim_run(game, protocol, seed, CRASHES_PER_SEED, totals, error);
+  for (; sound && count > 0; count--, def.seed++) sound = sim_run(&def, totals, error);
   bazaar_destroy(game);
   return sound;
 }
 
-static void nothing_is_duplicated_or_lost_under_every_fault(void **state) {
-  (void)state;
+static void assert_sound(const char *postgres_url, uint64_t seeds) {
   sim_totals totals = {0};
   rk_error error;
-  if (!run_seeds(SIM_SOUND, 1, QUICK_SEEDS, &totals, &error)) fail_msg("%s", error.message);
-  assert_int_equal(totals.crashes, QUICK_SEEDS * CRASHES_PER_SEED);
+  if (!run_seeds((sim_def){.postgres_url = postgres_url, .seed = 1}, seeds, &totals, &error))
+    fail_msg("%s", error.message);
+  assert_int_equal(totals.crashes, seeds * CRASHES_PER_SEED);
   /* A fault that never came would have proved nothing. */
-  const uint64_t counts[] = {totals.freezes, totals.hand_overs,   totals.outages,     totals.failed,
-                             totals.stalled, totals.answers_lost, totals.landed_late, totals.fenced,
-                             totals.pauses,  totals.hops,         totals.drops,       totals.relays,
-                             totals.pledges, totals.resent};
+  const uint64_t counts[] = {totals.freezes,         totals.hand_overs,
+                             totals.outages,         totals.failed,
+                             totals.stalled,         totals.answers_lost,
+                             totals.landed_late,     totals.fenced,
+                             totals.pauses,          totals.hops,
+                             totals.drops,           totals.relays,
+                             totals.pledges,         totals.resent,
+                             totals.claims_rejected, totals.admissions_rejected,
+                             totals.commits_rejected};
   for (size_t i = 0; i < RK_COUNT(counts); i++) assert_true(counts[i] > 0);
+}
+
+static void nothing_is_duplicated_or_lost_under_every_fault(void **state) {
+  (void)state;
+  assert_sound(NULL, QUICK_SEEDS);
+}
+
+static void nothing_is_duplicated_or_lost_on_postgres(void **state) {
+  assert_sound(((fixture *)*state)->server.url, QUICK_POSTGRES_SEEDS);
 }
 
 static void a_seed_plays_the_same_every_time(void **state) {
   (void)state;
   sim_totals first = {0}, second = {0};
   rk_error error;
-  assert_true(run_seeds(SIM_SOUND, 77, 1, &first, &error));
-  assert_true(run_seeds(SIM_SOUND, 77, 1, &second, &error));
+  assert_true(run_seeds((sim_def){.seed = 77}, 1, &first, &error));
+  assert_true(run_seeds((sim_def){.seed = 77}, 1, &second, &error));
   assert_memory_equal(&first, &second, sizeof first);
 }
 
 static void assert_caught(sim_protocol protocol) {
   sim_totals totals = {0};
   rk_error error;
-  assert_false(run_seeds(protocol, 1, QUICK_SEEDS, &totals, &error));
+  assert_false(run_seeds((sim_def){.protocol = protocol, .seed = 1}, QUICK_SEEDS, &totals, &error));
   print_message("caught after %" PRIu64 " crashes: %s\n", totals.crashes, error.message);
   assert_memory_equal(error.message, "seed ", strlen("seed "));
   assert_true(strstr(error.message, "coins") || strstr(error.message, "pledge"));
@@ -69,11 +85,17 @@ static void ignoring_the_epoch_is_caught(void **state) {
   assert_caught(SIM_EPOCH_IGNORED);
 }
 
-static int run_long(uint64_t first, uint64_t count) {
+static int run_long(uint64_t first, uint64_t count, bool postgres) {
   sim_totals totals = {0};
   rk_error error;
-  if (!run_seeds(SIM_SOUND, first, count, &totals, &error)) {
-    (void)fprintf(stderr, "%s\nRun it again with: build/tests/crash_test SEED 1\n", error.message);
+  void *server = NULL;
+  if (postgres) start_server(&server);
+  sim_def def = {.postgres_url = server ? ((fixture *)server)->server.url : NULL, .seed = first};
+  bool sound = run_seeds(def, count, &totals, &error);
+  if (server) stop_fixture(&server);
+  if (!sound) {
+    (void)fprintf(stderr, "%s\nRun it again with: build/tests/crash_test SEED 1%s\n", error.message,
+                  postgres ? " postgres" : "");
     return 1;
   }
   const struct {
@@ -87,6 +109,9 @@ static int run_long(uint64_t first, uint64_t count) {
               {"requests stalled", totals.stalled},
               {"requests landed with the answer lost", totals.answers_lost},
               {"requests landed after being given up", totals.landed_late},
+              {"claims rejected", totals.claims_rejected},
+              {"admissions rejected", totals.admissions_rejected},
+              {"commits rejected", totals.commits_rejected},
               {"checkpoints", totals.checkpoints},
               {"rooms fenced", totals.fenced},
               {"rooms paused", totals.pauses},
@@ -105,9 +130,13 @@ static int run_long(uint64_t first, uint64_t count) {
 }
 
 int main(int argc, char **argv) {
-  if (argc == 3) return run_long(strtoull(argv[1], NULL, 10), strtoull(argv[2], NULL, 10));
+  bool postgres = argc == 4 && !strcmp(argv[3], "postgres");
+  if (argc == 3 || postgres)
+    return run_long(strtoull(argv[1], NULL, 10), strtoull(argv[2], NULL, 10), postgres);
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(nothing_is_duplicated_or_lost_under_every_fault),
+      cmocka_unit_test_setup_teardown(nothing_is_duplicated_or_lost_on_postgres, start_server,
+                                      stop_fixture),
       cmocka_unit_test(a_seed_plays_the_same_every_time),
       cmocka_unit_test(saving_a_leaver_alone_is_caught),
       cmocka_unit_test(leaving_a_leaver_out_is_caught),

@@ -117,6 +117,76 @@ static void with_the_disk_full_rooms_pause_and_then_go_on_with_nothing_lost(void
   assert_says(rk_buffer_text(&test->log), "the store is back");
 }
 
+static void reject(rig *test, const char *room, rk_store_op op) {
+  test->rejected_room = room;
+  test->rejected_op = op;
+}
+
+static void assert_store_never_away(rig *test) {
+  assert_null(strstr(rk_buffer_text(&test->log), "the store is away"));
+  assert_null(rk_keeper_unready(test->hosts[0]));
+}
+
+static void a_rejected_commit_closes_its_room_and_frees_its_players(void **state) {
+  rig *test = rig_create(state, NULL, NULL);
+  page *ann = rig_join(test, 0, "A", "ann"), *ben = rig_join(test, 0, "B", "ben");
+  page_ask(ann, "pledge", 0);
+  reject(test, "A", RK_STORE_COMMIT);
+  page_send(ann, "pledge", 0);
+  rig_wait(test, 0.2);
+  assert_true(ann->closed == RK_CLOSE_TRY_AGAIN && ann->replies == 1);
+  assert_null(rk_keeper_find(test->hosts[0], "bazaar", "A"));
+  assert_says(rk_buffer_text(&test->log),
+              "room \"bazaar/A\" cannot be saved, and returns to its last checkpoint: the store");
+
+  uint64_t closed_us = test->now_us;
+  assert_true(page_look(rig_join(test, 1, "C", "ann"), "pledged") == 1);
+  assert_true(test->now_us - closed_us < 1000000); /* No wait for a lease. */
+  rig_wait(test, 20);
+  assert_true(page_ask(ben, "pledge", 0).number == 1);
+  assert_store_never_away(test);
+  rig_audit(test);
+}
+
+static void a_rejected_hand_over_does_not_hold_up_a_stop(void **state) {
+  rig *test = rig_create(state, NULL, NULL);
+  page_pick(rig_join(test, 0, "A", "ann"));
+  rig_wait(test, 1);
+  reject(test, "A", RK_STORE_COMMIT);
+  rk_keeper_drain(test->hosts[0], test->now_us);
+  rig_pump(test);
+  assert_null(rk_keeper_room_at(test->hosts[0], 0));
+  reject(test, NULL, 0);
+  assert_true(page_look(rig_join(test, 1, "A", "ann"), "recovery") == 3);
+}
+
+static void a_commit_that_is_rejected_after_an_outage_ends_the_outage(void **state) {
+  rig *test = rig_create(state, NULL, NULL);
+  page *ann = rig_join(test, 0, "A", "ann");
+  test->state = RIG_STORE_FULL;
+  page_pick(ann);
+  assert_non_null(rk_keeper_unready(test->hosts[0]));
+  test->state = RIG_STORE_WELL;
+  reject(test, "A", RK_STORE_COMMIT);
+  rig_wait(test, 2);
+  assert_null(rk_keeper_unready(test->hosts[0]));
+}
+
+static void a_rejected_claim_or_admission_turns_away_only_those_who_asked(void **state) {
+  rig *test = rig_create(state, NULL, NULL);
+  page *ben = rig_join(test, 0, "B", "ben");
+  reject(test, "A", RK_STORE_CLAIM);
+  assert_int_equal(rig_join(test, 0, "A", "ann")->closed, RK_CLOSE_DAMAGED);
+  assert_null(rk_keeper_find(test->hosts[0], "bazaar", "A"));
+  reject(test, "B", RK_STORE_ADMIT);
+  assert_int_equal(rig_join(test, 0, "B", "ann")->closed, RK_CLOSE_DAMAGED);
+  assert_says(rk_buffer_text(&test->log), "player \"ann\" cannot join: the store rejected it");
+  assert_true(page_ask(ben, "pledge", 0).number == 1);
+  assert_non_null(rig_join(test, 0, "A", "ann")->link);
+  assert_int_equal(rk_keeper_read_stats(test->hosts[0]).store_rejections, 2);
+  assert_store_never_away(test);
+}
+
 static void a_store_that_never_answers_is_away_too(void **state) {
   rig *test = rig_create(state, NULL, NULL);
   rig_join(test, 0, "A", "ann");
@@ -309,6 +379,10 @@ int main(void) {
       RIG_TEST(a_commit_whose_answer_is_lost_is_repeated_until_it_is_known),
       RIG_TEST(a_room_lets_go_of_a_player_whose_admission_it_never_heard_of),
       RIG_TEST(with_the_disk_full_rooms_pause_and_then_go_on_with_nothing_lost),
+      RIG_TEST(a_rejected_commit_closes_its_room_and_frees_its_players),
+      RIG_TEST(a_rejected_hand_over_does_not_hold_up_a_stop),
+      RIG_TEST(a_commit_that_is_rejected_after_an_outage_ends_the_outage),
+      RIG_TEST(a_rejected_claim_or_admission_turns_away_only_those_who_asked),
       RIG_TEST(a_store_that_never_answers_is_away_too),
       RIG_TEST(play_goes_on_through_a_restart_of_the_database),
       RIG_TEST(a_room_on_another_host_is_relayed_to_until_its_lease_runs_out),

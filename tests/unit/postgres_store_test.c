@@ -87,10 +87,43 @@ static void a_request_that_the_database_rejects_spoils_no_other(void **state) {
                               commit_request("main", epoch, 2, "r2")};
   rk_store_result results[2];
   rk_store_run(f->store, batch, results, 2);
-  assert_int_equal(results[0].status, RK_STORE_AWAY);
+  assert_int_equal(results[0].status, RK_STORE_REJECTED);
   assert_int_equal(results[1].status, RK_STORE_DONE);
   rk_store_result_free(&results[0]);
   rk_store_request_free(&batch[1]);
+}
+
+static void an_error_is_the_requests_fault_or_the_servers_by_its_code(void **state) {
+  fixture *f = *state;
+  uint64_t epoch = open_main(f);
+  const struct {
+    const char *condition;
+    rk_store_status status;
+  } errors[] = {{"check_violation", RK_STORE_REJECTED},
+                {"string_data_right_truncation", RK_STORE_REJECTED},
+                {"program_limit_exceeded", RK_STORE_REJECTED},
+                {"data_corrupted", RK_STORE_REJECTED},
+                {"U0001", RK_STORE_REJECTED},
+                {"disk_full", RK_STORE_AWAY},
+                {"out_of_memory", RK_STORE_AWAY},
+                {"io_error", RK_STORE_AWAY},
+                {"deadlock_detected", RK_STORE_AWAY},
+                {"query_canceled", RK_STORE_AWAY},
+                {"lock_not_available", RK_STORE_AWAY},
+                {"insufficient_privilege", RK_STORE_AWAY},
+                {"read_only_sql_transaction", RK_STORE_AWAY}};
+  run_postgres_sql(&f->server,
+                   "CREATE FUNCTION roomkeep.raise() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN"
+                   " RAISE 'no' USING ERRCODE = convert_from(NEW.record, 'UTF8'); END $$;"
+                   "CREATE TRIGGER raise BEFORE INSERT ON roomkeep.rooms"
+                   " FOR EACH ROW EXECUTE FUNCTION roomkeep.raise()");
+  for (size_t i = 0; i < RK_COUNT(errors); i++) {
+    rk_store_result result =
+        ask_store(f->store, commit_request("main", epoch, 2, errors[i].condition));
+    assert_int_equal(result.status, errors[i].status);
+    assert_says(result.problem, ": no.");
+    rk_store_result_free(&result);
+  }
 }
 
 enum { RACERS = 4, RACE_ROUNDS = 120, RACE_ROOMS = 3, RACE_PLAYERS = 3 };
@@ -197,6 +230,7 @@ int main(void) {
       TEST(a_locked_room_keeps_nobody_waiting_for_long),
       TEST(a_host_that_never_reads_its_answer_holds_no_lock),
       TEST(a_request_that_the_database_rejects_spoils_no_other),
+      TEST(an_error_is_the_requests_fault_or_the_servers_by_its_code),
       TEST(hosts_that_race_for_rooms_and_players_lose_no_sale),
       TEST(a_newer_or_foreign_schema_is_refused),
       TEST(no_message_repeats_a_password),

@@ -55,13 +55,6 @@ static void save_main_and_be_killed(fixture *f) {
   waitpid(child, NULL, 0);
 }
 
-static void run_sql(const char *path, const char *sql) {
-  sqlite3 *db = NULL;
-  sqlite3_open(path, &db);
-  assert_int_equal(sqlite3_exec(db, sql, NULL, NULL, NULL), SQLITE_OK);
-  sqlite3_close(db);
-}
-
 static rk_buffer read_file(const char *path) {
   struct stat file;
   rk_buffer bytes = {0};
@@ -147,14 +140,14 @@ static void a_file_that_is_no_database_is_left_alone(void **state) {
 
 static void another_programs_database_is_left_alone(void **state) {
   fixture *f = *state;
-  run_sql(f->path, "CREATE TABLE rooms (id); INSERT INTO rooms VALUES (101)");
+  run_sqlite_sql(f->path, "CREATE TABLE rooms (id); INSERT INTO rooms VALUES (101)");
   assert_refused_untouched(f, f->path, "another program's database");
 }
 
 static void a_newer_store_is_left_alone(void **state) {
   fixture *f = *state;
   rk_store_close(open_store(&f->def));
-  run_sql(f->path, "PRAGMA user_version = 999");
+  run_sqlite_sql(f->path, "PRAGMA user_version = 999");
   assert_refused_untouched(f, f->path, "a newer Roomkeep wrote it (store version 999");
 }
 
@@ -260,7 +253,7 @@ static void a_damaged_page_fails_its_own_room_and_no_other(void **state) {
   rk_store_request batch[] = {claim_request(1, "large"), claim_request(1, "main")};
   rk_store_result results[2];
   rk_store_run(store, batch, results, 2);
-  assert_int_equal(results[0].status, RK_STORE_AWAY);
+  assert_int_equal(results[0].status, RK_STORE_REJECTED);
   assert_says(results[0].problem, "the file is damaged");
   assert_string_equal(rk_buffer_text(&results[1].record), "r1");
   rk_error error;
@@ -273,7 +266,7 @@ static void a_damaged_page_fails_its_own_room_and_no_other(void **state) {
 static void an_emptied_record_does_not_pass_for_a_new_room(void **state) {
   fixture *f = *state;
   save_main_and_be_killed(f);
-  run_sql(f->path, "UPDATE rooms SET record = x''");
+  run_sqlite_sql(f->path, "UPDATE rooms SET record = x''");
   rk_store *store = open_store(&f->def);
   rk_store_result result = ask_store(store, claim_request(1, "main"));
   assert_int_not_equal(result.record.size, 0);

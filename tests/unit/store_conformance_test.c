@@ -319,6 +319,39 @@ static void erasing_removes_one_record_and_names_a_missing_one(void **state) {
   assert_says(error.message, "no player \"ann\"");
 }
 
+static void a_rejected_commit_writes_nothing_and_the_rest_of_its_batch_lands(void **state) {
+  fixture *f = *state;
+  uint64_t epoch = open_main(f);
+  if (f->server.pid)
+    run_postgres_sql(&f->server, "ALTER TABLE roomkeep.players"
+                                 " ADD CONSTRAINT too_rich CHECK (record <> 'rich')");
+  else
+    run_sqlite_sql(f->location, "CREATE TRIGGER t BEFORE UPDATE ON players WHEN NEW.record ="
+                                " CAST('rich' AS BLOB) BEGIN SELECT RAISE(FAIL, 'too_rich'); END");
+  enum { COUNT = 5 };
+  for (size_t bad = 0; bad < COUNT; bad++) {
+    rk_store_request batch[COUNT];
+    rk_store_result results[COUNT];
+    char record[] = {(char)('0' + bad), 0};
+    for (size_t i = 0; i < COUNT; i++) {
+      char room[] = {(char)('a' + i), 0};
+      batch[i] = i == bad ? with_player(commit_request("main", epoch, 2, "r2"), "ann", "rich", true)
+                          : commit_request(room, claim_room(f->store, 1, room), 1, record);
+    }
+    rk_store_run(f->store, batch, results, COUNT);
+    assert_says(results[bad].problem, "too_rich");
+    for (size_t i = 0; i < COUNT; i++) {
+      assert_int_equal(results[i].status, i == bad ? RK_STORE_REJECTED : RK_STORE_DONE);
+      rk_store_request_free(&batch[i]);
+      rk_store_result_free(&results[i]);
+    }
+  }
+  assert_stored(f->store, "room a=4; room b=4; room c=4; room d=4; room e=3; room main=r1; "
+                          "player ann=a1; ");
+  DONE(releasing(commit_request("main", epoch, 3, NULL)));
+  assert_reads(f->store, admit_request("side", claim_room(f->store, 2, "side"), "ann"), "a1");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(a_released_room_goes_to_the_next_host_with_its_record),
@@ -339,6 +372,7 @@ int main(void) {
       TEST(games_share_no_room_and_no_player),
       TEST(a_listing_has_every_hosts_live_public_rooms_fullest_first),
       TEST(a_batch_runs_in_order_and_one_refusal_spares_the_rest),
+      TEST(a_rejected_commit_writes_nothing_and_the_rest_of_its_batch_lands),
       TEST(any_id_and_any_bytes_come_back_as_they_went),
       TEST(the_guest_key_and_the_records_outlive_the_process),
       TEST(a_store_over_its_limit_is_cramped_and_still_writes),

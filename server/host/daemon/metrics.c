@@ -74,7 +74,15 @@ static void write_rooms(const rk_daemon *daemon, rk_buffer *text) {
   write_number(text, "roomkeep_rooms_fenced_total", stats.rooms_fenced,
                "Rooms that another host took over.");
   write_number(text, "roomkeep_rooms_refused_total", stats.records_refused,
-               "Records of rooms or players that could not be read.");
+               "Records of rooms or players that could not be read or written.");
+  write_number(text, "roomkeep_store_rejections_total", stats.store_rejections,
+               "Requests that a working store would not take.");
+  write_number(text, "roomkeep_store_bytes", stats.store_bytes,
+               "What the store's records take up, over all hosts.");
+  write_number(text, "roomkeep_store_limit_bytes", daemon->settings->store_mib_max << 20,
+               "The size past which guests add nothing: --max-store-mib.");
+  write_number(text, "roomkeep_store_full", stats.store_cramped,
+               "1 while the store is past that limit, or its file's disk is nearly full.");
 }
 
 static void write_network(const rk_daemon *daemon, rk_buffer *text) {

@@ -2,6 +2,8 @@
 
 #include "tests/support/simulator/simulator.h"
 
+#include <libpq-fe.h>
+
 enum {
   SIM_HOSTS = 3,
   SIM_ROOMS = 3,
@@ -64,6 +66,8 @@ struct sim {
   uint64_t outage_until_ms;
   uint64_t owners[SIM_ROOMS]; /* The host that last claimed each room. */
   rk_store *store;
+  PGconn *clock; /* Sets PostgreSQL's time. NULL on SQLite. */
+  uint64_t clock_ms;
   sim_host hosts[SIM_HOSTS];
   sim_player players[SIM_PLAYERS];
   RK_ARRAY(sim_connection *) connections;
@@ -85,6 +89,7 @@ static inline bool sim_is_running(const sim *world, const sim_host *host) {
   ((void)((world)->failed || rk_fail(&(world)->error, __VA_ARGS__)), (world)->failed = true)
 
 /* store.c */
+bool sim_store_open(sim *world, const char *postgres_url, rk_error *error);
 void sim_store_collect(sim *world, sim_host *host);
 void sim_store_step(sim *world);
 void sim_store_free(sim *world);

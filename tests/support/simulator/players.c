@@ -19,7 +19,8 @@ static void part(sim_connection *connection) {
 static void on_close(void *context, rk_close code, const char *reason) {
   sim_connection *connection = context;
   sim_player *player = connection->player;
-  if (code == RK_CLOSE_DAMAGED || code == RK_CLOSE_BAD_MESSAGE || code == RK_CLOSE_TOO_FAST)
+  bool damaged = code == RK_CLOSE_DAMAGED && !strstr(reason, "the store rejected");
+  if (damaged || code == RK_CLOSE_BAD_MESSAGE || code == RK_CLOSE_TOO_FAST)
     SIM_FAIL(connection->sim, "a player was closed with \"%s\"", reason);
   if (player && (code == RK_CLOSE_ROOM_FULL || code == RK_CLOSE_LEFT))
     player->room = (player->room + 1) % SIM_ROOMS;

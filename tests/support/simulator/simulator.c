@@ -6,11 +6,11 @@
 /* Past the longest stall, freeze, lease and suspended seat together. */
 enum { SETTLE_MS = 20000 };
 
-static uint64_t read_clock(void *context) { return ((const sim *)context)->now_ms; }
-
 static void hear_log(void *context, const rk_room *room, rk_note level, const char *message) {
   sim *world = context;
-  if (level == RK_NOTE_SCRIPT || (room && level == RK_NOTE_ERROR)) SIM_FAIL(world, "%s", message);
+  bool expected = !room || strstr(message, "the store rejected");
+  if (level == RK_NOTE_SCRIPT || (level == RK_NOTE_ERROR && !expected))
+    SIM_FAIL(world, "%s", message);
   if (!strncmp(message, "paused", strlen("paused"))) world->totals->pauses++;
 }
 
@@ -134,15 +134,16 @@ static void shut_down(sim *world) {
   }
 }
 
-bool sim_run(const bazaar *game, sim_protocol protocol, uint64_t seed, uint64_t crashes,
-             sim_totals *totals, rk_error *error) {
-  sim world = {game, protocol, totals, rk_hash(seed, rk_nil()), .faults = true};
-  world.store = rk_store_open(&(rk_store_def){.now_ms = read_clock, .context = &world}, error);
-  if (!world.store) return false;
+bool sim_run(const sim_def *def, sim_totals *totals, rk_error *error) {
+  sim world = {def->game, def->protocol, totals, rk_hash(def->seed, rk_nil()), .faults = true};
+  if (!sim_store_open(&world, def->postgres_url, error)) {
+    sim_store_free(&world);
+    return false;
+  }
   for (unsigned i = 0; i < SIM_PLAYERS; i++)
     world.players[i] = (sim_player){.id = {(char)('a' + i)}, .room = i % SIM_ROOMS, .session = 1};
 
-  for (uint64_t goal = totals->crashes + crashes; !world.failed && totals->crashes < goal;) {
+  for (uint64_t goal = totals->crashes + def->crashes; !world.failed && totals->crashes < goal;) {
     step_hosts(&world, true);
     sim_players_step(&world);
     inject_faults(&world);
@@ -155,5 +156,5 @@ bool sim_run(const bazaar *game, sim_protocol protocol, uint64_t seed, uint64_t 
   for (size_t i = 0; i < world.connections.count; i++) free(world.connections.items[i]);
   free(world.connections.items);
   sim_store_free(&world);
-  return !world.failed || rk_fail(error, "seed %" PRIu64 ": %s", seed, world.error.message);
+  return !world.failed || rk_fail(error, "seed %" PRIu64 ": %s", def->seed, world.error.message);
 }

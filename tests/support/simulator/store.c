@@ -1,10 +1,52 @@
 /* What lies between the hosts and the store: delays, faults, and the known-bad protocols. */
 #include "tests/support/simulator/internal.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 enum { ROOM_AFTER_LEAVER_MS = 300 };
+
+static uint64_t read_clock(void *context) { return ((const sim *)context)->now_ms; }
+
+static bool run_sql(sim *world, const char *sql, rk_error *error) {
+  PQclear(PQexec(world->clock, sql));
+  return !*PQerrorMessage(world->clock) || rk_fail(error, "%s", PQerrorMessage(world->clock));
+}
+
+/* PostgreSQL's functions all read the time through one, which is replaced here. The time is set far
+ * ahead, since no lease ends just after the server's start. */
+bool sim_store_open(sim *world, const char *postgres_url, rk_error *error) {
+  if (postgres_url) {
+    world->clock = PQconnectdb(postgres_url);
+    if (!run_sql(world, "SET client_min_messages = error; DROP SCHEMA IF EXISTS roomkeep CASCADE",
+                 error))
+      return false;
+  }
+  world->store = rk_store_open(
+      &(rk_store_def){
+          .location = postgres_url, .stall_ms = 60000, .now_ms = read_clock, .context = world},
+      error);
+  return world->store &&
+         (!postgres_url ||
+          run_sql(
+              world,
+              "CREATE SEQUENCE roomkeep.clock MINVALUE 0;"
+              "CREATE OR REPLACE FUNCTION roomkeep.now_ms() RETURNS bigint LANGUAGE sql AS"
+              " 'SELECT 1e13::bigint + coalesce(pg_sequence_last_value(''roomkeep.clock''), 0)'",
+              error));
+}
+
+static void set_postgres_clock(sim *world) {
+  char sql[80];
+  rk_error error;
+  world->clock_ms = world->now_ms;
+  (void)snprintf(sql, sizeof sql, "SELECT setval('roomkeep.clock', %" PRIu64 ")", world->now_ms);
+  if (!run_sql(world, sql, &error)) SIM_FAIL(world, "%s", error.message);
+}
 
 static rk_store_result run_one(sim *world, const rk_store_request *request) {
   rk_store_result result;
+  if (world->clock && world->clock_ms != world->now_ms) set_postgres_clock(world);
   rk_store_run(world->store, request, &result, 1);
   return result;
 }
@@ -36,7 +78,7 @@ static void run(sim *world, sim_errand *errand) {
   const rk_store_request *request = &errand->request;
   errand->result = run_one(world, request);
   errand->to_run = false;
-  if (errand->result.status == RK_STORE_AWAY)
+  if (errand->result.problem)
     SIM_FAIL(world, "the store refused a request: %s", errand->result.problem);
   if (request->op == RK_STORE_CLAIM && errand->result.status == RK_STORE_DONE)
     world->owners[room_index(request)] = request->host.id;
@@ -70,6 +112,22 @@ static void leave_leavers_out(rk_store_request *request) {
     if (request->players.items[i].release) rk_buffer_free(&request->players.items[i].record);
 }
 
+/* Any try may be the one, so an earlier try of a rejected commit may have landed, or land yet. */
+static void reject(sim *world, sim_errand *errand) {
+  const rk_store_request *request = &errand->request;
+  if (request->op == RK_STORE_CLAIM)
+    world->totals->claims_rejected++;
+  else if (request->op == RK_STORE_ADMIT)
+    world->totals->admissions_rejected++;
+  else if (request->op == RK_STORE_COMMIT)
+    world->totals->commits_rejected++;
+  else
+    return;
+  errand->to_run = false;
+  errand->result =
+      (rk_store_result){.op = request->op, .tag = request->tag, .status = RK_STORE_REJECTED};
+}
+
 static void choose_fate(sim *world, sim_errand *errand) {
   if (!world->faults) return;
   uint64_t fate = sim_below(world, 160), long_ms = sim_below(world, 3 * SIM_LEASE_MS);
@@ -88,6 +146,8 @@ static void choose_fate(sim *world, sim_errand *errand) {
     world->totals->stalled++;
     errand->run_ms += fate == 3 ? long_ms : 0;
     errand->answer_ms += long_ms;
+  } else if (fate == 5) {
+    reject(world, errand);
   }
 }
 
@@ -106,8 +166,11 @@ void sim_store_collect(sim *world, sim_host *host) {
 
 static void answer(sim *world, sim_errand *errand) {
   rk_store_result away = {.op = errand->request.op, .tag = errand->request.tag};
-  rk_keeper_answer(errand->host->keeper, errand->unheard ? &away : &errand->result,
-                   world->now_ms * 1000);
+  rk_keeper *keeper = errand->host->keeper;
+  bool stays_ready = errand->result.status == RK_STORE_REJECTED && !rk_keeper_unready(keeper);
+  rk_keeper_answer(keeper, errand->unheard ? &away : &errand->result, world->now_ms * 1000);
+  if (stays_ready && rk_keeper_unready(keeper))
+    SIM_FAIL(world, "a rejected request made its host unready");
   errand->to_answer = false;
 }
 
@@ -140,4 +203,5 @@ void sim_store_free(sim *world) {
   for (size_t i = 0; i < world->errands.count; i++) free_errand(&world->errands.items[i]);
   free(world->errands.items);
   rk_store_close(world->store);
+  PQfinish(world->clock);
 }
