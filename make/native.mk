@@ -5,7 +5,9 @@ CCACHE ?= $(shell command -v ccache)
 CFLAGS ?= -O2 -g
 WERROR ?= -Werror
 
-PACKAGES := lua5.4 libuv libwebsockets msgpack sqlite3 libpq libcjson libcrypto zlib libsystemd
+# msgpack-c took its own name for pkg-config in release 6.
+PACKAGES = lua5.4 libuv libwebsockets sqlite3 libpq libcjson libcrypto zlib libsystemd \
+  $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
 # Asked once, on first use, so that a target which installs the packages can run without them.
 PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := \
   $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES))))$(PACKAGE_CFLAGS)
