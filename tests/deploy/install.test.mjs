@@ -20,7 +20,11 @@ async function assertServes(t, prefix) {
   }
   const player = await joinRoom(t, daemon, { game: "juice-yard" });
   assert.equal(player.character.get("wallet").coins, 0);
-  assert.ok(!readFileSync(join(prefix, "bin/roomkeep")).includes(join(root, "/")));
+  // The checkout's path alone proves nothing: it may be /roomkeep, which is also a route.
+  const program = readFileSync(join(prefix, "bin/roomkeep"));
+  for (const folder of ["assets", "build", "client", "saves", "schema", "server", "templates"]) {
+    assert.ok(!program.includes(join(root, folder, "/")), `the program names the checkout's ${folder}/`);
+  }
   return daemon;
 }
 
@@ -44,6 +48,16 @@ test("make install", async (t) => {
     const verdict = spawnSync("systemd-analyze", ["verify", "--man=no", ...paths], { encoding: "utf8" });
     assert.equal(verdict.status, 0, verdict.stderr);
     assert.doesNotMatch(verdict.stderr, /roomkeep/);
+  });
+
+  await t.test("has units that reload with no program but the shell", async () => {
+    const reloads = () => daemon.log.match(/(?<!not )reloaded: /g)?.length ?? 0;
+    for (const name of ["roomkeep.service", "roomkeep@.service"]) {
+      const [, line] = /^ExecReload=(.*)$/m.exec(read(units, name));
+      const before = reloads();
+      shell("/bin/sh", ["-c", line.replace("${MAINPID}", daemon.pid)], { env: { PATH: "/nonexistent" } });
+      await eventually("the reload", () => reloads() > before);
+    }
   });
 
   await t.test("has services that systemd rates as well confined", () => {
