@@ -11,7 +11,7 @@ build/fuzz/%_fuzz: build/fuzz/obj/tests/fuzz/%_fuzz.o build/fuzz/libsupport.a bu
 
 TEST_PROGRAMS := $(foreach folder,build build/sanitize,$(folder)/roomkeep $(UNIT_TESTS:%=$(folder)/tests/%))
 
-.PHONY: test test-sanitize test-programs test-setup fuzz soak
+.PHONY: test test-sanitize test-editor test-programs test-setup fuzz soak
 test-setup: $(NODE_MODULES) | $(call setup_for,test)
 build/setup/test.ok: | $(NODE_MODULES)
 test-programs: all client $(TEST_PROGRAMS) $(FUZZERS)
@@ -23,6 +23,9 @@ test: test-setup ## Run every test, or those whose names match ONLY=PATTERN
 test-sanitize: test-setup ## Run the command-line and live tests again, under ASan and UBSan
 	@$(MAKE) all build/sanitize/roomkeep build/rigs/far_peers.so
 	@ROOMKEEP='$(CURDIR)/build/sanitize/roomkeep' node tests/run.mjs '$(or $(ONLY),^tests/(cli|live)/)'
+
+test-editor: all | $(call setup_for,editor) ## Check the Lua declarations with lua-language-server
+	@node --test-reporter=spec tests/editor/luals.test.mjs
 
 fuzz: test-setup ## Run each fuzzer, or ONLY=NAME, for FUZZ_SECONDS (600)
 	@$(MAKE) $(patsubst build/fuzz/%_fuzz,fuzz-%,$(if $(ONLY),build/fuzz/$(ONLY)_fuzz,$(FUZZERS)))

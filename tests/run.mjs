@@ -5,6 +5,9 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs
 import { availableParallelism } from "node:os";
 
 const DEADLINE_MS = 15 * 60_000;
+/** In CI a skipped test is a failure, since nobody reads the log of a run that passed. */
+const SKIPS_FAIL = process.env.CI === "true";
+const SKIPPED_LINE = /^ *(not )?ok .* # (SKIP|TODO).*/gim;
 const FUZZ_RUNS = 5000;
 const VARIANTS = [
   { folder: "build", label: "" },
@@ -18,11 +21,10 @@ const countLines = (output, pattern) => output.match(pattern)?.length ?? 0;
 
 /** cmocka and `roomkeep test` print one TAP line a test. */
 function countTap(output) {
-  const skipped = countLines(output, /^(not )?ok .*# SKIP/gim);
   return {
     passed: countLines(output, /^ok \d+(?!.*# SKIP)/gim),
     failed: countLines(output, /^not ok \d+(?!.*# SKIP)/gim),
-    skipped,
+    skipped: countLines(output, SKIPPED_LINE),
   };
 }
 
@@ -31,7 +33,7 @@ function countNodeSummary(output) {
   return {
     passed: total("pass"),
     failed: total("fail") + total("cancelled"),
-    skipped: total("skipped") + total("todo"),
+    skipped: countLines(output, SKIPPED_LINE), // Node's own total leaves out a skipped suite.
   };
 }
 
@@ -141,12 +143,16 @@ async function runJob(job) {
   const counts = job.count(output, code);
   const ranNothing = counts.passed + counts.failed + counts.skipped === 0;
   if (code !== 0 || ranNothing) counts.failed = Math.max(counts.failed, 1);
+  const skips = counts.skipped ? output.match(SKIPPED_LINE).map((line) => `\n     ${line.trim()}`).join("") : "";
   const seconds = ((performance.now() - start) / 1000).toFixed(1);
   if (counts.failed) {
     console.log(`${output.trimEnd()}\nFAIL ${job.name}: exit ${code}, after ${seconds} s`);
+  } else if (counts.skipped && SKIPS_FAIL) {
+    console.log(`FAIL ${job.name}: ${counts.skipped} skipped, which CI does not allow${skips}`);
+    Object.assign(counts, { failed: counts.skipped, skipped: 0 });
   } else {
     const skipped = counts.skipped ? `, ${counts.skipped} skipped` : "";
-    console.log(`ok   ${job.name}: ${counts.passed} in ${seconds} s${skipped}`);
+    console.log(`ok   ${job.name}: ${counts.passed} in ${seconds} s${skipped}${skips}`);
   }
   return { name: job.name, ...counts };
 }

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { eventually, joinRoom, root, sleep, startDaemon } from "../live/harness.mjs";
+import { eventually, joinRoom, root, startDaemon } from "../live/harness.mjs";
 import { expectOn, ready } from "./browser.mjs";
 import { openTab, whyNoTabs } from "./tabs.mjs";
 
@@ -53,7 +53,8 @@ async function hideAndReturn(t, seconds, freeze) {
   const { x, z } = her.get("transform");
 
   friend.hold("move", { x: -0.001, y: 0 }); // So that there is news for her in every frame.
-  await sleep(seconds * 1000);
+  const lastTick = friend.tick + seconds * friend.tickRate;
+  await eventually(`${seconds} seconds of play`, () => friend.tick > lastTick, 2 * seconds + 60);
   friend.hold("move", { x: 0, y: 0 });
   await friend.send("rename", { name: "Late" });
   assert.deepEqual([her.get("player").connected, her.get("carrier").items, drops], [true, stack, []]);

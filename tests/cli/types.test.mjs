@@ -1,42 +1,10 @@
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
-import { cpSync, readFileSync } from "node:fs";
-import { basename, join, relative } from "node:path";
+import { readFileSync } from "node:fs";
+import { join, relative } from "node:path";
 import test from "node:test";
-import { fileURLToPath } from "node:url";
 import ts from "typescript";
-import { root, run, scratch, writeFiles } from "../live/harness.mjs";
-
-const game = {
-  name: "forge",
-  traits: {
-    anvil: { fields: { heat: 0, "last smith": "" } },
-    'odd "name"': { fields: {} },
-    secret: { fields: { word: "" }, stream: "none" },
-  },
-  resources: [{ name: "mana", maximum: 10 }],
-  abilities: { spark: { cost: { mana: 1 } } },
-  inputs: { strike: "press", guard: "hold" },
-  commands: { buy: { fields: { count: 1 } } },
-  carrying: { kinds: [{ name: "iron" }] },
-};
-
-async function withTypes(folder) {
-  const { code, stderr } = await run(["types", folder]);
-  assert.equal(code, 0, stderr);
-  return folder;
-}
-
-/** The projects that people start from, each copied so that its types are written elsewhere. */
-function examples(t) {
-  return Promise.all(
-    ["templates/starter", "games/tycoon", "games/arena"].map((source) => {
-      const folder = join(scratch(t), basename(source));
-      cpSync(join(root, source), folder, { recursive: true });
-      return withTypes(folder);
-    }),
-  );
-}
+import { run, scratch, writeFiles } from "../live/harness.mjs";
+import { assertFlagged, examples, game, withTypes } from "./declarations.mjs";
 
 /** Parsing TypeScript's own libraries is most of a check, so it is done once. */
 const parsed = new Map();
@@ -58,25 +26,6 @@ function typescriptProblems(folder, stricter = {}) {
       place: `${relative(folder, file.fileName)}:${file.getLineAndCharacterOfPosition(start).line + 1}`,
       message: ts.flattenDiagnosticMessageText(messageText, " "),
     }));
-}
-
-function luaProblems(t, folder) {
-  const output = scratch(t);
-  const found = join(output, "found.json");
-  const flags = [`--check=${folder}`, "--check_format=json", `--check_out_path=${found}`];
-  spawnSync("lua-language-server", [...flags, `--logpath=${output}`, `--metapath=${output}/meta`]);
-  return Object.entries(JSON.parse(readFileSync(found, "utf8"))).flatMap(([uri, problems]) =>
-    problems.map(({ range, message }) => ({
-      place: `${relative(folder, fileURLToPath(uri))}:${range.start.line + 1}`,
-      message: message.split("\n")[0],
-    })),
-  );
-}
-
-/** Exactly the lines that end with "wrong" must be flagged. */
-function assertFlagged(problems, name, source) {
-  const wrong = source.split("\n").flatMap((line, index) => (line.endsWith("wrong") ? `${name}:${index + 1}` : []));
-  assert.deepEqual(new Set(problems.map(({ place }) => place)), new Set(wrong), JSON.stringify(problems, null, 1));
 }
 
 test("TypeScript flags a misspelt name in a page, and nothing else", async (t) => {
@@ -109,35 +58,51 @@ test("the example pages are well typed", async (t) => {
   for (const folder of await examples(t)) assert.deepEqual(typescriptProblems(folder, { strict: true }), []);
 });
 
-const skip = spawnSync("lua-language-server", ["--version"]).error && "lua-language-server is not installed";
+const luaDeclarations = (folder) =>
+  ["roomkeep.lua", "game.lua"].map((name) => readFileSync(join(folder, "types", name), "utf8")).join("\n");
+const captures = (text, pattern) => [...text.matchAll(pattern)].map((match) => match[1]);
 
-test("LuaLS flags a misspelt name in the rules, and nothing else", { skip }, async (t) => {
-  const source = `game.command("buy", function(world, character, payload)
-  world:addCargo(character, { cargo = "iron" })
-  world:addCargo(character, { cargo = "irn" }) -- wrong
-  world:countCargo(character, { cargo = { "irn" } }) -- wrong
-  world:changeResource(character, { resource = "mana", amount = payload.count })
-  world:changeResource(character, { resource = "manna", amount = 1 }) -- wrong
-  world:checkCost(character, { mana = 1 })
-  world:set(character, "anvil", { heat = character:get("anvil").heat + 1 })
-  world:set(character, "anvl", {}) -- wrong
-  print(character:get("anvl")) -- wrong
-  print(character:get("anvil").haet) -- wrong
-  world:cast(character, "sprak") -- wrong
-  world:addCoin(character, 1) -- wrong
-  for anvil in world:each("anvil", "secret") do print(anvil.id, world:input(character).strike) end
-end)
-game.command("bye", function() end) -- wrong
-game.on("player.joined", function(world, event) world:addCoins(event.character, 1) end)
-game.on("player.left", function(_, event) print(event.charactr) end) -- wrong
-game.onCargoTransfer(function(_, move) print(move.to:get("anvil").haet) end) -- wrong
-game.on("our.own.topic", function(_, event) print(event.anything) end)`;
-  const folder = await withTypes(scratch(t, { "game.json": game, "rules.lua": source }));
-  assertFlagged(luaProblems(t, folder), "rules.lua", source);
+test("the Lua declarations compile, and each function in them is one that the engine has", async (t) => {
+  const folder = await withTypes(scratch(t, { "game.json": game }));
+  const source = luaDeclarations(folder);
+  const methodsOf = (name) => [
+    ...captures(source, new RegExp(`^function ${name}[:.](\\w+)`, "gm")),
+    ...captures(source, new RegExp(`^---@field (\\w+) fun\\(self: ${name}\\b`, "gm")),
+  ];
+  const checks = (name, object) => {
+    assert.ok(methodsOf(name).length > 0, name);
+    return methodsOf(name).map((method) => `assert(type(${object}.${method}) == "function", "${name}.${method}")`);
+  };
+  const objects = { World: "room.world", Entity: "player.character", TestRoom: "room", TestPlayer: "player" };
+  writeFiles(folder, {
+    "rules.lua": checks("game", "game").join("\n"),
+    "tests/declared_test.lua": `local function compiled_but_never_run()\n${source}\nend
+      test("declared", function()
+        local room = open()
+        local player = room:join("ada")
+        ${Object.entries(objects).flatMap(([name, object]) => checks(name, object)).join("\n")}
+      end)`,
+  });
+  const { code, stdout, stderr } = await run(["test", folder]);
+  assert.equal(code, 0, stdout + stderr);
+  assert.match(stdout, /^ok 1 - declared/m);
 });
 
-test("the example rules are well typed", { skip }, async (t) => {
-  for (const folder of await examples(t)) assert.deepEqual(luaProblems(t, folder), []);
+test("the Lua declarations declare each type that they use, and list the game's own names", async (t) => {
+  const forge = await withTypes(scratch(t, { "game.json": game }));
+  for (const folder of [forge, ...(await examples(t))]) {
+    const source = luaDeclarations(folder);
+    const declared = new Set(captures(source, /^---@(?:class|alias) (?:\(exact\) )?(\w+)/gm));
+    const annotations = captures(source, /^---[@|](.*)/gm).map((line) =>
+      line.replace(/"(\\.|[^"\\])*"/g, "").replace(/#.*/, ""),
+    );
+    const used = captures(annotations.join("\n"), /\b([A-Z]\w*)\b/g);
+    assert.ok(used.includes("World"));
+    assert.deepEqual(used.filter((name) => !declared.has(name)), [], folder);
+  }
+  const namesIn = (alias) => new RegExp(`^---@alias ${alias}\\b.*(\\n---\\|.*)*`, "m").exec(luaDeclarations(forge))[0];
+  const expected = { TraitName: "anvil", AbilityName: "spark", InputName: "guard", CommandName: "buy" };
+  for (const [alias, name] of Object.entries(expected)) assert.ok(namesIn(alias).includes(JSON.stringify(name)), alias);
 });
 
 test("types follow game.json while the rules are broken, and keep an editor's own settings", async (t) => {

@@ -1,22 +1,31 @@
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { eventually, joinRoom, run, scratch, startDaemon } from "./harness.mjs";
+import { eventually, joinRoom, run, scratch, startDaemon, undo } from "./harness.mjs";
 import { countStore, killAndCount, market, seeded, startTraders, tradeOn } from "./traders.mjs";
 
-/** A wrapper under which `folder` is a disk of 16 MiB that only the daemon has. */
-const ownDisk = (folder) => [
-  ...["unshare", "--map-root-user", "--mount", "sh", "-c"],
-  'mount -t tmpfs -o size=16m disk "$0" && exec "$@"',
-  folder,
-];
+const SMALL_DISK = ["-t", "tmpfs", "-o", "size=16m", "disk"];
+const IN_NAMESPACE = ["--map-root-user", "--mount"];
+const hasUserNamespaces = spawnSync("unshare", [...IN_NAMESPACE, "mount", ...SMALL_DISK, tmpdir()]).status === 0;
 
-function whyNoOwnDisk() {
-  const [command, ...args] = ownDisk(tmpdir());
-  return spawnSync(command, [...args, "true"]).status !== 0 && "this system has no user namespaces";
+/**
+ * A folder that is a disk of 16 MiB to a daemon under `wrapper`, or why there can be none. A mount in a
+ * namespace ends with the daemon. A chroot allows no user namespaces, so there root mounts it directly.
+ */
+function smallDisk(t) {
+  const folder = scratch(t);
+  if (hasUserNamespaces) {
+    const script = `mount ${SMALL_DISK.join(" ")} "$0" && exec "$@"`;
+    return { folder, wrapper: ["unshare", ...IN_NAMESPACE, "sh", "-c", script, folder] };
+  }
+  if (spawnSync("mount", [...SMALL_DISK, folder]).status !== 0) {
+    return { whyNot: "this user can neither mount a disk nor make a user namespace" };
+  }
+  undo(t, () => execFileSync("umount", [folder]));
+  return { folder, wrapper: [] };
 }
 
 const readiness = async (daemon) => (await fetch(`${daemon.url}/readyz`)).status;
@@ -84,9 +93,10 @@ describe("the daemon on a store that fails", { concurrency: true }, () => {
     await assert.rejects(countStore(daemon.store, traders), assert.AssertionError);
   });
 
-  test("a full disk pauses rooms, and they go on with space", { skip: whyNoOwnDisk() }, async (t) => {
-    const folder = scratch(t);
-    const daemon = await startDaemon(t, { wrapper: ownDisk(folder), store: `${folder}/rooms.db` });
+  test("a full disk pauses rooms, and they go on with space", async (t) => {
+    const { folder, wrapper, whyNot } = smallDisk(t);
+    if (whyNot) return t.skip(whyNot);
+    const daemon = await startDaemon(t, { wrapper, store: `${folder}/rooms.db` });
     const filler = `/proc/${daemon.pid}/root${folder}/filler`;
     await playThrough(t, daemon, {
       fault: () => assert.throws(() => writeFileSync(filler, Buffer.alloc(17 << 20)), /ENOSPC/),
