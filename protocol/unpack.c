@@ -1,8 +1,9 @@
 /* msgpack-c's parser holds 32 open containers, which is fewer than a game's deepest value inside a
  * message or a record. So the walk that checks the lengths also finds the containers, and
  * msgpack-c reads the leaves of whatever is too deep for it to read whole. */
-#include "protocol/pack.h"
+#include "protocol/unpack.h"
 
+#include "protocol/pack.h"
 #include "schema/limits.h"
 #include "schema/memory.h"
 #include "schema/text.h"
@@ -75,6 +76,18 @@ static bool walk(const uint8_t *bytes, size_t size, size_t depth_max, size_t *de
     while (depth > 0 && left[depth] == 0) depth--;
   } while (depth > 0);
   return at == size || rk_fail(error, "%zu bytes follow the msgpack", size - at);
+}
+
+bool rk_find_foreign_extension(const uint8_t *bytes, size_t size, int *type) {
+  header next;
+  for (size_t at = 0; read_header(bytes + at, size - at, &next); at += next.bytes) {
+    uint8_t first = bytes[at];
+    if (!(first >= 0xc7 && first <= 0xc9) && !(first >= 0xd4 && first <= 0xd8)) continue;
+    int byte = bytes[at + 1 + forms[first - 0xc0].length_bytes];
+    *type = byte > INT8_MAX ? byte - 256 : byte;
+    if (*type != RK_PACK_ENTITY_EXT) return true;
+  }
+  return false;
 }
 
 static void parse_whole(msgpack_zone *zone, const uint8_t *bytes, size_t size, size_t *at,

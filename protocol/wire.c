@@ -1,6 +1,7 @@
 /* One table gives each message's layout, so the encoder and the decoder cannot disagree. */
 #include "protocol/wire.h"
 
+#include "protocol/unpack.h"
 #include "schema/memory.h"
 #include "schema/text.h"
 
@@ -173,6 +174,18 @@ static bool read_message(const msgpack_object *object, rk_message *message, rk_e
   return true;
 }
 
+/* An extension is the cause whatever the fault seemed to be: a record's makes a map look like a
+ * run of stray values. The words fit a close frame's 123 bytes. */
+static void blame_extension(const uint8_t *bytes, size_t size, rk_error *error) {
+  int type = 0;
+  if (size == 0 || !rk_find_foreign_extension(bytes, size, &type)) return;
+  rk_fail(error, "msgpack extension type %d is not supported: %s", type,
+          type == -1    ? "it is a Date. Send a number or text"
+          : type == 0   ? "it may be undefined. Send null, or leave the key out"
+          : type == 114 ? "it may be a record. In msgpackr, set useRecords: false"
+                        : "send only JSON's types and entities");
+}
+
 bool rk_message_decode(rk_unpacker *unpacker, const uint8_t *bytes, size_t size,
                        rk_message *message, rk_error *error) {
   memset(message, 0, sizeof *message);
@@ -183,6 +196,7 @@ bool rk_message_decode(rk_unpacker *unpacker, const uint8_t *bytes, size_t size,
       read_message(&object, message, error))
     return true;
   rk_message_release(message);
+  blame_extension(bytes, size, error);
   return false;
 }
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { encode } from "@msgpack/msgpack";
-import { eventually, joinRoom, scratch, sleep, startDaemon } from "./harness.mjs";
+import { eventually, joinRoom, scratch, startDaemon } from "./harness.mjs";
 import { clientFrame, greet, messageFrame, upgrade } from "./raw.mjs";
 
 const [HELLO, INPUT, PRESS, INTERACT, COMMAND, ACK] = [1, 2, 3, 4, 7, 8];
@@ -74,6 +74,22 @@ test("each kind of bad input closes its sender by name, and harms no one else", 
   assert.deepEqual(statuses, []);
 });
 
+test("a msgpack extension is named in the close, wherever it stands", async (t) => {
+  const daemon = await startDaemon(t);
+  const cases = [
+    [await upgrade(t, daemon), hex("92 01 d4 72 40 91 a4 6e616d65 a3 416e6e"), /extension type 114.*useRecords: false$/],
+    [await upgrade(t, daemon), hex("92 01 81 a5 746f6b656e d4 00 00"), /extension type 0.*undefined.*out$/],
+    [await greet(t, daemon), messageFrame(COMMAND, 1, 0, "stand", { at: new Date(0) }), /extension type -1.*Date/],
+    [await greet(t, daemon), hex("93 08 c7 01 09 00 00"), /extension type 9/],
+  ];
+  for (const [peer, bytes, cause] of cases) {
+    peer.write(bytes);
+    const { code, reason } = await peer.closed();
+    assert.equal(code, CODES["bad-message"]);
+    assert.match(reason, cause);
+  }
+});
+
 test("a close's code survives a ping that follows the offence", async (t) => {
   const peer = await upgrade(t, await startDaemon(t));
   const ping = clientFrame(Buffer.from("over the reason"), { kind: "ping" });
@@ -81,11 +97,13 @@ test("a close's code survives a ping that follows the offence", async (t) => {
 });
 
 test("half a ping, between the fragments of a large message, is not counted in its size", async (t) => {
-  const peer = await upgrade(t, await startDaemon(t));
+  const daemon = await startDaemon(t);
+  const peer = await upgrade(t, daemon);
   const hello = encode([HELLO, { filler: "x".repeat(16384 - 13) }]);
   const ping = clientFrame(Buffer.alloc(100), { kind: "ping" });
   peer.write(Buffer.concat([clientFrame(hello.subarray(0, -20), { last: false }), ping.subarray(0, 10)]));
-  await sleep(1100);
+  // A header with no payload is noticed only when the daemon looks over all its sockets.
+  await assertCloses(await upgrade(t, daemon), "a header", BAD_AT_ANY_TIME["that frame's header alone"]);
   peer.write(Buffer.concat([ping.subarray(10), clientFrame(hello.subarray(-20), { kind: "more" })]));
   assert.equal(await peer.outcome(), "welcome");
 });
