@@ -5,6 +5,7 @@
 #include "host/loader/json.h"
 
 #include "host/loader/json_token.h"
+#include "schema/lookalikes.h"
 #include "schema/text.h"
 
 #include <cjson/cJSON.h>
@@ -130,25 +131,37 @@ static bool begins(const char *text, const char *start) {
   return strncmp(text, start, strlen(start)) == 0;
 }
 
+static bool explain_lookalike(reader *in, size_t at, rk_character character) {
+  rk_error words;
+  rk_lookalike_explain(character, &words);
+  return fault(in, at, "this is %s", words.message);
+}
+
+/* An editor that curls quotes may have reached only the one that should close the text. */
+static bool explain_unclosed(reader *in, rk_json_token token) {
+  for (size_t at = token.start; at < token.end; at++) {
+    rk_character character = rk_character_at(in->text + at, token.end - at);
+    if (character.point == 0x201c || character.point == 0x201d)
+      return explain_lookalike(in, at, character);
+  }
+  return fault(in, token.start, "this text is not closed on its line. End it with a double quote.");
+}
+
 static bool explain_word(reader *in, rk_json_token token) {
   const char *word = in->text + token.start;
   size_t at = token.start;
   int size = quoted_size(word, token.end - token.start);
   if (word[0] == '\'') return fault(in, at, "JSON has no single quotes. Use double quotes.");
-  if (begins(word, "\u201c") || begins(word, "\u201d") || begins(word, "\u201e") ||
-      begins(word, "\u2018"))
-    return fault(in, at, "this is a curly quote. Use straight double quotes.");
   for (size_t i = token.start; i < token.end; i++) {
     const char *here = in->text + i;
-    if (begins(here, "\u00a0") || begins(here, "\u200b") || begins(here, "\ufeff") ||
-        begins(here, "\u3000"))
-      return fault(in, i, "this is a non-breaking or invisible space. Use a plain space.");
+    rk_character character = rk_character_at(here, token.end - i);
+    if (character.kind) return explain_lookalike(in, i, character);
     if ((unsigned char)*here < ' ')
       return fault(in, i, "this is the control character U+%04X. Remove it.", (unsigned)*here);
   }
   if (rk_json_code_at(in->text, in->size, token.end).type == RK_TOKEN_COLON)
     return fault(in, at, "the key \"%.*s\" has no quotes. Put it in double quotes.", size, word);
-  if (strchr("+-.0123456789", word[0]) || begins(word, "\u2212"))
+  if (strchr("+-.0123456789", word[0]))
     return fault(in, at, "\"%.*s\" is not a JSON number. Write one like 12, -0.5 or 1e3.", size,
                  word);
   return fault(in, at, "\"%.*s\" is not JSON. Write true, false, null, or text in double quotes.",
@@ -169,9 +182,7 @@ static bool guard_token(reader *in, rk_json_token token) {
   switch (token.type) {
     case RK_TOKEN_STRING: return guard_string(in, token);
     case RK_TOKEN_WORD: return guard_word(in, token);
-    case RK_TOKEN_UNCLOSED_STRING:
-      return fault(in, token.start,
-                   "this text is not closed on its line. End it with a double quote.");
+    case RK_TOKEN_UNCLOSED_STRING: return explain_unclosed(in, token);
     case RK_TOKEN_COMMENT:
       fault(in, token.start, "JSON has no comments. Remove this comment.");
       blank(in, token);

@@ -1,5 +1,7 @@
 #include "host/loader/report.h"
 
+#include "schema/lookalikes.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -27,6 +29,20 @@ static bool comes_before(const rk_finding *a, const rk_finding *b) {
   return a->place.column < b->place.column;
 }
 
+/* A name that was pasted with a no-break space in it looks, in a message, like the right name. */
+static void name_the_unseen(rk_error *text) {
+  if (strstr(text->message, "(U+")) return;
+  for (const char *at = text->message, *end = at + strlen(at); at < end; at++) {
+    rk_character character = rk_character_at(at, (size_t)(end - at));
+    if (!rk_character_is_unseen(character)) continue;
+    rk_error words;
+    rk_lookalike_explain(character, &words);
+    rk_fail(text, "%s%s The text holds %s", text->message, strchr(".?", end[-1]) ? "" : ".",
+            words.message);
+    return;
+  }
+}
+
 void rk_report_add(rk_report *report, const char *file, rk_text_place place, bool warning,
                    const char *format, ...) {
   rk_error text;
@@ -34,6 +50,7 @@ void rk_report_add(rk_report *report, const char *file, rk_text_place place, boo
   va_start(arguments, format);
   (void)vsnprintf(text.message, sizeof text.message, format, arguments);
   va_end(arguments);
+  name_the_unseen(&text);
 
   rk_finding finding = {rk_copy_text(file), place, warning, rk_copy_text(text.message)};
   RK_PUSH(report->findings, finding);
@@ -44,13 +61,16 @@ void rk_report_add(rk_report *report, const char *file, rk_text_place place, boo
   *(warning ? &report->warnings : &report->errors) += 1;
 }
 
-/* A name from the game may hold a newline or a terminal's escape. */
+/* A name from the game may hold a newline, a terminal's escape or a character that shows nothing.
+ */
 static void write_on_one_line(rk_buffer *out, const char *text) {
-  for (const char *at = text; *at; at++) {
-    if ((unsigned char)*at < ' ')
-      rk_buffer_printf(out, "\\u%04x", (unsigned)*at);
+  for (const char *at = text, *end = text + strlen(text); at < end;) {
+    rk_character character = rk_character_at(at, (size_t)(end - at));
+    if (character.point < ' ' || rk_character_is_unseen(character))
+      rk_buffer_printf(out, "\\u%04x", (unsigned)character.point);
     else
-      rk_buffer_append(out, at, 1);
+      rk_buffer_append(out, at, character.bytes);
+    at += character.bytes;
   }
 }
 
