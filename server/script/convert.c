@@ -4,6 +4,7 @@
 #include "schema/limits.h"
 #include "schema/text.h"
 #include "script/lists.h"
+#include "script/weak.h"
 
 #include <math.h>
 #include <string.h>
@@ -74,6 +75,7 @@ void rk_lua_push_component(lua_State *lua, rk_lua_world *home, const rk_componen
 }
 
 void rk_lua_finish_call(lua_State *lua, const rk_lua_call *call, int pushed) {
+  rk_weak_collect(lua);
   for (size_t i = 0; i < call->count; i++) rk_lua_push(lua, call->home, call->args[i]);
   lua_call(lua, pushed + (int)call->count, call->result ? 1 : 0);
   if (call->result) *call->result = rk_retain(rk_lua_check(lua, -1, call->home, "the answer"));

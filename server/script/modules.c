@@ -1,17 +1,64 @@
 #include "script/modules.h"
 
+#include "schema/lookalikes.h"
 #include "schema/text.h"
+#include "script/weak.h"
 
 #include <string.h>
+
+typedef struct trickle {
+  const char *bytes;
+  size_t size, read;
+} trickle;
+
+static const char *read_one_byte(lua_State *lua, void *context, size_t *size) {
+  (void)lua;
+  trickle *source = context;
+  *size = source->read < source->size;
+  source->read += *size;
+  return source->bytes + source->read - *size;
+}
+
+/* Where Lua's message shows the first byte of a character as '<\194>', or a string that a curly
+ * quote should have closed, this replaces it with one that names the character. Lua tells no
+ * column, so the file is compiled again a byte at a time, to see where the compiler stops. */
+static void name_stray_character(lua_State *lua, const char *bytes, size_t size) {
+  const char *message = lua_tostring(lua, -1);
+  size_t place = rk_place_length(message);
+  bool unclosed = strstr(message, "unfinished string") != NULL;
+  if (!place || !(unclosed || strstr(message, " near '<\\"))) return;
+  trickle source = {bytes, size};
+  lua_load(lua, read_one_byte, &source, "=", "t");
+  lua_pop(lua, 1);
+  /* It has read one byte past the character's first, or the end of the string's line. */
+  size_t at = source.read < 2 ? 0 : source.read - 2;
+  rk_character found = rk_character_at(bytes + at, size - at);
+  while (unclosed && found.kind != RK_CURLY_QUOTE && at > 0 && bytes[at - 1] != '\n') {
+    at--;
+    found = rk_character_at(bytes + at, size - at);
+  }
+  if (unclosed ? found.kind != RK_CURLY_QUOTE : found.bytes == 1) return;
+  rk_error words;
+  if (found.kind)
+    rk_lookalike_explain(found, &words);
+  else
+    rk_fail(&words, "not ASCII (U+%04X). Lua takes it only in a string or a comment.",
+            (unsigned)found.point);
+  rk_fail(&words, "%.*s\"%.*s\" is %s", (int)place, message, (int)found.bytes, bytes + at,
+          words.message);
+  lua_pushstring(lua, words.message);
+}
 
 void rk_modules_compile(lua_State *lua, const char *path, const char *bytes, size_t size) {
   if (size >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0) {
     bytes += 3;
     size -= 3;
   }
+  rk_weak_note_source(lua, bytes, size);
   /* As text alone: Lua does not check compiled code. */
-  if (luaL_loadbufferx(lua, bytes, size, lua_pushfstring(lua, "@%s", path), "t") != LUA_OK)
-    lua_error(lua);
+  int status = luaL_loadbufferx(lua, bytes, size, lua_pushfstring(lua, "@%s", path), "t");
+  if (status == LUA_ERRSYNTAX) name_stray_character(lua, bytes, size);
+  if (status != LUA_OK) lua_error(lua);
   lua_remove(lua, -2);
 }
 

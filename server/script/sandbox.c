@@ -3,6 +3,7 @@
 #include "schema/limits.h"
 #include "script/lists.h"
 #include "script/script.h"
+#include "script/weak.h"
 
 #include <lualib.h>
 #include <math.h>
@@ -136,16 +137,14 @@ static void check_rawset(lua_State *lua) {
   lua_pop(lua, 1);
 }
 
-/* Both act when the collector happens to run, and a finalizer runs outside any budget. */
+/* A finalizer runs when the collector happens to, and outside any budget. */
 static void check_setmetatable(lua_State *lua) {
-  static const char *const refused[] = {"__gc", "__mode"};
   fill_view(lua);
-  for (size_t i = 0; lua_istable(lua, 2) && i < RK_COUNT(refused); i++) {
-    lua_pushstring(lua, refused[i]);
-    if (lua_rawget(lua, 2) != LUA_TNIL)
-      luaL_error(lua, "a script's metatable cannot have %s", refused[i]);
-    lua_pop(lua, 1);
-  }
+  if (!lua_istable(lua, 2)) return;
+  lua_pushliteral(lua, "__gc");
+  if (lua_rawget(lua, 2) != LUA_TNIL) luaL_error(lua, "a script's metatable cannot have __gc");
+  lua_pop(lua, 1);
+  rk_weak_note_metatable(lua, 2);
 }
 
 /* Keeps addresses out of what `string.format` answers. */
@@ -328,6 +327,7 @@ static void guard_globals(lua_State *lua) {
 
 void rk_sandbox_open(lua_State *lua) {
   rk_lua_lists_open(lua);
+  rk_weak_open(lua);
   open_libraries(lua);
   for (size_t i = 0; i < RK_COUNT(precautions); i++) {
     lua_getglobal(lua, precautions[i].library);

@@ -140,10 +140,7 @@ test(
   function() refused_at_load({ rules = "\nwhile true do end" }, "rules.lua:2:1", "budget") end
 )
 
-test("finalizers and weak tables are refused", function()
-  stopped("setmetatable({}, { __gc = print })", "__gc")
-  stopped('setmetatable({}, { __mode = "k" })', "__mode")
-end)
+test("finalizers are refused", function() stopped("setmetatable({}, { __gc = print })", "__gc") end)
 
 test("pcall and xpcall catch ordinary errors as Lua's do", function()
   gives("return { pcall(math.max, 1, 2) }", { true, 2 })
@@ -403,4 +400,20 @@ end)
 test("print goes to the room's log, with its place", function()
   local room = open({ rules = 'game.on("room.opened", function(world) print("jar is", world:find("jar"), 2) end)' })
   expect(room:warnings(), { "rules.lua:1: jar is e1 2" })
+end)
+
+test("a pasted character that Lua cannot read is named, at its place", function()
+  local function named(source, ...) refused_at_load({ rules = source }, ...) end
+  named('local a = "\u{a0}" -- \u{201c}\nlocal b =\u{a0}1', "rules.lua:2:10:", "no-break space (U+00A0)")
+  named("local a = { b\u{200b} = 1 }", "rules.lua:1:14:", "zero-width space (U+200B)")
+  named("local a = \u{201c}b\u{201d}", "rules.lua:1:11:", "curly quote (U+201C)")
+  named('local a = "b\u{201d}\nlocal c', "rules.lua:1:13:", "curly quote (U+201D)")
+  named("local a = 2 \u{2013} 1", "dash (U+2013)")
+  named("local caf\u{e9}", "rules.lua:1:10:", "U+00E9")
+  named("\u{a0}", "rules.lua:1:1:", "U+00A0")
+  named('local a = "b\nlocal c', "unfinished string")
+end)
+
+test("a name in game.json with an unseen character in it is shown with that character", function()
+  refused_at_load({ game = { room = { ["tickRate\u{a0}"] = 30 } } }, '"tickRate\\u00a0"', "no-break space (U+00A0)")
 end)
