@@ -105,6 +105,8 @@ export interface EngineTopics {
     readonly reason: string;
     readonly detail?: string;
   };
+  /** `count` goods have gone to recovery from `holder`, which may be gone. */
+  "cargo.returned": { readonly holder: Entity; readonly count: number };
 }
 
 export interface TraitHolder {
