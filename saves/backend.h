@@ -30,6 +30,9 @@ typedef struct rk_backend {
                rk_error *error);
   bool (*check)(rk_store *store, rk_error *error); /* May be NULL. */
   bool (*erase)(rk_store *store, rk_store_filter record, bool *found, rk_error *error);
+  bool (*now)(rk_store *store, uint64_t *now_ms, rk_error *error);
+  bool (*prune)(rk_store *store, rk_store_stale *records, size_t count, bool dry_run,
+                rk_error *error);
 
   /* One transaction that empties the store and sets its key, takes entries in a scan's order, and
    * is kept or undone. Each begin is followed by an end, even one that failed. */

@@ -10,11 +10,14 @@
 
 EMBED(rk_sqlite_001, "saves/migrations/001_sqlite.sql");
 EMBED(rk_postgres_001, "saves/migrations/001_postgres.sql");
+EMBED(rk_sqlite_002, "saves/migrations/002_sqlite.sql");
+EMBED(rk_postgres_002, "saves/migrations/002_postgres.sql");
 
 static const struct {
   const char *sqlite, *postgres;
 } migrations[] = {
     {rk_sqlite_001, rk_postgres_001},
+    {rk_sqlite_002, rk_postgres_002},
 };
 
 _Static_assert(RK_COUNT(migrations) == RK_STORE_VERSION, "each version has one migration");

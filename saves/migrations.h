@@ -1,10 +1,13 @@
 /* The store's schema is the sum of the numbered files in saves/migrations/, and its version is the
- * number of the last that ran. A released file never changes: add the next, for both backends. */
+ * number of the last that ran. A released file never changes: add the next, for both backends.
+ *
+ * All that a store lacks run in one transaction, so a crash leaves it at the version it had. A
+ * reader migrates nothing, and so `scan` must read every version. */
 #pragma once
 
 #include "schema/error.h"
 
-enum { RK_STORE_VERSION = 1 };
+enum { RK_STORE_VERSION = 2 };
 
 /* The SQL that brings a store to `version` from the one before. */
 const char *rk_sqlite_migration(int version);

@@ -1,5 +1,7 @@
 #include "saves/postgres.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 static const char *kind_name(rk_store_kind kind) {
@@ -44,12 +46,7 @@ static bool scan_table(rk_postgres *store, rk_store_kind kind, rk_store_filter f
 bool rk_postgres_scan(rk_store *base, rk_store_filter filter, rk_store_visit visit, void *context,
                       rk_error *error) {
   rk_postgres *store = (rk_postgres *)base;
-  if (!rk_postgres_connect(store, error)) return false;
-  /* The timeout ends a copy of a database into itself, which would wait for its own lock. */
-  bool done = rk_postgres_script(store, "read",
-                                 "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
-                                 "SET LOCAL lock_timeout = '10s'",
-                                 error) &&
+  bool done = rk_postgres_begin(store, "read", "REPEATABLE READ READ ONLY", error) &&
               scan_table(store, RK_STORE_ROOM, filter, visit, context, error) &&
               scan_table(store, RK_STORE_PLAYER, filter, visit, context, error);
   PQclear(PQexec(store->connection, "ROLLBACK"));
@@ -62,26 +59,87 @@ bool rk_postgres_erase(rk_store *base, rk_store_filter record, bool *found, rk_e
                              .sql = "SELECT roomkeep.erase($1, $2, $3)",
                              .count = 3,
                              .values = {kind_name(record.kind), record.game, record.id}};
-  PGresult *row = rk_postgres_connect(store, error) ? rk_postgres_ask(store, &query, error) : NULL;
-  if (!row) return false;
-  bool in_play = PQgetisnull(row, 0, 0);
-  *found = rk_postgres_number(row, 0);
+  PGresult *row = rk_postgres_begin(store, "write to", "READ COMMITTED", error)
+                      ? rk_postgres_ask(store, &query, error)
+                      : NULL;
+  bool in_play = row && PQgetisnull(row, 0, 0);
+  *found = row && rk_postgres_number(row, 0);
+  bool ended = rk_postgres_end(store, "write to", row, error);
   PQclear(row);
+  if (!ended) return false;
   return !in_play ||
          rk_fail(error, "cannot erase the %s \"%s\": it is in play. %s on --admin, then try again.",
                  kind_name(record.kind), record.id,
                  record.kind == RK_STORE_ROOM ? "Close the room" : "Kick the player");
 }
 
-/* Deleting the leases fences any host that is frozen, and epochs are never drawn twice. */
+static bool ask_number(rk_postgres *store, const rk_postgres_query *query, int64_t *number,
+                       rk_error *error) {
+  PGresult *row = rk_postgres_ask(store, query, error);
+  if (!row) return false;
+  *number = rk_postgres_number(row, 0);
+  PQclear(row);
+  return true;
+}
+
+bool rk_postgres_now(rk_store *base, uint64_t *now_ms, rk_error *error) {
+  rk_postgres *store = (rk_postgres *)base;
+  int64_t now = 0;
+  rk_postgres_query query = {.doing = "read", .sql = "SELECT roomkeep.now_ms()"};
+  bool read = rk_postgres_begin(store, "read", "READ COMMITTED READ ONLY", error) &&
+              ask_number(store, &query, &now, error);
+  *now_ms = (uint64_t)now;
+  return rk_postgres_end(store, "read", read, error);
+}
+
+/* A lease counts even when it has run out: its host may be waiting out an outage, with play that it
+ * has yet to commit. */
+#define IS_IDLE                                                                                    \
+  "CASE $1::text WHEN 'room' THEN"                                                                 \
+  "  EXISTS (SELECT FROM roomkeep.rooms WHERE game = $2 AND id = $3 AND saved_ms = $4) AND NOT"    \
+  "  EXISTS (SELECT FROM roomkeep.leases WHERE game = $2 AND room = $3 AND host IS NOT NULL)"      \
+  " ELSE"                                                                                          \
+  "  EXISTS (SELECT FROM roomkeep.players WHERE game = $2 AND id = $3 AND saved_ms = $4) AND NOT"  \
+  "  EXISTS (SELECT FROM roomkeep.holds WHERE game = $2 AND player = $3) END"
+
+/* The lock keeps claims and admissions out until the commit. It is a statement of its own, so that
+ * the next one sees every claim or admission that came before it. */
+static bool prune_one(rk_postgres *store, rk_store_stale *record, bool dry_run, rk_error *error) {
+  char saved_ms[24];
+  (void)snprintf(saved_ms, sizeof saved_ms, "%" PRIu64, record->saved_ms);
+  rk_postgres_query query = {
+      .doing = "prune",
+      .sql = "SELECT roomkeep.try_lock($1, $2, $3)",
+      .count = 3,
+      .values = {kind_name(record->kind), record->game, record->id, saved_ms}};
+  int64_t locked = true, taken = false;
+  if (!dry_run && !ask_number(store, &query, &locked, error)) return false;
+  query.count = 4;
+  query.sql = dry_run ? "SELECT " IS_IDLE
+                      : "SELECT CASE WHEN " IS_IDLE " THEN roomkeep.erase($1, $2, $3) END";
+  if (locked && !ask_number(store, &query, &taken, error)) return false;
+  record->taken = taken;
+  return true;
+}
+
+/* A command that is frozen halfway must not keep those rooms and players from their hosts. */
+bool rk_postgres_prune(rk_store *base, rk_store_stale *records, size_t count, bool dry_run,
+                       rk_error *error) {
+  rk_postgres *store = (rk_postgres *)base;
+  bool going = rk_postgres_begin(store, "prune", "READ COMMITTED", error) &&
+               rk_postgres_script(store, "prune",
+                                  "SET LOCAL idle_in_transaction_session_timeout = '10s'", error);
+  for (size_t i = 0; going && i < count; i++) going = prune_one(store, &records[i], dry_run, error);
+  return rk_postgres_end(store, "prune", going, error);
+}
+
+/* Deleting the leases fences any host that is frozen, and epochs are never drawn twice. TRUNCATE
+ * would leave no dead rows, but a backup that began before it would find the tables empty. */
 bool rk_postgres_begin_fill(rk_store *base, const uint8_t *guest_key, bool *had_records,
                             rk_error *error) {
   rk_postgres *store = (rk_postgres *)base;
-  if (!rk_postgres_connect(store, error) ||
-      !rk_postgres_script(store, "write to",
-                          "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '10s';"
-                          "LOCK roomkeep.leases IN EXCLUSIVE MODE",
-                          error))
+  if (!rk_postgres_begin(store, "write to", "READ COMMITTED", error) ||
+      !rk_postgres_script(store, "write to", "LOCK roomkeep.leases IN EXCLUSIVE MODE", error))
     return false;
   rk_postgres_query query = {
       .doing = "read",
@@ -166,7 +224,5 @@ bool rk_postgres_fill(rk_store *base, const rk_store_entry *entry, rk_error *err
 bool rk_postgres_end_fill(rk_store *base, bool keep, rk_error *error) {
   rk_postgres *store = (rk_postgres *)base;
   bool copied = end_copy(store, error);
-  if (copied && keep) return rk_postgres_script(store, "write to", "COMMIT", error);
-  PQclear(PQexec(store->connection, "ROLLBACK"));
-  return copied;
+  return rk_postgres_end(store, "write to", copied && keep, error) || (copied && !keep);
 }

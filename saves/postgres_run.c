@@ -1,6 +1,6 @@
 /* A batch is one round trip: the requests as JSON and their records as one string of bytes, to the
  * procedure roomkeep.run, and the answers back in the same form. A flag is a key that is present.
- * The connection keeps no state between batches. */
+ * No batch depends on state that the connection keeps. */
 #include "saves/postgres.h"
 
 #include <cjson/cJSON.h>
@@ -8,8 +8,10 @@
 #include <string.h>
 
 enum {
-  SILENCE_STALLS = 4,         /* A server that is silent for this many stalls is given up on, */
-  SILENCE_BYTES_PER_MS = 1000 /* with more time for a large batch. */
+  SILENCE_STALLS = 4, /* A server that is silent for this many stalls is given up on, */
+  SILENCE_BYTES_PER_SECOND = 1000000, /* with more time for a large batch. */
+  MEASURE_MS_PER_MIB = 1000,          /* The larger the store, the less often it is measured, */
+  MEASURE_MS_MAX = 30000,             /* down to this. */
 };
 
 /* The server drops a connection that sends it a message of 1 GiB. */
@@ -107,6 +109,7 @@ static wire_batch write_batch(rk_postgres *store, const rk_store_request *reques
   uint64_t now_ms = rk_store_monotonic_ms();
   uint64_t connected_ms = store->reconnected_ms ? now_ms - store->reconnected_ms : UINT64_MAX;
   rk_buffer_printf(&batch.json, "{\"stall_ms\":%" PRIu32, store->stall_ms);
+  put_flag(&batch.json, "prove", !store->proven);
   if (connected_ms > RK_STORE_SWEEP_MS &&
       (!store->swept_ms || now_ms - store->swept_ms > RK_STORE_SWEEP_MS)) {
     store->swept_ms = now_ms;
@@ -230,8 +233,8 @@ static rk_batch_outcome send_batch(rk_postgres *store, wire_batch *batch, rk_sto
       .count = 2,
       .values = {rk_buffer_text(&batch->json), (const char *)batch->records.bytes},
       .binary_sizes = {0, (int)batch->records.size},
-      .timeout_ms =
-          store->stall_ms * SILENCE_STALLS + (uint32_t)(batch->records.size / SILENCE_BYTES_PER_MS),
+      .timeout_ms = store->stall_ms * SILENCE_STALLS +
+                    (uint32_t)(batch->records.size / SILENCE_BYTES_PER_SECOND) * 1000,
   };
   PGresult *row = rk_postgres_ask(store, &query, error);
   if (!row) return outcome_of(store->state);
@@ -241,6 +244,33 @@ static rk_batch_outcome send_batch(rk_postgres *store, wire_batch *batch, rk_sto
   rk_fail(error, "cannot write to %s: roomkeep.run gave an answer that this version cannot read.",
           store->base.name);
   return RK_BATCH_AWAY;
+}
+
+/* A table's file also holds dead rows and free space, and keeps its size after a prune or a
+ * restore. So this adds up the live rows, with 100 bytes each for headers and index. Of a table
+ * over 16 MiB it reads that much, the same pages each time. No record is fetched from TOAST. */
+#define LIVE_BYTES(table)                                                                          \
+  "(SELECT coalesce(sum(bytes), 0) * 100 / max(percent) FROM"                                      \
+  " (SELECT least(100, 100.0 * 16777216 / (pg_relation_size('roomkeep." table                      \
+  "') + 1)) percent) s"                                                                            \
+  " LEFT JOIN LATERAL (SELECT pg_column_size(record) + 2 * octet_length(game || id) + 100 bytes"   \
+  "  FROM roomkeep." table " TABLESAMPLE SYSTEM (percent) REPEATABLE (0)) r ON true)"
+
+/* Where that fails, the last measure stands. */
+static uint64_t live_bytes(rk_postgres *store) {
+  uint64_t now_ms = rk_store_monotonic_ms();
+  if (now_ms < store->measure_ms || !store->connection) return store->live_bytes;
+  rk_postgres_query query = {
+      .doing = "read",
+      .sql = "SELECT (" LIVE_BYTES("rooms") " + " LIVE_BYTES("players") ")::int8",
+      .timeout_ms = store->stall_ms * SILENCE_STALLS};
+  rk_error ignored;
+  PGresult *row = rk_postgres_ask(store, &query, &ignored);
+  if (row) store->live_bytes = (uint64_t)rk_postgres_number(row, 0);
+  uint64_t wait_ms = row ? (store->live_bytes >> 20) * MEASURE_MS_PER_MIB : MEASURE_MS_MAX;
+  store->measure_ms = now_ms + (wait_ms < MEASURE_MS_MAX ? wait_ms : MEASURE_MS_MAX);
+  PQclear(row);
+  return store->live_bytes;
 }
 
 rk_batch_outcome rk_postgres_run(rk_store *base, const rk_store_request *requests,
@@ -254,5 +284,12 @@ rk_batch_outcome rk_postgres_run(rk_store *base, const rk_store_request *request
   /* The fault may have been the sweep's, which the next batch leaves out. */
   if (outcome == RK_BATCH_REJECTED && batch.sweeps)
     return rk_postgres_run(base, requests, results, count, error);
+  store->proven = outcome == RK_BATCH_DONE;
+  for (size_t i = 0; outcome == RK_BATCH_DONE && i < count; i++) {
+    if (requests[i].op != RK_STORE_RENEW) continue;
+    /* The renewal gave the size of the files, which no estimate can exceed. */
+    uint64_t bytes = live_bytes(store);
+    if (bytes < results[i].bytes) results[i].bytes = bytes;
+  }
   return outcome;
 }

@@ -27,6 +27,8 @@ static const rk_backend backend = {
     .scan = rk_sqlite_scan,
     .check = rk_sqlite_check,
     .erase = rk_sqlite_erase,
+    .now = rk_sqlite_now,
+    .prune = rk_sqlite_prune,
     .begin_fill = rk_sqlite_begin_fill,
     .fill = rk_sqlite_fill,
     .end_fill = rk_sqlite_end_fill,
@@ -42,6 +44,7 @@ static bool connect(rk_sqlite *store, const rk_store_def *def, rk_error *error) 
   if (def->location && !*def->location)
     return rk_fail(error,
                    "the store's path is empty. Pass a file or a postgres:// URL as --store.");
+  if (def->location && !rk_sqlite_check_no_orphan_log(def->location, error)) return false;
   if (def->location && !reading) {
     store->lock_fd = rk_sqlite_lock(def->location, creates(def), error);
     if (store->lock_fd < 0) return false;
@@ -112,9 +115,8 @@ static bool read_guest_key(rk_sqlite *store, rk_error *error) {
 static bool start(rk_sqlite *store, const rk_store_def *def, rk_error *error) {
   if (def->access == RK_STORE_EDIT) rk_sqlite_script(store, "PRAGMA secure_delete = ON");
   if (def->access != RK_STORE_SERVE) return rk_sqlite_end(store, "open", error);
-  /* The empty transaction finds a log that cannot be written now, before any player comes. */
-  rk_sqlite_script(store, "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 67108864;"
-                          "PRAGMA secure_delete = FAST; BEGIN IMMEDIATE; COMMIT");
+  rk_sqlite_script(store, "PRAGMA secure_delete = FAST");
+  rk_sqlite_start_log(store);
   rk_sqlite_start_leases(store);
   return rk_sqlite_end(store, "open", error);
 }

@@ -8,6 +8,7 @@
 #include "saves/backend.h"
 
 #include <sqlite3.h>
+#include <sys/types.h>
 
 typedef struct rk_sqlite_statement {
   const char *sql;
@@ -19,6 +20,7 @@ typedef struct rk_sqlite {
   sqlite3 *db;
   int lock_fd; /* -1 in memory, and for a reader. */
   RK_ARRAY(rk_sqlite_statement) statements;
+  ino_t log_inodes[2]; /* Of the -wal and -shm files that SQLite has open, while it serves. */
 
   int failure, failure_errno;
   char failure_words[200];
@@ -52,6 +54,7 @@ void rk_sqlite_undo(rk_sqlite *store);
 /* Never NULL. */
 const char *rk_sqlite_text(sqlite3_stmt *row, int column);
 
+int64_t rk_sqlite_wall_ms(const rk_sqlite *store);
 void rk_sqlite_start_leases(rk_sqlite *store);
 rk_batch_outcome rk_sqlite_run(rk_store *base, const rk_store_request *requests,
                                rk_store_result *results, size_t count, rk_error *error);
@@ -60,10 +63,23 @@ bool rk_sqlite_scan(rk_store *base, rk_store_filter filter, rk_store_visit visit
                     rk_error *error);
 bool rk_sqlite_check(rk_store *base, rk_error *error);
 bool rk_sqlite_erase(rk_store *base, rk_store_filter record, bool *found, rk_error *error);
+bool rk_sqlite_now(rk_store *base, uint64_t *now_ms, rk_error *error);
+bool rk_sqlite_prune(rk_store *base, rk_store_stale *records, size_t count, bool dry_run,
+                     rk_error *error);
 bool rk_sqlite_begin_fill(rk_store *base, const uint8_t *guest_key, bool *had_records,
                           rk_error *error);
 bool rk_sqlite_fill(rk_store *base, const rk_store_entry *entry, rk_error *error);
 bool rk_sqlite_end_fill(rk_store *base, bool keep, rk_error *error);
+
+/* sqlite_log.c */
+
+/* Fails where opening the file would delete its log. */
+bool rk_sqlite_check_no_orphan_log(const char *path, rk_error *error);
+void rk_sqlite_start_log(rk_sqlite *store);
+
+/* Whether a restart would find what has been committed. A log that was taken away is made anew, and
+ * the check fails that once. */
+bool rk_sqlite_check_in_place(rk_sqlite *store, rk_error *error);
 
 /* Opens the file, or creates it for its owner's eyes alone, and keeps every other writer out until
  * the descriptor closes. Close it after SQLite's own: POSIX would drop SQLite's locks with it.

@@ -57,6 +57,31 @@ bool rk_sqlite_erase(rk_store *base, rk_store_filter record, bool *found, rk_err
   return rk_sqlite_end(store, "write to", error);
 }
 
+bool rk_sqlite_now(rk_store *base, uint64_t *now_ms, rk_error *error) {
+  (void)error;
+  *now_ms = (uint64_t)rk_sqlite_wall_ms((rk_sqlite *)base);
+  return true;
+}
+
+#define UNCHANGED(table) " FROM " table ONE_ENTRY " AND saved_ms = ?"
+
+/* As for erasing, no room is open. A dry run beside a host cannot see which are. */
+bool rk_sqlite_prune(rk_store *base, rk_store_stale *records, size_t count, bool dry_run,
+                     rk_error *error) {
+  rk_sqlite *store = (rk_sqlite *)base;
+  rk_sqlite_query(store, "BEGIN", "");
+  for (rk_store_stale *record = records; record < records + count; record++) {
+    bool room = record->kind == RK_STORE_ROOM;
+    record->taken = rk_sqlite_query(
+        store, room ? "SELECT 1" UNCHANGED("rooms") : "SELECT 1" UNCHANGED("players"), "tti",
+        record->game, record->id, record->saved_ms);
+    if (!dry_run)
+      rk_sqlite_query(store, room ? "DELETE" UNCHANGED("rooms") : "DELETE" UNCHANGED("players"),
+                      "tti", record->game, record->id, record->saved_ms);
+  }
+  return rk_sqlite_end(store, "prune", error);
+}
+
 /* Reports a failure early, and otherwise leaves the transaction open. */
 static bool still_filling(rk_sqlite *store, rk_error *error) {
   return !store->failure || rk_sqlite_end(store, "write to", error);

@@ -35,20 +35,6 @@ static bool take_lock(int fd, const char *path, rk_error *error) {
                  path, owner);
 }
 
-/* SQLite would take the file for a new one, and delete the log. */
-static bool check_no_orphan_log(const char *path, rk_error *error) {
-  struct stat file, log;
-  rk_buffer log_path = {0};
-  rk_buffer_printf(&log_path, "%s-wal", path);
-  bool orphan = stat(rk_buffer_text(&log_path), &log) == 0 && log.st_size > 0 &&
-                (stat(path, &file) != 0 || file.st_size == 0);
-  rk_buffer_free(&log_path);
-  return !orphan || rk_fail(error,
-                            "cannot open %s: it is missing or empty, but %s-wal holds saves. Put "
-                            "the file back, or move %s-wal away to start afresh.",
-                            path, path, path);
-}
-
 static void explain_open(const char *path, bool create, rk_error *error) {
   const char *cause = strerror(errno);
   const char *fix = "Let this user write to the file and its folder, or pass another --store.";
@@ -64,7 +50,6 @@ static void explain_open(const char *path, bool create, rk_error *error) {
 }
 
 int rk_sqlite_lock(const char *path, bool create, rk_error *error) {
-  if (!check_no_orphan_log(path, error)) return -1;
   int fd = open(path, O_RDWR | O_CLOEXEC | (create ? O_CREAT : 0), S_IRUSR | S_IWUSR);
   if (fd < 0) {
     explain_open(path, create, error);

@@ -18,7 +18,9 @@ static int last_errno(sqlite3 *db) {
 static bool note(rk_sqlite *store, int code) {
   if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE) return true;
   if (store->failure) return false;
-  store->failure = code & 0xff;
+  store->failure = sqlite3_extended_errcode(store->db) == SQLITE_READONLY_ROLLBACK
+                       ? SQLITE_READONLY_ROLLBACK
+                       : code & 0xff;
   RK_STORE_SET(store->failure_words, sqlite3_errmsg(store->db));
   store->failure_errno = last_errno(store->db);
   return false;
@@ -109,6 +111,10 @@ static void explain(const rk_sqlite *store, const char *doing, rk_error *error) 
     case SQLITE_READONLY:
       cause = "the file or its folder is read-only";
       fix = "Let this user write to the file and its folder, or pass another --store.";
+      break;
+    case SQLITE_READONLY_ROLLBACK:
+      cause = "a write to it was cut short, and only a writer can undo that";
+      fix = "Keep its -journal file with it, and serve from it or run that command again.";
       break;
     case SQLITE_BUSY:
     case SQLITE_LOCKED:

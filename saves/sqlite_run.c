@@ -26,16 +26,21 @@ void rk_sqlite_start_leases(rk_sqlite *store) {
   store->last_epoch = rk_sqlite_number(store, "SELECT max(epoch) FROM rooms") & (INT64_MAX >> 11);
 }
 
+int64_t rk_sqlite_wall_ms(const rk_sqlite *store) {
+  if (store->now_ms) return (int64_t)store->now_ms(store->context);
+  struct timespec wall;
+  clock_gettime(CLOCK_REALTIME, &wall);
+  return (int64_t)wall.tv_sec * 1000 + wall.tv_nsec / 1000000;
+}
+
 /* Leases age only while batches succeed. The file's one host could not have renewed them while its
  * disk was full or its laptop asleep, and must not fence its own rooms for that. */
 static void read_clocks(rk_sqlite *store) {
+  store->wall_ms = rk_sqlite_wall_ms(store);
   if (store->now_ms) {
-    store->wall_ms = store->lease_clock_ms = (int64_t)store->now_ms(store->context);
+    store->lease_clock_ms = store->wall_ms;
     return;
   }
-  struct timespec wall;
-  clock_gettime(CLOCK_REALTIME, &wall);
-  store->wall_ms = (int64_t)wall.tv_sec * 1000 + wall.tv_nsec / 1000000;
   uint64_t now = rk_store_monotonic_ms(), step = now - store->last_batch_ms;
   store->last_batch_ms = now;
   store->lease_clock_ms += step < CLOCK_STEP_MS_MAX ? (int64_t)step : CLOCK_STEP_MS_MAX;
@@ -265,16 +270,6 @@ static void sweep(rk_sqlite *store) {
   rk_sqlite_query(store, "DELETE FROM leases WHERE until_ms < ?", "i", before_ms);
 }
 
-/* In WAL mode SQLite goes on writing to a file that was deleted, and reports success. */
-static bool check_in_place(rk_sqlite *store, rk_error *error) {
-  int moved = 0;
-  if (store->lock_fd >= 0) sqlite3_file_control(store->db, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
-  return !moved || rk_fail(error,
-                           "cannot write to %s: the file was moved, replaced or deleted while in "
-                           "use. Move it back, or stop serving and run `roomkeep restore`.",
-                           store->base.name);
-}
-
 static rk_batch_outcome outcome_of(int failure) {
   switch (failure) {
     case SQLITE_CONSTRAINT: /* A trigger's RAISE too. */
@@ -289,14 +284,15 @@ static rk_batch_outcome outcome_of(int failure) {
 rk_batch_outcome rk_sqlite_run(rk_store *base, const rk_store_request *requests,
                                rk_store_result *results, size_t count, rk_error *error) {
   rk_sqlite *store = (rk_sqlite *)base;
-  if (!check_in_place(store, error)) return RK_BATCH_AWAY;
+  if (!rk_sqlite_check_in_place(store, error)) return RK_BATCH_AWAY;
   int64_t clock_before_ms = store->lease_clock_ms;
   read_clocks(store);
   rk_sqlite_query(store, "BEGIN", "");
   for (size_t i = 0; i < count && !store->failure; i++)
     results[i].status = answer(store, &requests[i], &results[i]);
   sweep(store);
-  if (rk_sqlite_end(store, "write to", error)) return RK_BATCH_DONE;
+  if (rk_sqlite_end(store, "write to", error))
+    return rk_sqlite_check_in_place(store, error) ? RK_BATCH_DONE : RK_BATCH_AWAY;
   store->lease_clock_ms = clock_before_ms;
   return outcome_of(store->reported_failure);
 }

@@ -4,11 +4,6 @@
 #include <string.h>
 #include <time.h>
 
-bool rk_store_is_url(const char *location) {
-  return location && (strncmp(location, "postgres://", strlen("postgres://")) == 0 ||
-                      strncmp(location, "postgresql://", strlen("postgresql://")) == 0);
-}
-
 rk_store *rk_store_open(const rk_store_def *def, rk_error *error) {
   rk_store base = {.bytes_max = def->bytes_max};
   if (RAND_bytes(base.guest_key, sizeof base.guest_key) != 1) {
@@ -16,6 +11,12 @@ rk_store *rk_store_open(const rk_store_def *def, rk_error *error) {
     return NULL;
   }
   if (rk_store_is_url(def->location)) return rk_postgres_open(&base, def, error);
+  if (def->location && rk_store_is_for_database(def->location)) {
+    rk_fail(error,
+            "cannot open the store: its name looks meant for PostgreSQL, but is no URL. Write "
+            "it as postgres://USER:PASSWORD@HOST:PORT/DATABASE.");
+    return NULL;
+  }
   if (def->location && strstr(def->location, "://")) {
     rk_fail(error, "cannot open a \"%.*s\" store. Pass a file's path or a postgres:// URL.",
             (int)strcspn(def->location, ":"), def->location);
@@ -91,6 +92,16 @@ bool rk_store_erase(rk_store *store, rk_store_filter record, rk_error *error) {
   if (!store->backend->erase(store, record, &found, error)) return false;
   return found || rk_fail(error, "%s has no %s \"%s\" in the game \"%s\".", store->name,
                           record.kind == RK_STORE_ROOM ? "room" : "player", record.id, record.game);
+}
+
+bool rk_store_now(rk_store *store, uint64_t *now_ms, rk_error *error) {
+  return store->backend->now(store, now_ms, error);
+}
+
+bool rk_store_prune(rk_store *store, rk_store_stale *records, size_t count, bool dry_run,
+                    rk_error *error) {
+  RK_ASSERT(count <= RK_STORE_PRUNE_MAX);
+  return store->backend->prune(store, records, count, dry_run, error);
 }
 
 static bool copy_entry(void *context, const rk_store_entry *entry, rk_error *error) {

@@ -1,5 +1,6 @@
 #include "host/flags.h"
 
+#include "saves/location.h"
 #include "schema/limits.h"
 #include "schema/text.h"
 
@@ -107,6 +108,9 @@ static bool set_text(const rk_flag *flag, const char *label, const char *value, 
 /* `label` is how the user spelt it: the flag or its variable. */
 static bool set_value(const rk_flag *flag, const char *label, const char *value, rk_error *error) {
   if (!value || !*value) return rk_fail(error, "%s needs a value.", label);
+  /* A message about any other flag's value would repeat the password. */
+  if (rk_store_is_url(value) && strcmp(flag->name, "store") != 0)
+    return rk_fail(error, "%s does not take a database's URL.", label);
   if (flag->on) return set_switch(flag, label, value, error);
   if (flag->text) return set_text(flag, label, value, error);
   if (!flag->words) return set_number(flag, label, value, error);
@@ -154,7 +158,15 @@ static bool read_flag(const rk_usage *usage, int argc, char **argv, int *at, boo
     bool follows = *at + 1 < argc && strncmp(argv[*at + 1], "--", 2) != 0;
     return set_value(flag, wanted, follows ? argv[++*at] : NULL, error);
   }
+  if (rk_store_is_for_database(word) && (!equals || strpbrk(wanted, ":@ ")))
+    return rk_fail(error, "a database's URL goes after --store and a space.");
   return rk_fail(error, "there is no flag \"%s\".%s", wanted, rk_nearest_hint(&nearest));
+}
+
+static bool takes_store(const rk_usage *usage) {
+  for (size_t i = 0, count = count_flags(usage); i < count; i++)
+    if (!strcmp(usage->flags[i].name, "store")) return true;
+  return false;
 }
 
 static bool read_all(const rk_usage *usage, int argc, char **argv, rk_arguments *arguments,
@@ -173,6 +185,12 @@ static bool read_all(const rk_usage *usage, int argc, char **argv, rk_arguments 
     if (!given[i] && usage->variables && !read_variable(flag, &given[i], error)) return false;
     if (!given[i] && flag->required) return rk_fail(error, "--%s is required.", flag->name);
   }
+  for (size_t i = 0; i < arguments->count; i++)
+    if ((!usage->any_operands || i >= usage->operands_max) &&
+        rk_store_is_for_database(arguments->operands[i]))
+      return rk_fail(error, "argument %zu names a database. %s", i + 1,
+                     takes_store(usage) ? "Pass its postgres:// URL as --store."
+                                        : "This command takes none there.");
   if (arguments->count < usage->operands_min)
     return rk_fail(error, "an argument is missing (%s).", usage->operands);
   if (arguments->count > usage->operands_max)

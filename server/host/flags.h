@@ -38,7 +38,8 @@ typedef struct rk_usage {
   const char *about;
   const rk_flag *flags; /* May be NULL. At most 64. */
   size_t operands_min, operands_max;
-  bool variables; /* --max-rooms is also ROOMKEEP_MAX_ROOMS. The flag wins. */
+  bool variables;    /* --max-rooms is also ROOMKEEP_MAX_ROOMS. The flag wins. */
+  bool any_operands; /* Without it, one that names a database is refused, and not repeated. */
 } rk_usage;
 
 typedef struct rk_arguments {

@@ -1,5 +1,6 @@
 #include "host/commands/commands.h"
 #include "host/version.h"
+#include "saves/location.h"
 #include "schema/text.h"
 
 #include <stdio.h>
@@ -30,6 +31,7 @@ static const command commands[] = {
     {"restore", rk_cmd_restore, "Return a store to a backup."},
     {"copy", rk_cmd_copy, "Copy one store into another, such as SQLite into PostgreSQL."},
     {"erase", rk_cmd_erase, "Delete one room or one player."},
+    {"prune", rk_cmd_prune, "Delete the rooms and guests that have long been unused."},
     {"replay", rk_cmd_replay, "Rerun a room's recording."},
 
     {0},
@@ -49,8 +51,11 @@ static int run(int argc, char **argv) {
     if (!strcmp(each->name, argv[0])) return each->run(argc, argv);
     rk_nearest_offer(&nearest, each->name);
   }
-  fprintf(stderr, "roomkeep: there is no command \"%s\".%s See \"roomkeep --help\".\n", argv[0],
-          rk_nearest_hint(&nearest));
+  if (rk_store_is_for_database(argv[0]))
+    fprintf(stderr, "roomkeep: the command comes before its store. See \"roomkeep --help\".\n");
+  else
+    fprintf(stderr, "roomkeep: there is no command \"%s\".%s See \"roomkeep --help\".\n", argv[0],
+            rk_nearest_hint(&nearest));
   return RK_EXIT_USAGE;
 }
 

@@ -15,6 +15,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 const char *rk_store_location(const char *flag) {
@@ -73,6 +74,57 @@ bool rk_store_audit(const rk_store_entry *entry, rk_value *totals, rk_error *err
   rk_release(found);
   rk_release(record);
   return sound;
+}
+
+rk_value rk_store_time_text(uint64_t ms) {
+  char seconds[40], text[48];
+  struct tm utc;
+  time_t time = (time_t)(ms / 1000);
+  if (!gmtime_r(&time, &utc) || !strftime(seconds, sizeof seconds, "%Y-%m-%dT%H:%M:%S", &utc))
+    return rk_nil();
+  (void)snprintf(text, sizeof text, "%s.%03uZ", seconds, (unsigned)(ms % 1000));
+  return rk_text(text);
+}
+
+static void add(rk_value *map, rk_value key, double amount) {
+  rk_map_put(map, rk_retain(key), rk_number(rk_number_or(rk_map_find(*map, key), 0) + amount));
+}
+
+void rk_store_tally(rk_value *games, rk_store_kind kind, const char *name, rk_value totals) {
+  rk_value game = rk_retain(rk_map_get(*games, name));
+  add(&game, rk_literal("rooms"), kind == RK_STORE_ROOM);
+  add(&game, rk_literal("players"), kind == RK_STORE_PLAYER);
+  add(&game, rk_literal("coins"), rk_number_or(rk_map_get(totals, "coins"), 0));
+  rk_value goods = rk_retain(rk_map_get(game, "goods")), held = rk_map_get(totals, "goods");
+  for (size_t i = 0; i < rk_map_count(held); i++)
+    add(&goods, rk_map_key_at(held, i), rk_number_or(rk_map_at(held, i), 0));
+  rk_map_set(&game, "goods", rk_is_nil(goods) ? rk_map() : goods);
+  rk_map_put(games, rk_text(name), game);
+}
+
+void rk_write_count(rk_buffer *out, double count, const char *noun) {
+  rk_buffer_printf(out, "%.0f %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+void rk_write_wealth(rk_buffer *out, rk_value totals) {
+  rk_write_count(out, rk_number_or(rk_map_get(totals, "coins"), 0), "coin");
+  rk_value goods = rk_map_get(totals, "goods");
+  if (rk_is_nil(goods)) return;
+  rk_buffer_printf(out, ", goods ");
+  rk_json_write(out, goods, RK_JSON_COMPACT);
+}
+
+void rk_write_tally(rk_buffer *out, rk_value games) {
+  for (size_t i = 0; i < rk_map_count(games); i++) {
+    rk_value game = rk_map_at(games, i);
+    rk_buffer_printf(out, "%s: ", rk_map_key_at(games, i).text);
+    rk_write_count(out, rk_map_get(game, "rooms").number, "room");
+    rk_buffer_printf(out, ", ");
+    rk_write_count(out, rk_map_get(game, "players").number, "player");
+    rk_buffer_printf(out, ", ");
+    rk_write_wealth(out, game);
+    rk_buffer_printf(out, "\n");
+  }
 }
 
 typedef struct transfer {
@@ -160,8 +212,13 @@ static bool copy_into_new_file(transfer *job, const char *path, rk_error *error)
 static bool copy_to_target(transfer *job, rk_error *error) {
   const char *to = job->def->to;
   struct stat source, target;
-  if (strstr(to, "://") || !*to) return copy_into(job, to, error);
-  if (stat(to, &target) != 0) return copy_into_new_file(job, to, error);
+  if (strstr(to, "://") || rk_store_is_for_database(to) || !*to) return copy_into(job, to, error);
+  if (stat(to, &target) != 0) {
+    char *path = lstat(to, &target) == 0 ? rk_store_real_path(to) : rk_copy_text(to);
+    bool made = copy_into_new_file(job, path, error);
+    free(path);
+    return made;
+  }
   if (stat(job->def->from, &source) == 0 && source.st_dev == target.st_dev &&
       source.st_ino == target.st_ino)
     return rk_fail(error, "cannot copy %s onto itself.", to);

@@ -27,6 +27,17 @@ bool rk_store_audit(const rk_store_entry *entry, rk_value *totals, rk_error *err
 /* Puts the record's name before the message. */
 void rk_store_blame(const rk_store_entry *entry, rk_error *error);
 
+/* In ISO 8601, or nil for a time that has no such form. */
+rk_value rk_store_time_text(uint64_t ms);
+
+/* Adds one record's totals to `games`, a map by name of `{rooms, players, coins, goods}`. */
+void rk_store_tally(rk_value *games, rk_store_kind kind, const char *name, rk_value totals);
+
+/* "2 rooms"; `5 coins, goods {"pear":2}`; and a line for each game of a tally. */
+void rk_write_count(rk_buffer *out, double count, const char *noun);
+void rk_write_wealth(rk_buffer *out, rk_value totals);
+void rk_write_tally(rk_buffer *out, rk_value games);
+
 typedef struct rk_transfer_def {
   const char *from, *to;
   bool replace;      /* Over the saves that `to` holds. */

@@ -18,19 +18,22 @@ static rk_value player_record(const rk_seat *seat) {
   return record;
 }
 
-/* A player who stays, and whose record the store has already, is left out. */
+/* A player who stays, and whose record the store has already, is left out. One whom the room lets
+ * go is written even if unchanged, since `roomkeep prune` takes her record's age for her absence.
+ */
 static bool add_player(rk_store_request *request, rk_seat *seat, rk_error *error) {
   if (seat->state != RK_SEAT_PLAYING && seat->state != RK_SEAT_LEFT) return true;
   rk_store_player player = {.release = seat->state == RK_SEAT_LEFT};
   rk_value record = player_record(seat);
-  bool changed = !rk_is_nil(record) && !rk_equal(record, seat->stored);
-  if (changed) rk_replace(&seat->stored, rk_retain(record));
+  bool written =
+      !rk_is_nil(record) && (player.release || request->release || !rk_equal(record, seat->stored));
+  if (written) rk_replace(&seat->stored, rk_retain(record));
   rk_release(record);
-  if (changed && !rk_record_encode(seat->stored, &player.record, error)) {
+  if (written && !rk_record_encode(seat->stored, &player.record, error)) {
     rk_buffer_free(&player.record);
     return rk_fail(error, "player \"%s\": %s", seat->player.text, error->message);
   }
-  if (!changed && !player.release) return true;
+  if (!written && !player.release) return true;
   if (player.release) seat->state = RK_SEAT_RELEASING;
   RK_STORE_SET(player.id, seat->player.text);
   RK_PUSH(request->players, player);

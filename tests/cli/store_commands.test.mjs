@@ -1,6 +1,6 @@
 // dump, verify, backup, restore, erase and copy, on stores that the real daemon wrote.
 import assert from "node:assert/strict";
-import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { eventually, joinRoom, run, scratch, startDaemon } from "../live/harness.mjs";
@@ -126,6 +126,8 @@ test("nothing is written over without --replace, or onto itself", async (t) => {
   assert.equal(readFileSync(notes, "utf8"), "Buy more pears.");
   const beside = scratch(t, { "rooms.db-wal": "the last saves" });
   await fail(["restore", backup, "--store", join(beside, "rooms.db")], /rooms\.db-wal is left/);
+  symlinkSync("rooms.db", join(beside, "link.db"));
+  await fail(["restore", backup, "--store", join(beside, "link.db")], /rooms\.db-wal is left/);
 });
 
 test("an erased player leaves no trace in the file, and starts afresh", async (t) => {

@@ -53,16 +53,39 @@ class Postgres {
     await this.start();
   }
 
-  /** Runs SQL, and answers its rows as lines of text. */
+  /** Changes one of the server's settings, and waits until it holds. */
+  async set(name, value) {
+    await this.query(`ALTER SYSTEM SET ${name} = '${value}'`);
+    await this.query("SELECT pg_reload_conf()");
+    await eventually(`${name} changing`, async () => (await this.query(`SHOW ${name}`)) === value);
+  }
+
+  /** Waits until a query returns these rows. */
+  until(sql, rows) {
+    return eventually(`${sql} returning ${rows}`, async () => (await this.query(sql)) === rows);
+  }
+
+  /** Runs SQL, and returns its rows as lines of text. */
   async query(sql) {
     const flags = ["-XAtq", "-v", "ON_ERROR_STOP=1", "-c", sql];
     return (await promisify(execFile)("psql", [...flags, this.url])).stdout.trim();
   }
 }
 
-/** `t` is a test, or anything with its `after`. With `fsync`, commits wait for the disk. */
-export async function startPostgres(t, { fsync = false } = {}) {
-  const postgres = new Postgres(scratch(t), { POSTGRES_FSYNC: fsync ? "on" : "off" });
+/**
+ * `t` is a test, or anything with its `after`. With `fsync`, commits wait for the disk. With
+ * `logical`, it can publish. With `primary`, it is a streaming standby of that server.
+ */
+export async function startPostgres(t, { fsync = false, logical = false, primary } = {}) {
+  const postgres = new Postgres(scratch(t), {
+    POSTGRES_FSYNC: fsync ? "on" : "off",
+    POSTGRES_WAL_LEVEL: logical ? "logical" : "replica",
+  });
+  if (primary) {
+    const flags = ["--write-recovery-conf", "--checkpoint=fast", "--no-sync", "--no-manifest"];
+    const data = join(postgres.folder, "data");
+    await promisify(execFile)("pg_basebackup", [...flags, "-D", data, "-d", primary.url]);
+  }
   undo(t, () => postgres.stop("SIGQUIT"));
   await postgres.start();
   return postgres;

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
 import { eventually, orchard, root, run, scratch, startDaemon } from "./harness.mjs";
@@ -61,6 +61,37 @@ test("a start that fails is one line that names the cause, and exit code 1", asy
   for (const [args, message] of failures) {
     await assertRefused(t, ["serve", ...ANY_PORT, ...args], 1, message);
   }
+});
+
+test("a password that is passed the wrong way reaches no message and no file's name", async (t) => {
+  const cwd = scratch(t);
+  const url = `postgres://ann:hunter2@/db?host=${cwd}`;
+  const serve = ["serve", orchard, ...ANY_PORT];
+  const v1 = join(root, "tests/fixtures/v1.db");
+  const mistakes = [
+    [[...serve, "--store", "host=db user=ann password=hunter2"], /Write it as postgres:\/\//],
+    [[...serve, "--store", "Server=db;Password=hunter2"], /Write it as postgres:\/\//],
+    [[...serve, "--store", "ann:hunter2@db"], /Write it as postgres:\/\//],
+    [[...serve, "--store", ` "${url}"`], /Write it as postgres:\/\//],
+    [[...serve, "--store", "host=db", "password=hunter2"], /argument 2 names a database/],
+    [[...serve, url], /Pass its postgres:\/\/ URL as --store/],
+    [[...serve, `--store ${url}`], /goes after --store/],
+    [[...serve, "--admin", url], /--admin does not take a database's URL/],
+    [[...serve, "--store", `${url}&sslmod=require`], /invalid URI query parameter: "sslmod"/],
+    [[...serve, "--store", `postgres:///db?host=${cwd}&password=a&hunter2=b`], /after its password/],
+    [["verify", url], /as --store/],
+    [["restore", v1, url], /as --store/],
+    [["backup", "password=hunter2", "--store", v1], /a backup is a file/],
+    [["copy", v1, "host=db password=hunter2"], /Write it as postgres:\/\//],
+    [[url], /the command comes before/],
+  ];
+  for (const [args, message] of mistakes) {
+    const { code, stdout, stderr } = await run(args, { cwd });
+    assert.match(stderr, message);
+    assert.doesNotMatch(stdout + stderr, /hunter2/);
+    assert.notEqual(code, 0);
+  }
+  assert.deepEqual(readdirSync(cwd), []);
 });
 
 test("two games of one name are refused, with both folders", async (t) => {

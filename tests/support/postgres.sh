@@ -11,7 +11,7 @@ PATH=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1):$PATH
 # PostgreSQL will not run as root.
 set -- setpriv --pdeathsig QUIT
 if [ "$(id -u)" = 0 ]; then
-  chown nobody "$folder"
+  chown -R nobody "$folder"
   set -- "$@" --reuid nobody --regid "$(id -g nobody)" --clear-groups
 fi
 
@@ -19,4 +19,5 @@ cd "$folder"
 [ -d data ] || "$@" initdb -D data -U roomkeep -A trust -E UTF8 --no-locale --no-sync >&2
 # No test cuts the machine's power, so none needs the server to wait for the disk.
 exec "$@" postgres -D data -k "$folder" -h '' \
-  -c fsync="${POSTGRES_FSYNC:-off}" -c shared_buffers=32MB
+  -c fsync="${POSTGRES_FSYNC:-off}" -c shared_buffers=32MB \
+  -c wal_level="${POSTGRES_WAL_LEVEL:-replica}"

@@ -117,6 +117,35 @@ static void with_the_disk_full_rooms_pause_and_then_go_on_with_nothing_lost(void
   assert_says(rk_buffer_text(&test->log), "the store is back");
 }
 
+static bool note_time(void *saved_ms, const rk_store_entry *entry, rk_error *error) {
+  (void)error;
+  *(uint64_t *)saved_ms = entry->saved_ms;
+  return true;
+}
+
+static void assert_ann_was_saved_since(rig *test, uint64_t since_us) {
+  uint64_t saved_ms = 0;
+  rk_error error;
+  assert_true(rk_store_scan(test->store, (rk_store_filter){"bazaar", "ann", RK_STORE_PLAYER},
+                            note_time, &saved_ms, &error));
+  assert_true(saved_ms >= since_us / 1000);
+}
+
+static void a_player_whom_a_room_lets_go_is_written_though_unchanged(void **state) {
+  rig *test = rig_create(state, NULL, NULL);
+  for (int handing_over = 0; handing_over < 2; handing_over++) {
+    page *ann = rig_join(test, 0, "A", "ann");
+    rig_wait(test, 5);
+    uint64_t since_us = test->now_us;
+    if (handing_over)
+      rk_keeper_drain(test->hosts[0], test->now_us);
+    else
+      rk_link_leave(ann->link);
+    rig_wait(test, 1);
+    assert_ann_was_saved_since(test, since_us);
+  }
+}
+
 static void reject(rig *test, const char *room, rk_store_op op) {
   test->rejected_room = room;
   test->rejected_op = op;
@@ -379,6 +408,7 @@ int main(void) {
       RIG_TEST(a_commit_whose_answer_is_lost_is_repeated_until_it_is_known),
       RIG_TEST(a_room_lets_go_of_a_player_whose_admission_it_never_heard_of),
       RIG_TEST(with_the_disk_full_rooms_pause_and_then_go_on_with_nothing_lost),
+      RIG_TEST(a_player_whom_a_room_lets_go_is_written_though_unchanged),
       RIG_TEST(a_rejected_commit_closes_its_room_and_frees_its_players),
       RIG_TEST(a_rejected_hand_over_does_not_hold_up_a_stop),
       RIG_TEST(a_commit_that_is_rejected_after_an_outage_ends_the_outage),

@@ -126,6 +126,69 @@ static void an_error_is_the_requests_fault_or_the_servers_by_its_code(void **sta
   }
 }
 
+static void epochs_rise_though_the_sequence_is_left_behind(void **state) {
+  fixture *f = *state;
+  claim_room(f->store, 1, "side");
+  uint64_t last = open_main(f);
+  const char *const moves[] = {
+      "ALTER SEQUENCE roomkeep.epochs RESTART", "ALTER SEQUENCE roomkeep.epochs RESTART 2",
+      "ALTER SEQUENCE roomkeep.epochs RESTART; DELETE FROM roomkeep.leases",
+      "ALTER SEQUENCE roomkeep.epochs RESTART 2; DELETE FROM roomkeep.leases"};
+  for (size_t i = 0; i < RK_COUNT(moves); i++) {
+    run_postgres_sql(&f->server, moves[i]);
+    uint64_t epoch = claim_room(f->store, 1, "main");
+    assert_true(epoch > last);
+    DONE(releasing(commit_request("main", epoch, 1, "r2")));
+    last = epoch;
+  }
+}
+
+static void pruning_spares_what_a_claim_or_an_admission_has_yet_to_commit(void **state) {
+  fixture *f = *state;
+  DONE(releasing(commit_request("main", open_main(f), 2, NULL)));
+  run_postgres_sql(&f->server, "UPDATE roomkeep.rooms SET saved_ms = 1;"
+                               "UPDATE roomkeep.players SET saved_ms = 1");
+  PGconn *host = PQconnectdb(f->location);
+  PQclear(PQexec(host,
+                 "BEGIN; SELECT roomkeep.admit(request || answer || '{\"player\": \"ann\"}') FROM"
+                 " (SELECT jsonb_build_object('game', 'yard', 'room', 'main', 'host', '9',"
+                 " 'address', '', 'lease_ms', 0) request) r, roomkeep.claim(request)"));
+  assert_string_equal(PQerrorMessage(host), "");
+  rk_store_stale stale[] = {{RK_STORE_ROOM, "yard", "main", 1},
+                            {RK_STORE_PLAYER, "yard", "ann", 1}};
+  rk_error error;
+  assert_true(rk_store_prune(f->store, stale, 2, false, &error));
+  assert_stored(f->store, "room main=r1; player ann=a1; ");
+  PQclear(PQexec(host, "ROLLBACK"));
+  PQfinish(host);
+  assert_true(rk_store_prune(f->store, stale, 2, false, &error));
+  assert_stored(f->store, "");
+}
+
+/* Each row of 1,000 bytes counts for 1,124, and these are too many to read them all. */
+static void a_large_store_is_measured_by_a_sample(void **state) {
+  fixture *f = *state;
+  run_postgres_sql(&f->server, "INSERT INTO roomkeep.players SELECT 'yard', n::text, 0,"
+                               " repeat('x', 1000)::bytea FROM generate_series(100000, 129999) n");
+  rk_store_result result = ask_store(f->store, renew_request(0, 0));
+  assert_in_range(result.bytes, 30000 * 1124 * 0.95, 30000 * 1124 * 1.05);
+  rk_store_result_free(&result);
+}
+
+static void a_host_whose_database_turns_read_only_is_away_until_it_can_write(void **state) {
+  fixture *f = *state;
+  uint64_t epoch = open_main(f);
+  run_postgres_sql(&f->server, "ALTER ROLE roomkeep SET default_transaction_read_only = on");
+  stop_postgres(&f->server, SIGINT);
+  start_postgres(&f->server);
+  rk_store_result result = ask_store(f->store, (rk_store_request){.op = RK_STORE_RENEW});
+  run_postgres_sql(&f->server, "BEGIN READ WRITE; ALTER ROLE roomkeep RESET ALL; COMMIT");
+  assert_int_equal(result.status, RK_STORE_AWAY);
+  assert_says(result.problem, "Point --store at the primary");
+  rk_store_result_free(&result);
+  DONE(commit_request("main", epoch, 2, "r2"));
+}
+
 enum { RACERS = 4, RACE_ROUNDS = 120, RACE_ROOMS = 3, RACE_PLAYERS = 3 };
 
 typedef struct racing_host {
@@ -213,7 +276,8 @@ static void no_message_repeats_a_password(void **state) {
   const char *forms[] = {
       "postgres://ann:hunter2@/db?host=%s",     "postgres:///db?password=hunter2&host=%s",
       "postgres://ann:hunter2%%zz@/db?host=%s", "postgres://ann:a@hunter2@/db?host=%s",
-      "postgres://ann:1/hunter2@/db?host=%s",   "mysql://ann:hunter2@%s"};
+      "postgres://ann:1/hunter2@/db?host=%s",   "mysql://ann:hunter2@%s",
+      "postgres://ann:hunter2/db?host=%s",      "postgres://ann:1/a?hunter2=b@/db?host=%s"};
   for (size_t i = 0; i < RK_COUNT(forms); i++) {
     char url[400];
     rk_error error;
@@ -231,6 +295,10 @@ int main(void) {
       TEST(a_host_that_never_reads_its_answer_holds_no_lock),
       TEST(a_request_that_the_database_rejects_spoils_no_other),
       TEST(an_error_is_the_requests_fault_or_the_servers_by_its_code),
+      TEST(epochs_rise_though_the_sequence_is_left_behind),
+      TEST(pruning_spares_what_a_claim_or_an_admission_has_yet_to_commit),
+      TEST(a_large_store_is_measured_by_a_sample),
+      TEST(a_host_whose_database_turns_read_only_is_away_until_it_can_write),
       TEST(hosts_that_race_for_rooms_and_players_lose_no_sale),
       TEST(a_newer_or_foreign_schema_is_refused),
       TEST(no_message_repeats_a_password),

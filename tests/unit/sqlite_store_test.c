@@ -158,11 +158,72 @@ static void a_store_that_was_cut_short_is_left_alone(void **state) {
   assert_refused_untouched(f, f->path, "the file is damaged");
 }
 
+static void assert_log_kept_by_every_access_and_path(fixture *f) {
+  for (rk_store_access access = RK_STORE_SERVE; access <= RK_STORE_READ; access++) {
+    f->def = (rk_store_def){f->path, access};
+    assert_refused_untouched(f, f->log, "rooms.db-wal holds saves");
+    f->def.location = f->other;
+    assert_refused_untouched(f, f->log, "rooms.db-wal holds saves");
+  }
+}
+
 static void a_log_without_its_file_is_left_alone(void **state) {
   fixture *f = *state;
   save_main_and_be_killed(f);
+  assert_int_equal(symlink("rooms.db", f->other), 0);
+  for (off_t size = 1; size >= 0; size--) {
+    assert_int_equal(truncate(f->path, size), 0);
+    assert_log_kept_by_every_access_and_path(f);
+  }
   assert_int_equal(unlink(f->path), 0);
-  assert_refused_untouched(f, f->log, "rooms.db-wal holds saves");
+  assert_log_kept_by_every_access_and_path(f);
+}
+
+/* A copy of the files holds what a restart would find. */
+static void a_log_that_is_taken_away_is_made_anew_with_nothing_lost(void **state) {
+  fixture *f = *state;
+  assert_int_equal(symlink("rooms.db", f->other), 0);
+  rk_store *store = open_store(&(rk_store_def){.location = f->other});
+  uint64_t epoch = save_main(store), seq = 1;
+  const char *const harms[] = {"rm rooms.db-wal", "rm rooms.db-shm", "rm rooms.db-*",
+                               "cp rooms.db-wal copy && mv copy rooms.db-wal"};
+  for (size_t i = 0; i < RK_COUNT(harms); i++) {
+    char command[400], record[] = {(char)('a' + i), 0}, expected[40];
+    snprintf(command, sizeof command, "cd %s && %s", f->folder.path, harms[i]);
+    assert_int_equal(system(command), 0); // NOLINT(cert-env33-c)
+    rk_store_result result = ask_store(store, commit_request("main", epoch, ++seq, record));
+    assert_int_equal(result.status, RK_STORE_AWAY);
+    assert_says(result.problem, "a new log is begun");
+    rk_store_result_free(&result);
+    assert_int_equal(status_of(store, commit_request("main", epoch, seq, record)), RK_STORE_DONE);
+
+    snprintf(command, sizeof command, "%s/copy.db", f->folder.path);
+    rk_buffer copying = {0};
+    rk_buffer_printf(&copying, "cp %s %s && cp %s %s-wal", f->path, command, f->log, command);
+    assert_int_equal(system(rk_buffer_text(&copying)), 0); // NOLINT(cert-env33-c)
+    rk_buffer_free(&copying);
+    rk_store *restarted = open_store(&(rk_store_def){.location = command});
+    snprintf(expected, sizeof expected, "room main=%s; player ann=a1; ", record);
+    assert_stored(restarted, expected);
+    rk_store_close(restarted);
+  }
+  rk_store_close(store);
+}
+
+static void no_commit_is_answered_while_a_reader_keeps_the_log_from_being_made_anew(void **state) {
+  fixture *f = *state;
+  rk_store *store = open_store(&f->def);
+  uint64_t epoch = save_main(store);
+  rk_store *reader = open_store(&(rk_store_def){.location = f->path, .access = RK_STORE_READ});
+  assert_int_equal(unlink(f->log), 0);
+  for (int i = 0; i < 2; i++) {
+    assert_int_equal(status_of(store, commit_request("main", epoch, 2, "r2")), RK_STORE_AWAY);
+    rk_store_close(reader);
+    reader = NULL;
+  }
+  assert_int_equal(status_of(store, commit_request("main", epoch, 2, "r2")), RK_STORE_DONE);
+  assert_int_equal(access(f->log, F_OK), 0);
+  rk_store_close(store);
 }
 
 static void a_path_that_cannot_be_a_store_says_why(void **state) {
@@ -288,6 +349,8 @@ int main(void) {
       TEST(a_newer_store_is_left_alone),
       TEST(a_store_that_was_cut_short_is_left_alone),
       TEST(a_log_without_its_file_is_left_alone),
+      TEST(a_log_that_is_taken_away_is_made_anew_with_nothing_lost),
+      TEST(no_commit_is_answered_while_a_reader_keeps_the_log_from_being_made_anew),
       TEST(a_path_that_cannot_be_a_store_says_why),
       TEST(a_folder_that_cannot_be_written_is_refused_at_the_start),
       TEST(a_failed_write_undoes_its_whole_batch_and_can_be_retried),

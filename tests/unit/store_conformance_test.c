@@ -283,9 +283,9 @@ static void the_guest_key_and_the_records_outlive_the_process(void **state) {
 static void a_store_over_its_limit_is_cramped_and_still_writes(void **state) {
   fixture *f = *state;
   rk_store_close(f->store);
-  f->store = open_store(&(rk_store_def){.location = f->location, .bytes_max = 1000});
+  f->store = open_store(&(rk_store_def){.location = f->location, .bytes_max = 100});
   rk_store_result result = ask_store(f->store, renew_request(open_main(f), 1));
-  assert_true(result.cramped && result.bytes > 1000);
+  assert_true(result.cramped && result.bytes > 100);
 }
 
 static void a_copy_goes_there_and_back_and_replaces_only_when_told(void **state) {
@@ -352,6 +352,54 @@ static void a_rejected_commit_writes_nothing_and_the_rest_of_its_batch_lands(voi
   assert_reads(f->store, admit_request("side", claim_room(f->store, 2, "side"), "ann"), "a1");
 }
 
+static uint64_t size_of(fixture *f) {
+  rk_store *fresh = f->server.pid ? open_another(f) : f->store;
+  rk_store_result result = ask_store(fresh, renew_request(0, 0));
+  uint64_t bytes = result.bytes;
+  rk_store_result_free(&result);
+  if (fresh != f->store) rk_store_close(fresh);
+  return bytes;
+}
+
+static void space_that_a_restore_or_an_erase_frees_does_not_count(void **state) {
+  fixture *f = *state;
+  enum { BYTES = 1000000 };
+  rk_store *backup = open_store(&(rk_store_def){0});
+  rk_store_request commit = commit_request("main", claim_room(backup, 1, "main"), 1, NULL);
+  uint8_t *noise = rk_buffer_extend(&commit.record, BYTES); /* Which nothing compresses. */
+  for (unsigned i = 0, seed = 1; i < BYTES; i++) noise[i] = (uint8_t)rand_r(&seed);
+  assert_int_equal(status_of(backup, commit), RK_STORE_DONE);
+  rk_error error;
+  for (int i = 0; i < 3; i++) {
+    assert_true(rk_store_copy(&(rk_store_copy_def){backup, f->store, true}, &error));
+    assert_in_range(size_of(f), BYTES, BYTES * 1.1);
+  }
+  assert_true(rk_store_erase(f->store, (rk_store_filter){"yard", "main"}, &error));
+  assert_in_range(size_of(f), 0, BYTES / 10);
+  rk_store_close(backup);
+}
+
+static bool note_time(void *saved_ms, const rk_store_entry *entry, rk_error *error) {
+  (void)error;
+  ((uint64_t *)saved_ms)[entry->kind] = entry->saved_ms;
+  return true;
+}
+
+static void pruning_spares_a_record_that_was_written_since_the_scan(void **state) {
+  fixture *f = *state;
+  rk_error error;
+  uint64_t saved_ms[2];
+  DONE(releasing(commit_request("main", open_main(f), 2, NULL)));
+  pass_time(f, 1000);
+  assert_true(rk_store_scan(f->store, (rk_store_filter){0}, note_time, saved_ms, &error));
+  DONE(releasing(commit_request("main", claim_room(f->store, 1, "main"), 1, "r2")));
+  rk_store_stale stale[] = {{RK_STORE_ROOM, "yard", "main", saved_ms[RK_STORE_ROOM]},
+                            {RK_STORE_PLAYER, "yard", "ann", saved_ms[RK_STORE_PLAYER]}};
+  assert_true(rk_store_prune(f->store, stale, 2, false, &error));
+  assert_true(!stale[0].taken && stale[1].taken);
+  assert_stored(f->store, "room main=r2; ");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(a_released_room_goes_to_the_next_host_with_its_record),
@@ -378,6 +426,8 @@ int main(void) {
       TEST(a_store_over_its_limit_is_cramped_and_still_writes),
       TEST(a_copy_goes_there_and_back_and_replaces_only_when_told),
       TEST(erasing_removes_one_record_and_names_a_missing_one),
+      TEST(space_that_a_restore_or_an_erase_frees_does_not_count),
+      TEST(pruning_spares_a_record_that_was_written_since_the_scan),
   };
   return cmocka_run_group_tests_name("SQLite", tests, start_sqlite, stop_fixture) +
          cmocka_run_group_tests_name("PostgreSQL", tests, start_server, stop_fixture);

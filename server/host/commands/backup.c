@@ -32,10 +32,11 @@ int rk_cmd_backup(int argc, char **argv) {
       .about = "Copies a store, live or not, as it stands at one moment, into one SQLite file.",
       .flags = flags,
       .operands_min = 1,
-      .operands_max = 1};
+      .operands_max = 1,
+      .any_operands = true};
   rk_arguments arguments;
   if (!rk_flags_parse(&usage, argc, argv, &arguments)) return arguments.exit_code;
-  if (rk_store_is_url(arguments.operands[0]))
+  if (rk_store_is_for_database(arguments.operands[0]))
     return rk_usage_fail(&usage, "a backup is a file. To fill a database, use \"roomkeep copy\".");
   rk_buffer path = {0};
   name_backup(&path, arguments.operands[0]);

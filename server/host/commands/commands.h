@@ -18,6 +18,7 @@ int rk_cmd_backup(int argc, char **argv);
 int rk_cmd_restore(int argc, char **argv);
 int rk_cmd_copy(int argc, char **argv);
 int rk_cmd_erase(int argc, char **argv);
+int rk_cmd_prune(int argc, char **argv);
 
 int rk_cmd_replay(int argc, char **argv);
 int rk_cmd_bench(int argc, char **argv);

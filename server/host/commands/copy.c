@@ -11,7 +11,8 @@ int rk_cmd_copy(int argc, char **argv) {
                "Each is a SQLite file or a postgres:// URL. Stop the hosts of both first.",
       .flags = flags,
       .operands_min = 2,
-      .operands_max = 2};
+      .operands_max = 2,
+      .any_operands = true};
   rk_arguments arguments;
   if (!rk_flags_parse(&usage, argc, argv, &arguments)) return arguments.exit_code;
   transfer.from = arguments.operands[0];

@@ -4,23 +4,12 @@
 #include "room/record.h"
 
 #include <stdio.h>
-#include <time.h>
 
 typedef struct listing {
   bool single;
   size_t count, unreadable;
   rk_buffer json;
 } listing;
-
-static rk_value time_text(uint64_t ms) {
-  char seconds[40], text[48];
-  struct tm utc;
-  time_t time = (time_t)(ms / 1000);
-  if (!gmtime_r(&time, &utc) || !strftime(seconds, sizeof seconds, "%Y-%m-%dT%H:%M:%S", &utc))
-    return rk_nil();
-  (void)snprintf(text, sizeof text, "%s.%03uZ", seconds, (unsigned)(ms % 1000));
-  return rk_text(text);
-}
 
 /* A list has one entry to a line, so that it can be searched and need never fit in memory. */
 static bool print_entry(void *context, const rk_store_entry *entry, rk_error *error) {
@@ -29,7 +18,7 @@ static bool print_entry(void *context, const rk_store_entry *entry, rk_error *er
   rk_map_set(&shown, "game", rk_text(entry->game));
   rk_map_set(&shown, "id", rk_text(entry->id));
   rk_map_set(&shown, "kind", rk_text(rk_store_kind_name(entry->kind)));
-  rk_map_set(&shown, "lastSaved", time_text(entry->saved_ms));
+  rk_map_set(&shown, "lastSaved", rk_store_time_text(entry->saved_ms));
   if (rk_record_decode(entry->bytes, entry->size, &record, error)) {
     rk_map_set(&shown, "record", record);
   } else {

@@ -11,7 +11,8 @@ int rk_cmd_restore(int argc, char **argv) {
       .about = "Returns a store to a backup, whole or not at all. Stop its hosts first.",
       .flags = flags,
       .operands_min = 1,
-      .operands_max = 1};
+      .operands_max = 1,
+      .any_operands = true};
   rk_arguments arguments;
   if (!rk_flags_parse(&usage, argc, argv, &arguments)) return arguments.exit_code;
   transfer.from = arguments.operands[0];

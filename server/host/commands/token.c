@@ -38,7 +38,8 @@ int rk_cmd_token(int argc, char **argv) {
                           .flags = flags,
                           .operands_min = 1,
                           .operands_max = 1,
-                          .variables = true};
+                          .variables = true,
+                          .any_operands = true};
   rk_arguments arguments;
   if (!rk_flags_parse(&usage, argc, argv, &arguments)) return arguments.exit_code;
 

@@ -10,44 +10,15 @@ typedef struct audit {
   size_t records;
 } audit;
 
-static void add(rk_value *map, rk_value key, double amount) {
-  rk_map_put(map, rk_retain(key), rk_number(rk_number_or(rk_map_find(*map, key), 0) + amount));
-}
-
 static bool audit_entry(void *context, const rk_store_entry *entry, rk_error *error) {
   audit *found = context;
   rk_value totals = rk_nil();
   found->records++;
   if (!rk_store_audit(entry, &totals, error))
     rk_list_push(&found->problems, rk_text(error->message));
-
-  rk_value game = rk_retain(rk_map_get(found->games, entry->game));
-  add(&game, rk_literal("rooms"), entry->kind == RK_STORE_ROOM);
-  add(&game, rk_literal("players"), entry->kind == RK_STORE_PLAYER);
-  add(&game, rk_literal("coins"), rk_number_or(rk_map_get(totals, "coins"), 0));
-  rk_value goods = rk_retain(rk_map_get(game, "goods")), held = rk_map_get(totals, "goods");
-  for (size_t i = 0; i < rk_map_count(held); i++)
-    add(&goods, rk_map_key_at(held, i), rk_number_or(rk_map_at(held, i), 0));
-  rk_map_set(&game, "goods", rk_is_nil(goods) ? rk_map() : goods);
-  rk_map_put(&found->games, rk_text(entry->game), game);
+  rk_store_tally(&found->games, entry->kind, entry->game, totals);
   rk_release(totals);
   return true;
-}
-
-static void write_count(rk_buffer *out, double count, const char *noun) {
-  rk_buffer_printf(out, "%.0f %s%s", count, noun, count == 1 ? "" : "s");
-}
-
-static void write_game(rk_buffer *out, rk_value name, rk_value game) {
-  rk_buffer_printf(out, "%s: ", name.text);
-  write_count(out, rk_map_get(game, "rooms").number, "room");
-  rk_buffer_printf(out, ", ");
-  write_count(out, rk_map_get(game, "players").number, "player");
-  rk_buffer_printf(out, ", ");
-  write_count(out, rk_map_get(game, "coins").number, "coin");
-  rk_buffer_printf(out, ", goods ");
-  rk_json_write(out, rk_map_get(game, "goods"), RK_JSON_COMPACT);
-  rk_buffer_printf(out, "\n");
 }
 
 static void report(const audit *found, bool as_json) {
@@ -61,11 +32,10 @@ static void report(const audit *found, bool as_json) {
   } else {
     for (size_t i = 0; i < rk_list_count(found->problems); i++)
       rk_buffer_printf(&out, "%s\n", rk_list_at(found->problems, i).text);
-    for (size_t i = 0; i < rk_map_count(found->games); i++)
-      write_game(&out, rk_map_key_at(found->games, i), rk_map_at(found->games, i));
-    write_count(&out, (double)found->records, "record");
+    rk_write_tally(&out, found->games);
+    rk_write_count(&out, (double)found->records, "record");
     rk_buffer_printf(&out, " checked, ");
-    write_count(&out, (double)rk_list_count(found->problems), "problem");
+    rk_write_count(&out, (double)rk_list_count(found->problems), "problem");
   }
   puts(rk_buffer_text(&out));
   rk_buffer_free(&out);
