@@ -167,5 +167,10 @@ int rk_text_compare(rk_value a, rk_value b);
 /* The size of the value as compact JSON. It stops counting soon after `bytes_max`. */
 size_t rk_json_bytes(rk_value value, size_t bytes_max);
 
+/* The size by which records are limited: each text's bytes, and this many more for every key and
+ * value, however much of it is shared. */
+enum { RK_VALUE_WEIGHT_BYTES = 16 };
+uint64_t rk_weight(rk_value value);
+
 /* "a number", "text", "a list": for messages. */
 const char *rk_type_words(rk_value value);

@@ -102,6 +102,13 @@ size_t rk_json_bytes(rk_value value, size_t bytes_max) {
   return bytes;
 }
 
+uint64_t rk_weight(rk_value value) {
+  uint64_t bytes = RK_VALUE_WEIGHT_BYTES + (value.type == RK_TEXT ? (uint64_t)value.size : 0);
+  for (size_t i = 0, count = is_container(value) ? slot_count(value) : 0; i < count; i++)
+    bytes += rk_weight(value.items->first[i]);
+  return bytes;
+}
+
 const char *rk_type_words(rk_value value) {
   static const char *const words[] = {
       [RK_NIL] = "nothing",      [RK_BOOL] = "true or false",  [RK_NUMBER] = "a number",

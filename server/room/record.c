@@ -20,7 +20,6 @@ enum {
   CHECKSUM_AT = 4,
   RUN_EXT = 2,
   RUN_BYTES = 6, /* The extension, with its 32-bit count. */
-  VALUE_BYTES = 16,
 };
 
 static void put_big_endian(uint8_t *at, size_t size, uint32_t number) {
@@ -137,7 +136,8 @@ static bool write_map(codec_state *codec, rk_value map, int depth) {
 }
 
 static bool write_value(codec_state *codec, rk_value value, int depth) {
-  if (!count_bytes(codec, VALUE_BYTES + (value.type == RK_TEXT ? (uint64_t)value.size : 0)))
+  if (!count_bytes(codec,
+                   RK_VALUE_WEIGHT_BYTES + (value.type == RK_TEXT ? (uint64_t)value.size : 0)))
     return false;
   if (value.type == RK_LIST || value.type == RK_MAP) {
     if (depth == RK_RECORD_DEPTH_MAX)
@@ -213,7 +213,7 @@ static bool read_map(codec_state *codec, msgpack_object_map pairs, rk_value *map
 
 static bool read_value(codec_state *codec, const msgpack_object *object, rk_value *value) {
   uint64_t text_bytes = object->type == MSGPACK_OBJECT_STR ? object->via.str.size : 0;
-  if (!count_bytes(codec, VALUE_BYTES + text_bytes)) return false;
+  if (!count_bytes(codec, RK_VALUE_WEIGHT_BYTES + text_bytes)) return false;
   if (object->type == MSGPACK_OBJECT_ARRAY) return read_list(codec, object->via.array, value);
   if (object->type == MSGPACK_OBJECT_MAP) return read_map(codec, object->via.map, value);
   return rk_unpack_value(object, value, codec->error);

@@ -13,6 +13,8 @@ enum {
   SHORT_TEXT_BYTES = 40, /* Lua keeps one copy of each string up to this long. */
   SMALL_MAP_PAIRS = 8,
   ITEM_INSTRUCTIONS = 2,
+  ITEM_WORK = 4, /* These two are the room's cost, beyond the call's instructions. */
+  FRACTION_WORK = 80,
   /* A verb's argument wraps a game's value in a few tables of its own. */
   ARGUMENT_DEPTH_MAX = RK_VALUE_DEPTH_MAX + 8,
 };
@@ -66,6 +68,7 @@ void rk_lua_push_component(lua_State *lua, rk_lua_world *home, const rk_componen
     rk_lua_push(lua, home, component->fields[0]);
     return;
   }
+  rk_vm_of(lua)->meter->work += trait->field_count * ITEM_WORK;
   lua_createtable(lua, 0, (int)trait->field_count);
   for (size_t i = 0; i < trait->field_count; i++) {
     if (trait->fields[i].flags & RK_FIELD_HIDDEN || rk_is_nil(component->fields[i])) continue;
@@ -106,6 +109,7 @@ typedef struct reader {
   const char *name;
   rk_error *error;
   size_t items, text_bytes;
+  size_t fractions; /* To size one as JSON is to print it. */
 } reader;
 
 /* A step into `table`, for messages and to find cycles. */
@@ -140,12 +144,12 @@ static bool read_text(reader *in, int index, const step *at, rk_value *value) {
   size_t size = 0;
   const char *bytes = lua_tolstring(in->lua, index, &size);
   rk_value *known = &rk_vm_of(in->lua)->texts[(uintptr_t)bytes / 16 % RK_VM_TEXTS];
+  in->text_bytes += size;
+  if (in->text_bytes > RK_LUA_TEXT_BYTES_MAX) return refuse(in, NULL, "holds over 16 MiB of text");
   if (known->type == RK_TEXT && known->size == size && memcmp(known->text, bytes, size) == 0) {
     *value = rk_retain(*known);
     return true;
   }
-  in->text_bytes += size;
-  if (in->text_bytes > RK_LUA_TEXT_BYTES_MAX) return refuse(in, NULL, "holds over 16 MiB of text");
   if (!rk_is_utf8(bytes, size)) return refuse(in, at, "holds bytes that are not UTF-8 text");
   *value = rk_text_sized(bytes, size);
   if (size <= SHORT_TEXT_BYTES) rk_replace(known, rk_retain(*value));
@@ -289,6 +293,7 @@ static bool read_value(reader *in, int index, const step *at, rk_value *value) {
     case LUA_TBOOLEAN: *value = rk_bool(lua_toboolean(in->lua, index)); return true;
     case LUA_TNUMBER:
       *value = rk_number(lua_tonumber(in->lua, index));
+      in->fractions += in->items > SMALL_MAP_PAIRS && value->number != floor(value->number);
       return in->functions || isfinite(value->number) || refuse(in, at, "is NaN or infinite");
     case LUA_TSTRING: return read_text(in, index, at, value);
     case LUA_TTABLE: return read_table(in, index, at, value);
@@ -302,8 +307,9 @@ bool rk_lua_read(lua_State *lua, int index, rk_lua_world *home, rk_lua_functions
                  const char *name, rk_value *value, rk_error *error) {
   reader in = {lua, home, functions, name, .error = error};
   bool read = read_value(&in, index > 0 ? index : lua_absindex(lua, index), NULL, value);
-  /* The next charge, or the hook, finds any overdraft. */
-  rk_vm_of(lua)->fuel -= (int64_t)(in.items * ITEM_INSTRUCTIONS + in.text_bytes / 16);
+  rk_vm *vm = rk_vm_of(lua);
+  rk_vm_owe(vm, (int64_t)(in.items * ITEM_INSTRUCTIONS + in.text_bytes / 16));
+  vm->meter->work += in.items * ITEM_WORK + in.fractions * FRACTION_WORK;
   return read;
 }
 

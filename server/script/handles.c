@@ -10,7 +10,7 @@
 #define WORLD_TAG UINT64_C(0x726b2d776f726c64)
 #define ENTITY_TAG UINT64_C(0x726b2d656e746974)
 
-enum { RECENT_HANDLES_MAX = 4096, EACH_TRAITS_MAX = 8 };
+enum { RECENT_HANDLES_MAX = 4096, EACH_TRAITS_MAX = 8, HANDLE_WORK = 16 };
 
 static void *tagged(lua_State *lua, int index, uint64_t tag) {
   uint64_t *block = lua_touserdata(lua, index);
@@ -62,6 +62,7 @@ void rk_lua_push_entity(lua_State *lua, rk_lua_world *home, rk_id id) {
     rk_lua_push_world(lua, home);
     return;
   }
+  rk_vm_of(lua)->meter->work += HANDLE_WORK;
   const rk_entity *entity = home->world ? rk_entity_recall(home->world, id) : NULL;
   rk_handle wanted = {id, entity ? entity->generation : 0};
   uint64_t room = (uint64_t)(uintptr_t)home->world * UINT64_C(0x9e3779b97f4a7c15);

@@ -168,7 +168,9 @@ int rk_stable_sort(lua_State *lua) {
   lua_Integer count = luaL_len(lua, SORT_LIST);
   if (count < 2) return 0;
   luaL_argcheck(lua, count < INT32_MAX, SORT_LIST, "the list is too long");
-  rk_vm_charge(lua, (double)count * log2((double)count));
+  double comparisons = (double)count * log2((double)count);
+  rk_vm_charge(lua, comparisons);
+  if (count > 1) rk_vm_of(lua)->meter->work += (uint64_t)comparisons * RK_ITEM_WORK;
   lua_createtable(lua, (int)count, 0);
   lua_createtable(lua, (int)count, 0);
   for (lua_Integer i = 1; i <= count; i++) {

@@ -9,6 +9,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { CATCH_WORK = 100, CONVERSION_WORK = 20 };
+
 const char *rk_sandbox_push_text(lua_State *lua, int index) {
   int type = lua_type(lua, index);
   if (type == LUA_TNUMBER && isnan(lua_tonumber(lua, index)))
@@ -47,6 +49,7 @@ static bool try_call(lua_State *lua, int index) {
   if (status == LUA_OK) return true;
   rk_vm_drop(vm, mark);
   if (status == LUA_ERRMEM && vm->budgeted && !vm->spent) vm->spent = RK_SPENT_MEMORY;
+  vm->meter->work += CATCH_WORK;
   rk_vm_charge(lua, 0);
   return false;
 }
@@ -156,6 +159,7 @@ static void check_format(lua_State *lua) {
     if (*at == '%') continue;
     at += strspn(at, "-+ #.0123456789");
     if (at == end || ++argument > lua_gettop(lua)) return;
+    rk_vm_of(lua)->meter->work += CONVERSION_WORK;
     if (*at == 'p') luaL_error(lua, "string.format has no %%p: addresses differ between runs");
     if (*at != 's') continue;
     rk_sandbox_push_text(lua, argument);

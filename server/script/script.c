@@ -28,6 +28,8 @@ struct rk_script {
   rk_modules modules;
   rk_value page_sources;
   const char *loading; /* "predicted.lua" or "rules.lua", while one runs. */
+  bool page;
+  size_t collect_bytes; /* Past this, it is time to see what the variables are keeping. */
   rk_variables variables;
 };
 
@@ -60,16 +62,20 @@ static int call_rule(lua_State *lua) {
   return 0;
 }
 
+static void shed_memory(const rule *called, rk_world *world);
+
 static bool run_rule(void *context, rk_world *world, const rk_value *args, size_t count,
                      rk_value *result, rk_error *error) {
   const rule *called = context;
   rk_script *script = called->script;
   rule_call entry = {called, {script->home, args, count, result}};
-  rk_world *outer = script->vm->world;
-  script->home->world = script->vm->world = world;
+  rk_world *outer = rk_vm_enter(script->vm, world);
+  script->home->world = world;
   if (result) *result = rk_nil();
   bool done = rk_vm_run(script->vm, call_rule, &entry, error);
-  script->home->world = script->vm->world = outer;
+  rk_vm_enter(script->vm, outer);
+  script->home->world = outer;
+  if (!script->vm->depth && script->vm->bytes > script->collect_bytes) shed_memory(called, world);
   if (done) return true;
   if (result) rk_replace(result, rk_nil());
   /* A bad answer, and running out of memory, have no line of their own. */
@@ -106,7 +112,7 @@ static int register_at_point(lua_State *lua) {
   rule *kept = keep_rule(lua, script, function);
   kept->point = point;
   kept->key = rk_retain(key);
-  rk_callback callback = {run_rule, kept};
+  rk_callback callback = {run_rule, kept, kept->place.text};
   rk_error error;
   if (rk_rules_add(script->rules, point, key, callback, &error)) return 0;
   return rk_vm_throw(lua, error.message);
@@ -129,7 +135,7 @@ static int register_any_system(lua_State *lua, const char *function, bool predic
   kept->system = rk_retain(rk_map_get(settings, "name"));
   rk_system_def def = {
       .name = kept->system.text,
-      .callback = {run_rule, kept},
+      .callback = {run_rule, kept, kept->place.text},
       .before = rk_map_get(settings, "before"),
       .after = rk_map_get(settings, "after"),
       .every_seconds = rk_number_or(rk_map_get(settings, "everySeconds"), 0),
@@ -228,31 +234,85 @@ static void locate(const rk_script *script, rk_script_problem *problem) {
   rk_fail(&problem->error, "%s", message + length);
 }
 
+/* Makes the VM, and runs the game's files in it. */
+static bool start_vm(rk_script *script, rk_error *error) {
+  script->vm = rk_vm_create(true);
+  script->loading = predicted_path;
+  bool loaded = rk_vm_run(script->vm, open_globals, script, error) &&
+                load_file(script, predicted_path, error);
+  if (rk_is_nil(script->page_sources)) script->page_sources = rk_retain(script->modules.loaded);
+  if (!loaded || (!script->page && !load_file(script, rules_path, error))) return false;
+  script->vm->frozen = true;
+  /* The code lasts, and all else dies within its call. */
+  lua_gc(script->vm->lua, LUA_GCGEN, 0, 0);
+  script->modules = (rk_modules){.loaded = script->modules.loaded};
+  script->collect_bytes = RK_SCRIPT_MEMORY_BYTES_MAX;
+  return true;
+}
+
 rk_script *rk_script_create(const rk_script_def *def, rk_script_problem *problem) {
   rk_script *script = rk_alloc(sizeof *script);
   script->game = def->game;
-  script->vm = rk_vm_create(true);
+  script->page = def->page;
   script->rules = rk_rules_create(def->game);
   script->modules = (rk_modules){def->sources, def->read, def->read_context, rk_map()};
-  script->loading = predicted_path;
-
-  rk_error *error = &problem->error;
-  bool loaded = rk_vm_run(script->vm, open_globals, script, error) &&
-                load_file(script, predicted_path, error);
-  script->page_sources = rk_retain(script->modules.loaded);
-  if (!loaded || (!def->page && !load_file(script, rules_path, error)) ||
-      !seal(script, def->page, error)) {
+  if (!start_vm(script, &problem->error) || !seal(script, def->page, &problem->error)) {
     locate(script, problem);
     rk_script_destroy(script);
     return NULL;
   }
   rk_rules_follow(script->rules, def->order);
+  rk_rules_stamp(script->rules, rk_hash(0, script->modules.loaded));
   script->loading = NULL;
-  script->vm->frozen = true;
-  /* The code lasts, and all else dies within its call. */
-  lua_gc(script->vm->lua, LUA_GCGEN, 0, 0);
-  script->modules = (rk_modules){.loaded = script->modules.loaded};
   return script;
+}
+
+static void free_rule(rule *kept) {
+  rk_release(kept->place);
+  rk_release(kept->system);
+  rk_release(kept->key);
+  free(kept);
+}
+
+/* Loading again registers the same functions in the same order. So the rules that rooms point at
+ * stay, and only their functions are exchanged. */
+static void restart_vm(rk_script *script) {
+  rk_script worn = *script;
+  rk_vm_destroy(script->vm);
+  script->rules = rk_rules_create(script->game);
+  script->registered.items = NULL;
+  script->registered.count = script->registered.capacity = 0;
+  script->modules = (rk_modules){worn.modules.loaded, .loaded = rk_map()};
+  rk_error error;
+  RK_ASSERT(start_vm(script, &error) && script->registered.count == worn.registered.count);
+  for (size_t i = 0; i < worn.registered.count; i++) {
+    worn.registered.items[i]->function = script->registered.items[i]->function;
+    free_rule(script->registered.items[i]);
+  }
+  free(script->registered.items);
+  rk_rules_destroy(script->rules);
+  rk_release(script->modules.loaded);
+  script->registered = worn.registered;
+  script->rules = worn.rules;
+  script->modules = worn.modules;
+  script->loading = NULL;
+}
+
+/* Each call may allocate its whole budget, whatever other rooms have left behind. What they left in
+ * variables is no state, by the manual, so it goes when it is too much. */
+static void shed_memory(const rule *called, rk_world *world) {
+  rk_script *script = called->script;
+  lua_gc(script->vm->lua, LUA_GCCOLLECT);
+  if (script->vm->bytes > RK_SCRIPT_MEMORY_BYTES_MAX) {
+    restart_vm(script);
+    rk_log(world, RK_LOG_SCRIPT,
+           "%safter this rule ran, Lua's variables held over %d MiB, so the scripts were loaded "
+           "afresh. Keep what grows in traits.",
+           called->place.text, RK_SCRIPT_MEMORY_BYTES_MAX >> 20);
+  }
+  size_t soonest = script->vm->bytes + RK_SCRIPT_MEMORY_BYTES_MAX / 4;
+  script->collect_bytes =
+      soonest > RK_SCRIPT_MEMORY_BYTES_MAX ? soonest : RK_SCRIPT_MEMORY_BYTES_MAX;
 }
 
 static int compile_file(lua_State *lua) {
@@ -286,12 +346,7 @@ void rk_script_destroy(rk_script *script) {
   if (!script) return;
   rk_rules_destroy(script->rules);
   rk_vm_destroy(script->vm);
-  for (size_t i = 0; i < script->registered.count; i++) {
-    rk_release(script->registered.items[i]->place);
-    rk_release(script->registered.items[i]->system);
-    rk_release(script->registered.items[i]->key);
-    free(script->registered.items[i]);
-  }
+  for (size_t i = 0; i < script->registered.count; i++) free_rule(script->registered.items[i]);
   free(script->registered.items);
   free(script->variables.items);
   rk_release(script->modules.loaded);

@@ -2,18 +2,17 @@
  * Nothing throws from the first argument that is read until the last is released. */
 #include "script/convert.h"
 
-enum { VERB_INSTRUCTIONS = 40, EFFORT_INSTRUCTIONS = 10 };
-
-static void charge(lua_State *lua, const rk_call *call) {
-  rk_vm_charge(lua, VERB_INSTRUCTIONS + (double)call->effort * EFFORT_INSTRUCTIONS);
-}
+enum {
+  VERB_INSTRUCTIONS = 40,
+  FAILURE_WORK = 500, /* To word the message, and to find the nearest name for it. */
+};
 
 static int answer(lua_State *lua, rk_lua_world *home, const rk_call *call) {
   rk_vm *vm = rk_vm_of(lua);
   size_t mark = vm->held.count;
   for (size_t i = 0; i < call->result_count; i++) rk_vm_hold(vm, call->results[i]);
   /* This also throws on for a `transact` or a hook whose function spent the budget. */
-  charge(lua, call);
+  rk_vm_charge(lua, VERB_INSTRUCTIONS);
   for (size_t i = 0; i < call->result_count; i++) rk_lua_push(lua, home, call->results[i]);
   rk_vm_drop(vm, mark);
   return (int)call->result_count;
@@ -45,7 +44,8 @@ static int call_verb(lua_State *lua) {
   bool done = read && rk_verb_call(verb, &call);
   for (int i = 0; i < count; i++) rk_release(call.args[i]);
   if (done) return answer(lua, home, &call);
-  charge(lua, &call);
+  rk_charge(home->world, FAILURE_WORK);
+  rk_vm_charge(lua, VERB_INSTRUCTIONS);
   return rk_vm_throw(lua, error.message);
 }
 

@@ -6,8 +6,13 @@
 #include <string.h>
 
 enum {
-  HOOK_INSTRUCTIONS = 1000,
+  HOOK_INSTRUCTIONS = RK_CALL_WORK, /* A call's price covers those that the hook never sees. */
   BYTES_PER_INSTRUCTION = 64, /* Joining two long strings is one instruction, and much work. */
+  OBJECT_WORK = 12,           /* To make a table or a function, and to collect it. */
+  STRING_WORK = 80,
+  BYTES_PER_WORK = 16,
+  SHORT_STRING_BYTES_MAX = 65, /* With its header. */
+  FREE_STRINGS = 50000,        /* In one tick. */
   ENTRY_SLOTS = 4,
 };
 
@@ -19,22 +24,41 @@ static void count_instructions(lua_State *lua, lua_Debug *where) {
 /* From here on every instruction throws, those of a __close handler too. */
 static void exhaust(rk_vm *vm, rk_spent what) {
   if (!vm->spent) vm->spent = what;
+  vm->meter->ran_out = true;
   lua_sethook(vm->lua, count_instructions, LUA_MASKCOUNT, 1);
+}
+
+/* Only what a script allocates on every run is charged. Whether a handle or more stack needs memory
+ * depends on what ran before, in any room, and a replay must agree. So does a short string, which
+ * Lua may still have. Those are free up to a number that only a runaway reaches. */
+static void charge_object(rk_vm *vm, size_t type, size_t bytes) {
+  rk_meter *meter = vm->meter;
+  if (type == LUA_TTABLE || type == LUA_TFUNCTION) meter->work += OBJECT_WORK;
+  if (type != LUA_TSTRING) return;
+  if (bytes <= SHORT_STRING_BYTES_MAX) {
+    if (++meter->strings > FREE_STRINGS) meter->work += STRING_WORK;
+    return;
+  }
+  vm->fuel -= (int64_t)(bytes / BYTES_PER_INSTRUCTION);
+  meter->work += STRING_WORK + bytes / BYTES_PER_WORK;
+  if (vm->fuel < 0)
+    exhaust(vm, RK_SPENT_INSTRUCTIONS);
+  else if (meter->work > meter->limit)
+    exhaust(vm, RK_SPENT_WORK);
 }
 
 static void *allocate(void *context, void *block, size_t old_bytes, size_t new_bytes) {
   rk_vm *vm = context;
-  if (!block) old_bytes = 0; /* Lua passes a type there. */
+  size_t type = block ? LUA_TNIL : old_bytes; /* Lua passes a new object's type there. */
+  if (!block) old_bytes = 0;
   if (new_bytes == 0) {
     vm->bytes -= old_bytes;
     if (block) rk_block_give(&vm->blocks, block, old_bytes);
     return NULL;
   }
-  if (new_bytes > old_bytes && vm->budgeted) {
-    size_t growth = new_bytes - old_bytes;
-    if (growth > RK_SCRIPT_MEMORY_BYTES_MAX - vm->bytes) return NULL;
-    vm->fuel -= (int64_t)(growth / BYTES_PER_INSTRUCTION);
-    if (vm->fuel < 0 && vm->depth > 0) exhaust(vm, RK_SPENT_INSTRUCTIONS);
+  if (new_bytes > old_bytes && vm->budgeted && vm->depth > 0) {
+    if (new_bytes - old_bytes > vm->bytes_max - vm->bytes) return NULL;
+    charge_object(vm, type, new_bytes);
   }
   block = block ? rk_block_resize(block, new_bytes) : rk_block_take(&vm->blocks, new_bytes);
   if (block) vm->bytes += new_bytes - old_bytes;
@@ -45,9 +69,18 @@ uint64_t rk_vm_birth(lua_State *lua, int index) {
   return rk_block_birth(lua_topointer(lua, index));
 }
 
+rk_world *rk_vm_enter(rk_vm *vm, rk_world *world) {
+  rk_world *outer = vm->world;
+  vm->world = world;
+  vm->no_room.limit = UINT64_MAX;
+  vm->meter = world ? rk_world_meter(world) : &vm->no_room;
+  return outer;
+}
+
 rk_vm *rk_vm_create(bool budgeted) {
   rk_vm *vm = rk_alloc(sizeof *vm);
   vm->budgeted = budgeted;
+  rk_vm_enter(vm, NULL);
   vm->lua = lua_newstate(allocate, vm);
   RK_ASSERT(vm->lua);
   *(rk_vm **)lua_getextraspace(vm->lua) = vm;
@@ -89,8 +122,11 @@ int rk_vm_throw(lua_State *lua, const char *message) {
 
 static void describe_spent(const rk_vm *vm, rk_error *error) {
   if (vm->spent == RK_SPENT_MEMORY)
-    rk_fail(error, "the scripts ran out of their memory budget of %d MiB",
+    rk_fail(error, "the script ran out of its memory budget of %d MiB",
             RK_SCRIPT_MEMORY_BYTES_MAX >> 20);
+  else if (vm->spent == RK_SPENT_WORK)
+    rk_fail(error, "the room ran out of its budget of %d units of work for this tick",
+            RK_TICK_WORK);
   else
     rk_fail(error, "the script ran out of its budget of %d instructions. Does a loop never end?",
             RK_SCRIPT_INSTRUCTIONS_MAX);
@@ -99,7 +135,7 @@ static void describe_spent(const rk_vm *vm, rk_error *error) {
 void rk_vm_throw_spent(lua_State *lua) {
   rk_vm *vm = rk_vm_of(lua);
   rk_error error;
-  exhaust(vm, RK_SPENT_INSTRUCTIONS);
+  exhaust(vm, vm->meter->work > vm->meter->limit ? RK_SPENT_WORK : RK_SPENT_INSTRUCTIONS);
   describe_spent(vm, &error);
   rk_vm_throw(lua, error.message);
 }
@@ -151,6 +187,7 @@ static bool run(rk_vm *vm, lua_CFunction handler, lua_CFunction body, void *cont
   if (vm->depth++ == 0 && vm->budgeted) {
     vm->fuel = RK_SCRIPT_INSTRUCTIONS_MAX;
     vm->spent = RK_SPENT_NOTHING;
+    vm->bytes_max = (vm->frozen ? vm->bytes : 0) + RK_SCRIPT_MEMORY_BYTES_MAX;
     lua_sethook(lua, count_instructions, LUA_MASKCOUNT, HOOK_INSTRUCTIONS);
   }
   int top = lua_gettop(lua);
@@ -164,8 +201,7 @@ static bool run(rk_vm *vm, lua_CFunction handler, lua_CFunction body, void *cont
   if (!done) read_failure(vm, status, error);
   lua_settop(lua, top);
   rk_vm_drop(vm, mark);
-  /* What a runaway call left behind must not fail the next room's. */
-  if (--vm->depth == 0 && vm->spent) lua_gc(lua, LUA_GCCOLLECT);
+  vm->depth--;
   return done;
 }
 

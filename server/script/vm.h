@@ -6,6 +6,7 @@
 #pragma once
 
 #include "script/blocks.h"
+#include "world/budget.h"
 #include "world/world.h"
 
 #include <lauxlib.h>
@@ -13,7 +14,12 @@
 
 enum { RK_VM_TEXTS = 127 };
 
-typedef enum rk_spent { RK_SPENT_NOTHING, RK_SPENT_INSTRUCTIONS, RK_SPENT_MEMORY } rk_spent;
+typedef enum rk_spent {
+  RK_SPENT_NOTHING,
+  RK_SPENT_INSTRUCTIONS, /* The call's own. */
+  RK_SPENT_WORK,         /* The room's, for this tick. */
+  RK_SPENT_MEMORY,
+} rk_spent;
 
 typedef struct rk_vm {
   lua_State *lua;
@@ -23,7 +29,9 @@ typedef struct rk_vm {
   unsigned depth;  /* Of rk_vm_run. Calls inside a call share its budget. */
   int64_t fuel;    /* Instructions left. Work that C does for a script is charged here too. */
   rk_spent spent;  /* Once set, nothing catches the error until the outermost call has ended. */
-  size_t bytes;
+  rk_meter *meter; /* The world's, which is charged for all that `fuel` is, or else `no_room`. */
+  rk_meter no_room;
+  size_t bytes, bytes_max; /* The second is set anew for each call. */
   rk_blocks blocks;
   RK_ARRAY(rk_value) held;
   rk_value texts[RK_VM_TEXTS]; /* Short strings lately read from Lua, to share and not copy. */
@@ -34,6 +42,9 @@ rk_vm *rk_vm_create(bool budgeted);
 void rk_vm_destroy(rk_vm *vm);
 
 static inline rk_vm *rk_vm_of(lua_State *lua) { return *(rk_vm **)lua_getextraspace(lua); }
+
+/* Makes `world`, which may be NULL, the one whose rule is running. Returns the previous one. */
+rk_world *rk_vm_enter(rk_vm *vm, rk_world *world);
 
 /* Runs `body` protected, with `context` as its first argument. A failure's message is UTF-8, and
  * starts with "file:line: " wherever Lua code was running. */
@@ -55,12 +66,19 @@ static inline void rk_vm_drop(rk_vm *vm, size_t mark) {
 
 void rk_vm_throw_spent(lua_State *lua);
 
+/* Charges for work without throwing. The next charge, or the hook, finds any overdraft. */
+static inline void rk_vm_owe(rk_vm *vm, int64_t instructions) {
+  vm->fuel -= instructions;
+  vm->meter->work += (uint64_t)instructions;
+}
+
 /* Charges for work, and throws if any budget is spent. */
 static inline void rk_vm_charge(lua_State *lua, double instructions) {
   rk_vm *vm = rk_vm_of(lua);
   if (!vm->budgeted) return;
-  if (vm->spent || instructions > (double)vm->fuel) rk_vm_throw_spent(lua);
-  if (instructions > 0) vm->fuel -= (int64_t)instructions;
+  if (vm->spent || instructions > (double)vm->fuel || vm->meter->work > vm->meter->limit)
+    rk_vm_throw_spent(lua);
+  if (instructions > 0) rk_vm_owe(vm, (int64_t)instructions);
 }
 
 /* Throws the message, after the place of the nearest Lua code unless it names one already. */

@@ -1,6 +1,7 @@
 #include "world/commands.h"
 
 #include "world/core.h"
+#include "world/internal.h"
 
 typedef struct config {
   rk_command *commands;
@@ -50,9 +51,14 @@ const rk_command *rk_command_find(const rk_game *game, rk_value name) {
   return command;
 }
 
+enum { REFUSAL_BYTES_MAX = 1000 };
+
+static const char command_role[] = "command";
+
 typedef struct attempt {
   const rk_callback *handler;
   rk_error *error;
+  bool called;
 } attempt;
 
 /* Passes the handler's error on to the caller as well as to the log, and checks the reply while
@@ -60,13 +66,16 @@ typedef struct attempt {
 static bool run_handler(void *context, rk_world *world, const rk_value *args, size_t count,
                         rk_value *reply, rk_error *error) {
   static const rk_shape any = {.type = RK_SHAPE_ANY};
-  const attempt *self = context;
+  attempt *self = context;
+  self->called = true;
   if (self->handler->run(self->handler->context, world, args, count, reply, error)) {
-    if (rk_shape_accepts(&any, *reply, rk_game_vocabulary(rk_world_game(world)), "reply", error))
+    /* A refusal stands even where the script has caught it. */
+    if (rk_is_nil(world->refusal) &&
+        rk_shape_accepts(&any, *reply, rk_game_vocabulary(rk_world_game(world)), "reply", error))
       return true;
     rk_replace(reply, rk_nil());
   }
-  *self->error = *error;
+  if (rk_is_nil(world->refusal)) *self->error = *error;
   return false;
 }
 
@@ -88,12 +97,28 @@ bool rk_command_run(rk_world *world, rk_entity *character, rk_value name, rk_val
   rk_value args[] = {rk_ref(character->id), rk_map()};
   for (const rk_shape *field = command->payload.members; field->type; field++)
     rk_map_put(&args[1], rk_text(field->name), rk_retain(rk_member(field, payload, field->name)));
-  bool ran = rk_invoke_rule(world, &(rk_callback){run_handler, &self}, "command", command->name,
-                            args, RK_COUNT(args), reply);
+  rk_callback wrapped = {run_handler, &self, self.handler->place, self.handler->number};
+  bool ran =
+      rk_invoke_rule(world, &wrapped, command_role, command->name, args, RK_COUNT(args), reply);
   rk_release(args[1]);
-  if (!ran && rk_world_deployed(world))
+  if (!rk_is_nil(world->refusal))
+    rk_fail(error, "%s", world->refusal.text);
+  else if (!self.called)
+    rk_fail(error, "the command \"%s\" is over the room's budget for now, and changed nothing.",
+            command->name);
+  else if (!ran && rk_world_deployed(world))
     rk_fail(error, "the command \"%s\" failed, and changed nothing.", command->name);
+  rk_replace(&world->refusal, rk_nil());
   return ran;
+}
+
+static bool refuse(rk_call *call) {
+  rk_world *world = call->world;
+  if (world->rule_role != command_role)
+    return rk_fail(call->error, "only a command's own function can refuse. A hook refuses by what "
+                                "it returns.");
+  if (rk_is_nil(world->refusal)) world->refusal = rk_retain(call->args[0]);
+  return rk_fail(call->error, "%s", call->args[0].text);
 }
 
 const rk_mechanic rk_commands_mechanic = {
@@ -102,5 +127,12 @@ const rk_mechanic rk_commands_mechanic = {
                             .max = 1024,
                             .item = RK_ITEM(.type = RK_SHAPE_RECORD, .members = command_members)}),
     .rule_points = rule_points,
+    .verbs =
+        (const rk_verb[]){
+            {"refuse", refuse,
+             "Ends the command, undoes it, and tells the player why. Nothing is logged.",
+             RK_MEMBERS({"words", RK_SHAPE_TEXT, .required = true, .max = REFUSAL_BYTES_MAX}),
+             .flags = RK_VERB_READS},
+            {0}},
     .config_bytes = sizeof(config),
     .declare = declare};

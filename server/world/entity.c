@@ -1,7 +1,10 @@
 #include "schema/limits.h"
 #include "world/internal.h"
+#include "world/weight.h"
 
 #include <inttypes.h>
+
+enum { WEIGHED_BYTES_PER_WORK = 32, ITEMS_MOVED_PER_WORK = 16 };
 
 const rk_signal rk_entity_going = {"entity going"};
 
@@ -56,6 +59,17 @@ rk_entity *rk_entity_require(rk_world *world, rk_value name, rk_error *error) {
   return NULL;
 }
 
+/* Weighing a value walks it, so the running rule pays for that. A gone entity weighs nothing. */
+static void burden(rk_world *world, const rk_entity *entity, uint64_t bytes) {
+  if (entity->alive) world->bytes += bytes;
+  rk_budget_charge(&world->budget, bytes / WEIGHED_BYTES_PER_WORK);
+}
+
+static void lighten(rk_world *world, const rk_entity *entity, uint64_t bytes) {
+  if (entity->alive) world->bytes -= bytes;
+  rk_budget_charge(&world->budget, bytes / WEIGHED_BYTES_PER_WORK);
+}
+
 rk_entity *rk_entity_create(rk_world *world, rk_id id, rk_value kind, rk_value tags) {
   if (id == 0) id = world->next_id;
   if (id >= world->next_id) world->next_id = id + 1;
@@ -66,6 +80,8 @@ rk_entity *rk_entity_create(rk_world *world, rk_id id, rk_value kind, rk_value t
                         .kind = rk_retain(kind),
                         .tags = rk_list_count(tags) ? rk_retain(tags) : rk_list()};
   rk_link_entity(world, entity);
+  burden(world, entity, rk_entity_weight(entity));
+  rk_budget_note_entity(world);
   rk_journal_add(world, (rk_undo){RK_UNDO_CREATE, .entity = entity, .namesake = namesake});
   world->revision++;
   return entity;
@@ -80,8 +96,10 @@ void rk_entity_destroy(rk_world *world, rk_entity *entity, rk_going why) {
   entity->going = true;
   rk_raise(world, &rk_entity_going, entity, rk_number(why));
   entity->going = false;
+  lighten(world, entity, rk_entity_weight(entity));
   rk_unlink_entity(world, entity);
-  rk_journal_add(world, (rk_undo){RK_UNDO_DESTROY, .entity = entity});
+  rk_journal_add(world, (rk_undo){RK_UNDO_DESTROY, .at = (uint32_t)world->dead_entities.count - 1,
+                                  .entity = entity});
   world->revision++;
 }
 
@@ -103,6 +121,7 @@ rk_component *rk_attach(rk_world *world, rk_entity *entity, const rk_trait *trai
   for (size_t i = 0; i < trait->field_count; i++)
     component->fields[i] = rk_retain(trait->fields[i].fallback);
   rk_link_component(world, component);
+  burden(world, entity, rk_component_weight(component));
   rk_journal_add(world, (rk_undo){RK_UNDO_ATTACH, .component = component});
   note_saved_change(world, component);
   if (trait->saved) rk_revive_aside(world, component);
@@ -113,17 +132,28 @@ rk_component *rk_attach(rk_world *world, rk_entity *entity, const rk_trait *trai
 void rk_detach(rk_world *world, rk_entity *entity, const rk_trait *trait) {
   rk_component *component = rk_get(entity, trait);
   if (!component) return;
+  lighten(world, entity, rk_component_weight(component));
   rk_unlink_component(world, component);
-  rk_journal_add(world, (rk_undo){RK_UNDO_DETACH, .component = component});
+  rk_journal_add(world, (rk_undo){RK_UNDO_DETACH, .at = (uint32_t)world->dead_components.count - 1,
+                                  .component = component});
   note_saved_change(world, component);
 }
 
+static bool is_weighed(const rk_component *component, size_t field) {
+  return (component->written >> field & 1) &&
+         !(component->trait->fields[field].flags & RK_FIELD_UNSAVED);
+}
+
+/* The caller has accounted for the change's weight if the field was weighed before it. */
 static inline void finish_write(rk_world *world, rk_component *component, rk_undo undo) {
   uint64_t bit = (uint64_t)1 << undo.field;
   undo.component = component;
   undo.written = component->written;
   rk_journal_add(world, undo);
-  if (!world->authoring) component->written |= bit;
+  if (!world->authoring && !(component->written & bit)) {
+    component->written |= bit;
+    burden(world, component->entity, rk_field_weight(component, undo.field));
+  }
   if (!(component->trait->fields[undo.field].flags & RK_FIELD_UNSAVED))
     note_saved_change(world, component);
   rk_note_change(world, component, bit);
@@ -140,6 +170,10 @@ void rk_write(rk_world *world, rk_component *component, size_t field, rk_value t
     rk_release(taken_value);
     return;
   }
+  if (was_played && (old.type >= RK_TEXT || taken_value.type >= RK_TEXT)) {
+    lighten(world, component->entity, rk_weight(old));
+    burden(world, component->entity, rk_weight(taken_value));
+  }
   component->fields[field] = taken_value;
   finish_write(world, component, (rk_undo){RK_UNDO_WRITE, (uint32_t)field, .old = old});
 }
@@ -150,6 +184,14 @@ void rk_splice(rk_world *world, rk_component *component, size_t field, size_t at
   if (removed == 0 && count == 0) return;
   rk_value *list = &component->fields[field];
   rk_value old = world->depth ? rk_list_slice(*list, at, removed) : rk_nil();
+  if (is_weighed(component, field)) {
+    for (size_t i = 0; i < removed; i++)
+      lighten(world, component->entity, rk_weight(rk_list_at(*list, at + i)));
+    for (size_t i = 0; i < count; i++) burden(world, component->entity, rk_weight(items[i]));
+  }
+  size_t after = rk_list_count(*list) - at - removed;
+  rk_budget_charge(&world->budget,
+                   (at < after && count <= removed ? at : after) / ITEMS_MOVED_PER_WORK);
   rk_list_splice(list, at, removed, items, count);
   finish_write(
       world, component,
@@ -162,6 +204,12 @@ void rk_write_key(rk_world *world, rk_component *component, size_t field, rk_val
   rk_value old = rk_list();
   rk_list_push(&old, rk_retain(key));
   rk_list_push(&old, rk_retain(rk_map_find(component->fields[field], key)));
+  if (is_weighed(component, field)) {
+    if (rk_map_has(component->fields[field], key))
+      lighten(world, component->entity, rk_weight(key) + rk_weight(rk_list_at(old, 1)));
+    if (!rk_is_nil(taken_value))
+      burden(world, component->entity, rk_weight(key) + rk_weight(taken_value));
+  }
   rk_put_or_remove(&component->fields[field], key, taken_value);
   finish_write(world, component, (rk_undo){RK_UNDO_KEY, (uint32_t)field, .old = old});
 }
@@ -187,6 +235,7 @@ rk_entity *rk_cursor_next(rk_world *world, rk_cursor *cursor) {
   if (at > list->count || (at > 0 && list->items[at - 1]->id != cursor->last))
     at = rk_place_in(list, cursor->last + 1);
   if (at == list->count || list->items[at]->id >= cursor->end) return NULL;
+  rk_budget_charge(&world->budget, 2 * RK_ITEM_WORK);
   cursor->position = at + 1;
   cursor->last = list->items[at]->id;
   return list->items[at];

@@ -19,7 +19,7 @@ static void enqueue(rk_world *world, rk_event event) {
     return;
   }
   rk_retain(event.topic);
-  world->effort++;
+  rk_charge_room(world, RK_EVENT_WORK);
   RK_PUSH(world->events, (rk_queued_event){event, world->event_depth});
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "schema/id_map.h"
+#include "world/budget.h"
 #include "world/world.h"
 
 struct rk_game {
@@ -49,6 +50,8 @@ struct rk_rules {
   RK_ARRAY(rk_callbacks) lists;
   RK_ARRAY(rk_step) steps; /* The engine's in order, then the game's; once sealed, as they run. */
   size_t engine_steps, game_slot;
+  uint32_t callback_count;
+  uint64_t stamp;
   rk_value kept;
 };
 
@@ -64,7 +67,7 @@ typedef enum rk_undo_kind {
 
 typedef struct rk_undo {
   rk_undo_kind kind;
-  uint32_t field, at, inserted;
+  uint32_t field, at, inserted; /* For what went, `at` is its place among the dead. */
   union {
     rk_component *component;
     rk_entity *entity;
@@ -81,7 +84,38 @@ typedef struct rk_queued_event {
   int depth;
 } rk_queued_event;
 
-typedef RK_ARRAY(rk_entity *) rk_entities;
+/* In id order. Entities mostly come at the back and go at the front, so the list's block may have a
+ * gap before its first item. */
+typedef struct rk_entities {
+  rk_entity **items;
+  size_t count, capacity, gap; /* The capacity includes the gap. */
+} rk_entities;
+
+static inline rk_entity **rk_entities_block(const rk_entities *list) {
+  return list->items ? list->items - list->gap : NULL;
+}
+
+/* What one rule has spent, and how it has behaved. */
+typedef struct rk_rule_account {
+  uint64_t period, spent; /* `spent` and `reported` are of that period of the budget. */
+  bool reported;
+  unsigned strikes;
+  uint64_t resume_tick;
+  rk_value title; /* `{rule, at}`, once it has been suspended. */
+} rk_rule_account;
+
+/* A period is a tick, or the time between two. A rollback leaves all of this as it is. */
+typedef struct rk_budget {
+  rk_meter meter;
+  uint64_t period;
+  uint64_t step_began, call_began; /* The meter's work, when the system and the outer call began. */
+  uint64_t most_spent;             /* By any one rule in this period. */
+  uint64_t opening_entities;       /* The most that have been alive, until the first tick. */
+  unsigned rules_running;
+  bool opening, blamed, gave_way;
+  RK_ARRAY(rk_rule_account) accounts; /* By a callback's number. */
+  rk_budget_stats stats;
+} rk_budget;
 
 struct rk_world {
   rk_world_def def;
@@ -90,13 +124,14 @@ struct rk_world {
   rk_entity self;
   rk_id_map by_id;     /* The living, and those that went in this tick. */
   rk_entities *listed; /* The living in id order: for each trait, and last of all, everyone. */
-  rk_entities dead_entities;
+  RK_ARRAY(rk_entity *) dead_entities; /* In both, NULL for one that a rollback brought back. */
   RK_ARRAY(rk_component *) dead_components;
   RK_ARRAY(rk_id) touched;
   void **caches;
 
   RK_ARRAY(rk_undo) journal;
-  uint64_t effort; /* Counts what rk_call's does. A rollback leaves it. */
+  uint64_t bytes; /* See weight.h. */
+  rk_budget budget;
   unsigned depth, restrictions;
   bool authoring;
 
@@ -104,10 +139,23 @@ struct rk_world {
   int event_depth; /* Of what is emitted now. */
 
   const char *verb_name, *rule_role, *rule_name; /* What is running, for messages. */
+  rk_value refusal; /* The words of `world:refuse`, while its command ends. */
   rk_id_map forgiven;
 };
 
-enum { RK_ITEMS_PER_EFFORT = 4 };
+static inline void rk_budget_charge(rk_budget *budget, uint64_t work) {
+  if (budget->rules_running) budget->meter.work += work;
+}
+
+/* budget.c. A rule is admitted, run, billed and then, if it gave way, reported. */
+void rk_budget_renew(rk_budget *budget);
+void rk_budget_end_tick(rk_budget *budget);
+void rk_budget_note_entity(rk_world *world);
+void rk_budget_forget_rules(rk_budget *budget);
+bool rk_budget_admit(rk_world *world, const rk_callback *rule, rk_error *error);
+void rk_budget_bill(rk_budget *budget, const rk_callback *rule, uint64_t work);
+void rk_budget_report(rk_world *world, const rk_callback *rule, bool called, uint64_t work,
+                      const char *title, const char *cause);
 
 static inline void rk_journal_add(rk_world *world, rk_undo undo) {
   if (!world->depth) {
@@ -116,7 +164,7 @@ static inline void rk_journal_add(rk_world *world, rk_undo undo) {
   }
   RK_PUSH(world->journal, undo);
   size_t items = undo.old.type == RK_LIST || undo.old.type == RK_MAP ? undo.old.size : 0;
-  world->effort += 1 + (items + undo.inserted) / RK_ITEMS_PER_EFFORT;
+  rk_budget_charge(&world->budget, RK_WRITE_WORK + (items + undo.inserted) * RK_ITEM_WORK);
 }
 
 static inline void rk_touch(rk_world *world, rk_entity *entity) {

@@ -19,19 +19,54 @@ size_t rk_place_in(const rk_entities *list, rk_id id) {
   return low;
 }
 
-static void enlist(rk_entities *list, rk_entity *entity) {
-  if (entity->id == 0) return;
-  size_t at = rk_place_in(list, entity->id);
-  RK_PUSH(*list, entity);
-  memmove(list->items + at + 1, list->items + at, (list->count - 1 - at) * sizeof(rk_entity *));
-  list->items[at] = entity;
+static void shift(rk_world *world, rk_entity **to, rk_entity **from, size_t count) {
+  enum { POINTERS_MOVED_PER_WORK = 32 };
+  memmove(to, from, count * sizeof(rk_entity *));
+  rk_budget_charge(&world->budget, count / POINTERS_MOVED_PER_WORK);
 }
 
-static void delist(rk_entities *list, const rk_entity *entity) {
+static void make_space(rk_entities *list) {
+  if (list->gap + list->count < list->capacity) return;
+  rk_entity **block = rk_entities_block(list);
+  if (list->gap > list->count) {
+    memmove(block, list->items, list->count * sizeof(rk_entity *));
+    list->gap = 0;
+  } else {
+    block = rk_grow(block, &list->capacity, list->capacity + 1, sizeof(rk_entity *));
+  }
+  list->items = block + list->gap;
+}
+
+/* In both of these, the shorter side moves. */
+static void enlist(rk_world *world, size_t index, rk_entity *entity) {
   if (entity->id == 0) return;
+  rk_entities *list = &world->listed[index];
+  size_t at = rk_place_in(list, entity->id);
+  if (list->gap && at < list->count - at) {
+    list->gap--;
+    list->items--;
+    shift(world, list->items, list->items + 1, at);
+  } else {
+    make_space(list);
+    shift(world, list->items + at + 1, list->items + at, list->count - at);
+  }
+  list->items[at] = entity;
+  list->count++;
+}
+
+static void delist(rk_world *world, size_t index, const rk_entity *entity) {
+  if (entity->id == 0) return;
+  rk_entities *list = &world->listed[index];
   size_t at = rk_place_in(list, entity->id);
   RK_ASSERT(at < list->count && list->items[at] == entity);
-  memmove(list->items + at, list->items + at + 1, (--list->count - at) * sizeof(rk_entity *));
+  list->count--;
+  if (at < list->count - at) {
+    shift(world, list->items + 1, list->items, at);
+    list->gap++;
+    list->items++;
+  } else {
+    shift(world, list->items + at, list->items + at + 1, list->count - at);
+  }
 }
 
 static void place_traits(rk_entity *entity) {
@@ -57,7 +92,7 @@ void rk_link_component(rk_world *world, rk_component *component) {
     traits[at] = traits[at - 1];
   traits[at] = attachment;
   place_traits(entity);
-  if (entity->alive) enlist(&world->listed[component->trait_index], entity);
+  if (entity->alive) enlist(world, component->trait_index, entity);
   rk_note_change(world, component, UINT64_MAX);
 }
 
@@ -68,7 +103,7 @@ void rk_unlink_component(rk_world *world, rk_component *component) {
   while (traits[at].component != component) at++;
   memmove(traits + at, traits + at + 1, (--entity->traits.count - at) * sizeof *traits);
   place_traits(entity);
-  if (entity->alive) delist(&world->listed[component->trait_index], entity);
+  if (entity->alive) delist(world, component->trait_index, entity);
   RK_PUSH(world->dead_components, component);
   rk_note_change(world, component, UINT64_MAX);
 }
@@ -76,10 +111,10 @@ void rk_unlink_component(rk_world *world, rk_component *component) {
 void rk_link_entity(rk_world *world, rk_entity *entity) {
   entity->alive = true;
   rk_id_map_put(&world->by_id, entity->id, entity);
-  enlist(&world->listed[world->def.game->traits.count], entity);
+  enlist(world, world->def.game->traits.count, entity);
   for (size_t i = 0; i < entity->traits.count; i++) {
     rk_component *component = entity->traits.items[i].component;
-    enlist(&world->listed[component->trait_index], entity);
+    enlist(world, component->trait_index, entity);
     rk_note_change(world, component, UINT64_MAX);
   }
   rk_touch(world, entity);
@@ -87,23 +122,15 @@ void rk_link_entity(rk_world *world, rk_entity *entity) {
 
 void rk_unlink_entity(rk_world *world, rk_entity *entity) {
   entity->alive = false;
-  delist(&world->listed[world->def.game->traits.count], entity);
+  delist(world, world->def.game->traits.count, entity);
   for (size_t i = 0; i < entity->traits.count; i++) {
     rk_component *component = entity->traits.items[i].component;
-    delist(&world->listed[component->trait_index], entity);
+    delist(world, component->trait_index, entity);
     rk_note_change(world, component, UINT64_MAX);
   }
   RK_PUSH(world->dead_entities, entity);
   rk_touch(world, entity);
 }
-
-/* What a rollback brings back went lately, so it lies near the end of its list. */
-#define EXHUME(array, item)                                                                        \
-  do {                                                                                             \
-    size_t at = (array).count - 1;                                                                 \
-    while ((array).items[at] != (item)) at--;                                                      \
-    (array).items[at] = (array).items[--(array).count];                                            \
-  } while (0)
 
 void rk_put_or_remove(rk_value *map, rk_value key, rk_value taken_value) {
   if (rk_is_nil(taken_value))
@@ -135,7 +162,7 @@ static void undo_one(rk_world *world, const rk_undo *undo) {
     case RK_UNDO_SPLICE: undo_field(world, undo); break;
     case RK_UNDO_ATTACH: rk_unlink_component(world, undo->component); break;
     case RK_UNDO_DETACH:
-      EXHUME(world->dead_components, undo->component);
+      world->dead_components.items[undo->at] = NULL;
       rk_link_component(world, undo->component);
       break;
     case RK_UNDO_CREATE:
@@ -143,7 +170,7 @@ static void undo_one(rk_world *world, const rk_undo *undo) {
       rk_id_map_put(&world->by_id, undo->entity->id, undo->namesake);
       break;
     case RK_UNDO_DESTROY:
-      EXHUME(world->dead_entities, undo->entity);
+      world->dead_entities.items[undo->at] = NULL;
       rk_link_entity(world, undo->entity);
       break;
   }
@@ -151,8 +178,8 @@ static void undo_one(rk_world *world, const rk_undo *undo) {
 
 rk_mark rk_begin(rk_world *world) {
   world->depth++;
-  return (rk_mark){world->journal.count, world->events.count, world->next_id, world->random,
-                   world->revision};
+  return (rk_mark){world->journal.count, world->events.count, world->next_id,
+                   world->random,        world->revision,     world->bytes};
 }
 
 void rk_commit(rk_world *world, rk_mark mark) {
@@ -170,6 +197,7 @@ void rk_rollback(rk_world *world, rk_mark mark) {
   world->next_id = mark.next_id;
   world->random = mark.random;
   world->revision = mark.revision;
+  world->bytes = mark.bytes;
   world->depth--;
 }
 
@@ -189,9 +217,10 @@ void rk_free_traits(rk_entity *entity) {
 void rk_sweep(rk_world *world) {
   RK_ASSERT(world->depth == 0);
   for (size_t i = 0; i < world->dead_components.count; i++)
-    free_component(world->dead_components.items[i]);
+    if (world->dead_components.items[i]) free_component(world->dead_components.items[i]);
   for (size_t i = 0; i < world->dead_entities.count; i++) {
     rk_entity *entity = world->dead_entities.items[i];
+    if (!entity) continue;
     if (rk_id_map_get(&world->by_id, entity->id) == entity)
       rk_id_map_put(&world->by_id, entity->id, NULL);
     rk_free_traits(entity);

@@ -67,6 +67,7 @@ bool rk_rules_add(rk_rules *rules, const rk_rule_point *point, rk_value key, rk_
     return rk_fail(error, "game.%s: \"%s\" has a function already. Keep one of the two.",
                    point->name, key.text);
   }
+  callback.number = rules->callback_count++;
   RK_PUSH(rules->lists.items[(size_t)rk_map_find(*keys, key).number], callback);
   return true;
 }
@@ -78,6 +79,8 @@ const rk_callback *rk_rules_find(const rk_rules *rules, const rk_rule_point *poi
   const rk_callbacks *callbacks = &rules->lists.items[(size_t)list.number];
   return index < callbacks->count ? &callbacks->items[index] : NULL;
 }
+
+void rk_rules_stamp(rk_rules *rules, uint64_t stamp) { rules->stamp = stamp; }
 
 rk_value rk_rules_keys(const rk_rules *rules, const rk_rule_point *point) {
   return *keys_of(rules, point);
@@ -112,6 +115,7 @@ bool rk_rules_add_system(rk_rules *rules, const rk_system_def *def, rk_error *er
                                   .def = *def,
                                   .every_ticks = rk_game_ticks(rules->game, def->every_seconds),
                                   .predicted = def->predicted});
+  rules->steps.items[rules->steps.count - 1].def.callback.number = rules->callback_count++;
   return true;
 }
 

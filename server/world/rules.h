@@ -41,3 +41,7 @@ const rk_callback *rk_rules_find(const rk_rules *rules, const rk_rule_point *poi
 
 /* The keys registered at a point, as a map's. */
 rk_value rk_rules_keys(const rk_rules *rules, const rk_rule_point *point);
+
+/* Names the code that the rules were made from. A world that is given rules with another stamp
+ * forgets which of the old ones it had suspended. */
+void rk_rules_stamp(rk_rules *rules, uint64_t stamp);

@@ -2,6 +2,7 @@
 #include "schema/limits.h"
 #include "schema/text.h"
 #include "world/agenda.h"
+#include "world/budget.h"
 #include "world/core.h"
 #include "world/state.h"
 
@@ -26,10 +27,13 @@ static const rk_rule_point rule_points[] = {
      .params = RK_MEMBERS({"payload", RK_SHAPE_ANY, .required = true})},
     {0}};
 
-static void ring(rk_world *world, rk_value timer) {
+static void ring(rk_world *world, rk_component *timers, rk_value timer) {
   rk_value name = rk_map_get(timer, "timer"), payload = rk_map_get(timer, "payload");
   const rk_callback *code = rk_rules_find(rk_world_rules(world), rule_points, name, 0);
-  if (code)
+  uint64_t resume_tick = code ? rk_rule_suspended_until(world, code) : 0;
+  if (resume_tick)
+    rk_agenda_add(world, timers, WAITING, resume_tick, rk_retain(timer));
+  else if (code)
     rk_invoke_rule(world, code, "timer", name.text, &payload, 1, NULL);
   else
     rk_log(world, RK_LOG_WARNING, "the timer \"%s\" fell due, and the rules no longer have it.",
@@ -41,10 +45,10 @@ static void run_timers(rk_world *world) {
   if (!timers) return;
   /* One that a timer sets for now waits a tick, or it could set itself for ever. */
   double last_id = timers->fields[LAST_ID].number;
-  while (rk_agenda_is_due(world, timers, WAITING, 0) &&
+  while (!rk_should_yield(world) && rk_agenda_is_due(world, timers, WAITING, 0) &&
          rk_map_get(rk_list_at(timers->fields[WAITING], 0), "id").number <= last_id) {
     rk_value timer = rk_agenda_take(world, timers, WAITING, 0);
-    ring(world, timer);
+    ring(world, timers, timer);
     rk_release(timer);
   }
 }
@@ -79,6 +83,7 @@ static bool cancel_timer(rk_call *call) {
   while (at > 0 &&
          !rk_equal(rk_map_get(rk_list_at(timers->fields[WAITING], at - 1), "id"), call->args[0]))
     at--;
+  if (timers) rk_charge(call->world, (rk_list_count(timers->fields[WAITING]) - at) * RK_ITEM_WORK);
   if (at > 0) rk_release(rk_agenda_take(call->world, timers, WAITING, at - 1));
   call->results[0] = rk_bool(at > 0);
   return true;

@@ -1,6 +1,7 @@
 /* Calls across the border between the engine and a game's code, in both directions. */
 #include "schema/limits.h"
 #include "world/internal.h"
+#include "world/weight.h"
 
 /* A handler of an entity's going may still ask about it, by its handle. */
 static rk_entity *find_argument(const rk_verb *verb, const rk_call *call, rk_value name) {
@@ -39,7 +40,8 @@ static bool run_verb(const rk_verb *verb, rk_call *call) {
     return rk_fail(call->error, "this hook is read-only, and cannot write to the world.");
   if (!check_depth(world, call->error) || !check_arguments(verb, call)) return false;
   rk_mark mark = rk_begin(world);
-  bool ran = verb->run(call);
+  bool ran =
+      verb->run(call) && (world->bytes <= mark.bytes || rk_world_has_space(world, call->error));
   if (ran)
     rk_commit(world, mark);
   else
@@ -53,10 +55,9 @@ bool rk_verb_call(const rk_verb *verb, rk_call *call) {
   if (world->def.predicting && !(verb->flags & (RK_VERB_READS | RK_VERB_PREDICTED))) return true;
   const char *outer = world->verb_name;
   world->verb_name = verb->name;
-  uint64_t earlier_effort = world->effort;
+  /* Only a test calls a verb from outside any rule, and as often as it likes. */
+  if (!world->depth) rk_budget_renew(&world->budget);
   bool ran = run_verb(verb, call);
-  call->effort = world->effort - earlier_effort;
-  world->effort = earlier_effort;
   world->verb_name = outer;
   if (ran) return true;
   for (size_t i = 0; i < RK_VERB_RESULTS_MAX; i++) rk_replace(&call->results[i], rk_nil());
@@ -89,14 +90,38 @@ bool rk_invoke(rk_world *world, const rk_callback *callback, const rk_value *arg
   return ran;
 }
 
+static bool run_rule(rk_world *world, const rk_callback *callback, const rk_value *args,
+                     size_t count, rk_value *result, rk_error *error) {
+  rk_budget *budget = &world->budget;
+  uint64_t began = budget->meter.work;
+  budget->meter.work += RK_CALL_WORK;
+  budget->rules_running++;
+  bool ran = rk_invoke(world, callback, args, count, result, error);
+  budget->rules_running--;
+  if (!ran && rk_is_nil(world->refusal)) budget->meter.work += RK_LOG_WORK;
+  rk_budget_bill(budget, callback, budget->meter.work - began);
+  return ran;
+}
+
 bool rk_invoke_rule(rk_world *world, const rk_callback *callback, const char *role,
                     const char *name, const rk_value *args, size_t count, rk_value *result) {
   const char *outer_role = world->rule_role, *outer_name = world->rule_name;
   world->rule_role = role;
   world->rule_name = name;
-  rk_error error;
-  bool ran = rk_invoke(world, callback, args, count, result, &error);
-  if (!ran) rk_log(world, RK_LOG_SCRIPT, "%s (in the %s \"%s\")", error.message, role, name);
+  if (result) *result = rk_nil();
+  rk_budget *budget = &world->budget;
+  uint64_t began = budget->meter.work;
+  rk_error error, title;
+  bool called = rk_budget_admit(world, callback, &error);
+  bool ran = called && run_rule(world, callback, args, count, result, &error);
+  budget->gave_way = !ran && (!called || budget->meter.ran_out);
+  if (budget->gave_way) {
+    rk_fail(&title, "the %s \"%s\"", role, name);
+    rk_budget_report(world, callback, called, budget->meter.work - began, title.message,
+                     error.message);
+  } else if (!ran && rk_is_nil(world->refusal)) {
+    rk_log(world, RK_LOG_SCRIPT, "%s (in the %s \"%s\")", error.message, role, name);
+  }
   world->rule_role = outer_role;
   world->rule_name = outer_name;
   return ran;

@@ -19,9 +19,6 @@ typedef struct rk_call {
   rk_entity *entities[RK_VERB_ARGS_MAX]; /* Each RK_SHAPE_ENTITY parameter that was given. */
   rk_value results[RK_VERB_RESULTS_MAX]; /* Owned by the caller of rk_verb_call. */
   size_t result_count;                   /* 1 unless the verb says otherwise. */
-  /* The changes and events that it made, whether or not they stand, and without those of the verbs
-   * that its hooks called. Each holds memory until the tick ends, so a script pays for them. */
-  uint64_t effort;
 } rk_call;
 
 typedef struct rk_verb {
@@ -54,12 +51,16 @@ typedef struct rk_callback {
   bool (*run)(void *context, rk_world *world, const rk_value *args, size_t count, rk_value *result,
               rk_error *error);
   void *context;
+  /* For a rule. Code that wraps one copies both. */
+  const char *place; /* "file:line: ", where it was registered. */
+  uint32_t number;   /* The rules give each its own, by which a room keeps its account. */
 } rk_callback;
 
 /* Runs the callback as a transaction. */
 bool rk_invoke(rk_world *world, const rk_callback *callback, const rk_value *args, size_t count,
                rk_value *result, rk_error *error);
 
-/* The same for a rule: a failure is logged as a script error of the `role` called `name`. */
+/* The same for a rule, under the room's budget. A failure is logged as a script error of the `role`
+ * called `name`. */
 bool rk_invoke_rule(rk_world *world, const rk_callback *callback, const char *role,
                     const char *name, const rk_value *args, size_t count, rk_value *result);

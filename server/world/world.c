@@ -12,6 +12,8 @@ rk_world *rk_world_create(const rk_world_def *def) {
   rk_world *world = rk_alloc(sizeof *world);
   world->def = *def;
   world->next_id = 1;
+  world->budget.opening = true;
+  rk_budget_renew(&world->budget);
   world->random = def->seed;
   world->self = (rk_entity){.kind = rk_literal("world"), .tags = rk_list(), .alive = true};
   world->listed = rk_alloc((game->traits.count + 1) * sizeof *world->listed);
@@ -30,13 +32,14 @@ void rk_world_destroy(rk_world *world) {
   for (size_t i = 0; i < living->count; i++) RK_PUSH(world->dead_entities, living->items[i]);
   rk_sweep(world);
   rk_free_traits(&world->self);
-  for (size_t i = 0; i <= game->traits.count; i++) free(world->listed[i].items);
+  for (size_t i = 0; i <= game->traits.count; i++) free(rk_entities_block(&world->listed[i]));
   for (size_t i = 0; i < game->mechanic_count; i++) {
     if (game->mechanics[i]->free_cache) game->mechanics[i]->free_cache(world->caches[i]);
     free(world->caches[i]);
   }
   rk_id_map_free(&world->by_id);
   rk_id_map_free(&world->forgiven);
+  rk_budget_forget_rules(&world->budget);
   free(world->caches);
   free(world->listed);
   free(world->dead_entities.items);
@@ -70,15 +73,19 @@ void *rk_world_cache(const rk_world *world, const rk_mechanic *mechanic) {
 
 void rk_world_set_rules(rk_world *world, const rk_rules *rules) {
   RK_ASSERT(world->depth == 0 && rules->game == world->def.game);
+  if (rules->stamp != world->def.rules->stamp) rk_budget_forget_rules(&world->budget);
   world->def.rules = rules;
 }
 
 void rk_world_begin_tick(rk_world *world) {
   RK_ASSERT(world->depth == 0);
   world->tick++;
+  world->budget.opening = false;
+  rk_budget_renew(&world->budget);
 }
 
 static void run_game_system(rk_world *world, const rk_step *step) {
+  if (rk_rule_suspended_until(world, &step->def.callback)) return;
   if (!step->def.each) {
     rk_invoke_rule(world, &step->def.callback, "system", step->name, NULL, 0, NULL);
     return;
@@ -96,6 +103,7 @@ void rk_world_finish_tick(rk_world *world) {
     if (world->def.predicting && !step->predicted) continue;
     if (step->every_ticks > 1 && world->tick % step->every_ticks != 0) continue;
     if (observer->system) observer->system(observer->context, step->name);
+    world->budget.step_began = world->budget.meter.work;
     if (step->run)
       step->run(world);
     else
@@ -104,6 +112,7 @@ void rk_world_finish_tick(rk_world *world) {
   if (observer->system) observer->system(observer->context, "events");
   rk_world_deliver_events(world);
   if (observer->system) observer->system(observer->context, NULL);
+  rk_budget_end_tick(&world->budget);
   rk_sweep(world);
   for (const rk_mechanic *const *mechanic = world->def.game->mechanics; *mechanic; mechanic++)
     if ((*mechanic)->tidy) (*mechanic)->tidy(world);

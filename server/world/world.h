@@ -74,7 +74,7 @@ double rk_random(rk_world *world);
 /* Transactions nest, and end in the reverse of the order in which they began. */
 typedef struct rk_mark {
   size_t journal, events;
-  uint64_t next_id, random, revision;
+  uint64_t next_id, random, revision, bytes;
 } rk_mark;
 
 rk_mark rk_begin(rk_world *world);

@@ -7,6 +7,7 @@
 #include "mechanics/space/space.h"
 #include "mechanics/spawning/spawning.h"
 #include "schema/limits.h"
+#include "world/budget.h"
 
 enum {
   PRESSES_MAX = 8,      /* Of one character, in one tick. */
@@ -373,7 +374,11 @@ static void run_stations(rk_world *world) {
     find_nearby(world, own, dealings->entity);
     moved |= trade_by_overlap(world, own, dealings);
     double turn = (double)i / (double)own->queue.count;
-    if (moved) rk_write(world, dealings, SERVED_AT, rk_number((double)rk_world_tick(world) + turn));
+    /* Using up the budget is a turn too, or those behind would never have theirs. */
+    bool spent = rk_should_yield(world);
+    if (moved || spent)
+      rk_write(world, dealings, SERVED_AT, rk_number((double)rk_world_tick(world) + turn));
+    if (spent) return;
   }
 }
 
@@ -394,10 +399,15 @@ static bool would_take(rk_world *world, rk_entity *entity, rk_entity *carrier) {
                   *stack = rk_get(carrier, &rk_carrier_trait);
   const rk_component *station = rk_get(entity, &rk_station_trait);
   if (!store || gives(station) || rk_holder_room(store) == 0) return false;
-  for (size_t nth = 0; nth < rk_holder_offered(stack); nth++)
-    if (rk_filter_passes(rk_carrying_of(world), station->fields[RK_STATION_ACCEPTS],
-                         rk_list_at(stack->fields[RK_ITEMS], rk_holder_place(stack, nth))))
+  rk_value last_kind = rk_nil();
+  for (size_t nth = 0, offered = rk_holder_offered(stack); nth < offered; nth++) {
+    rk_value good = rk_list_at(stack->fields[RK_ITEMS], rk_holder_place(stack, nth));
+    rk_charge(world, RK_MATCH_WORK);
+    if (rk_equal(rk_good_name(good), last_kind)) continue;
+    if (rk_filter_passes(rk_carrying_of(world), station->fields[RK_STATION_ACCEPTS], good))
       return true;
+    last_kind = rk_good_name(good);
+  }
   return false;
 }
 
@@ -406,6 +416,8 @@ static bool find_destinations(rk_call *call) {
   RK_ARRAY(rk_ranked) found = {0};
   RK_EACH (entity, call->world, &rk_station_trait) {
     double radius = rk_get(entity, &rk_station_trait)->fields[RK_STATION_RADIUS].number;
+    const rk_meter *meter = rk_world_meter(call->world);
+    if (meter->work > meter->limit) break; /* The call is about to be undone. */
     if (would_take(call->world, entity, carrier))
       RK_PUSH(found,
               (rk_ranked){rk_distance(rk_spot_of(carrier), rk_spot_of(entity)) - radius, entity});

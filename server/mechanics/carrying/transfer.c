@@ -3,6 +3,7 @@
 #include "mechanics/carrying/ledger.h"
 #include "mechanics/carrying/stations.h"
 #include "schema/id_map.h"
+#include "world/budget.h"
 #include "world/growing_list.h"
 
 static const char *const refusal_names[] = {"unknown-cargo", "empty",      "not-accepted",
@@ -154,6 +155,7 @@ static void choose(transfer *self) {
        nth < offered && !self->hook_threw && !(def->count && chosen->size == def->count); nth++) {
     size_t place = rk_holder_place(def->from, nth);
     rk_value good = rk_list_at(def->from->fields[RK_ITEMS], place);
+    rk_charge(self->world, good.items == skipped ? 1 : RK_MATCH_WORK);
     if (good.items == skipped) continue;
     skipped = good.items;
     if (!rk_filter_passes(config, def->filter, good)) continue;

@@ -5,6 +5,7 @@
 #include "mechanics/carrying/ledger.h"
 #include "mechanics/carrying/transfer.h"
 #include "schema/limits.h"
+#include "world/budget.h"
 
 #include <math.h>
 
@@ -162,6 +163,7 @@ static bool count_cargo(rk_call *call) {
   rk_value goods = goods_of(call), filter = call->args[1];
   bool all_known = false;
   if (!judge_filter(call, filter, &all_known)) return false;
+  if (rk_map_count(filter)) rk_charge(call->world, rk_list_count(goods) * RK_MATCH_WORK);
   size_t count = rk_map_count(filter) ? 0 : rk_list_count(goods);
   for (size_t i = 0; rk_map_count(filter) && i < rk_list_count(goods); i++)
     count += rk_filter_passes(rk_carrying_of(call->world), filter, rk_list_at(goods, i));

@@ -8,6 +8,7 @@
 #include "mechanics/navigation/path.h"
 
 #include "mechanics/space/space.h"
+#include "world/budget.h"
 
 /* Past these, there is taken to be no way. The work is counted in tests of a line on an area. */
 enum { AREAS_MAX = 192, WORK_MAX = 2000000 };
@@ -197,6 +198,7 @@ rk_value rk_path_find(rk_world *world, const rk_path_query *query) {
     }
     if (!learnt) path = corners_to(&self, last);
   }
+  rk_charge_room(world, self.work);
   free(self.areas.items);
   free(self.nodes.items);
   return path;

@@ -4,6 +4,7 @@
 #include "mechanics/navigation/path.h"
 #include "mechanics/space/space.h"
 #include "mechanics/stats/stats.h"
+#include "world/budget.h"
 
 #define SPEED_MAX 1000.0
 
@@ -14,8 +15,8 @@
 #define STRAYED_METRES 0.5
 #define REPLAN_SECONDS 0.25
 
-/* Walkers beyond this wait for the next tick, so that a crowd that is sent off at once costs no
- * tick much. */
+/* Walkers beyond this, or beyond the room's budget, wait for the next tick, so that a crowd that is
+ * sent off at once costs no tick much. */
 enum { PLANS_PER_TICK_MAX = 256, STALLS_MAX = 3 };
 
 static bool apply_walker(rk_world *world, rk_entity *entity, rk_value fields, rk_error *error);
@@ -130,7 +131,7 @@ static void walk_one(rk_world *world, rk_component *walk, double speed, int *pla
   double within = walk->fields[WITHIN].number;
   bool lost = named.type != RK_LIST && !followed;
   if (!lost && !rk_within(rk_spot_of(entity), goal, within)) {
-    if (needs_plan(world, walk, goal) && ++*plans <= PLANS_PER_TICK_MAX)
+    if (needs_plan(world, walk, goal) && !rk_should_yield(world) && ++*plans <= PLANS_PER_TICK_MAX)
       lost = !plan(world, walk, goal);
     if (rk_list_count(walk->fields[PATH]) && !advance(world, walk, speed)) {
       rk_write(world, walk, PATH, rk_nil());

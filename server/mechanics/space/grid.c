@@ -2,8 +2,13 @@
  * whose cells are at least as wide as the item, so that a long wall costs what a pebble does. */
 #include "mechanics/space/grid.h"
 
+#include "world/budget.h"
+
 /* Walking this many items costs about what looking up one cell does. */
 enum { ITEMS_PER_CELL_LOOKUP = 4 };
+
+/* For each item that a query finds: it is sorted here, and often again by the caller. */
+enum { FOUND_WORK = 40 };
 
 static double cell_metres(int level) { return (double)((uint64_t)4 << 2 * level); }
 
@@ -113,6 +118,8 @@ void rk_grid_query(rk_grid *grid, rk_world *world, rk_grid_measure *measure, rk_
     for (int level = 0; level < RK_GRID_LEVELS; level++)
       if (grid->level_counts[level]) search_level(grid, level, spot, radius);
   }
+  double looked_at = fmin(across * across * ITEMS_PER_CELL_LOOKUP, (double)grid->items.count);
+  rk_charge(world, (uint64_t)looked_at * RK_ITEM_WORK + grid->found.count * FOUND_WORK);
   if (grid->found.count > 1)
     qsort(grid->found.items, grid->found.count, sizeof(rk_grid_item *), compare_items);
 }

@@ -1,5 +1,6 @@
 /* The three decisions that a game can change, by documents or in Lua. */
 #include "mechanics/spawning/internal.h"
+#include "world/budget.h"
 
 #include <string.h>
 
@@ -154,8 +155,10 @@ static bool run_scripts(rk_world *world, const char *hook, rk_value *payload) {
                                                            rk_constant_text(hook), i));
        i++) {
     rk_value changes = rk_nil();
-    rk_invoke_rule(world, &(rk_callback){run_and_check, &self}, "hook", hook, payload, 1, &changes);
-    goes_on = apply_changes(payload, changes);
+    rk_callback checked = {run_and_check, &self, self.code->place, self.code->number};
+    rk_invoke_rule(world, &checked, "hook", hook, payload, 1, &changes);
+    /* A hook that was not heard out may have meant to cancel. */
+    goes_on = !rk_rule_gave_way(world) && apply_changes(payload, changes);
     rk_release(changes);
   }
   return goes_on;

@@ -1,6 +1,7 @@
 /* What becomes of a spawned entity that goes. */
 #include "mechanics/spawning/internal.h"
 #include "world/agenda.h"
+#include "world/budget.h"
 
 static const rk_shape pending_members[] = {
     {"due", RK_LIKE(rk_tick_shape), .required = true},
@@ -93,8 +94,8 @@ void rk_respawn_plan(rk_world *world, rk_value event) {
 
 void rk_respawn_the_due(rk_world *world) {
   rk_component *state = rk_get(rk_world_entity(world), &rk_spawning_trait);
-  for (size_t at = 0;
-       rk_agenda_is_due(world, state, RK_SPAWNING_PENDING, at) && rk_spawn_has_room(world);) {
+  for (size_t at = 0; rk_agenda_is_due(world, state, RK_SPAWNING_PENDING, at) &&
+                      rk_spawn_has_room(world) && !rk_should_yield(world);) {
     rk_value went = rk_map_get(rk_list_at(state->fields[RK_SPAWNING_PENDING], at), "unplanned");
     if (!rk_is_nil(went) && rk_entity_recall(world, (rk_id)went.number)) {
       at++; /* It went in this tick, and the hook has yet to run. */

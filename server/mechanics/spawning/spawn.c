@@ -4,6 +4,7 @@
 #include "mechanics/spawning/internal.h"
 #include "mechanics/zones/zones.h"
 #include "schema/limits.h"
+#include "world/weight.h"
 
 static const rk_shape changes_shape = {.type = RK_SHAPE_RECORD,
                                        .members = RK_MEMBERS({"kind", RK_LIKE(rk_name_shape)},
@@ -174,6 +175,7 @@ bool rk_spawn(rk_world *world, const rk_spawn_def *def, rk_entity **spawned, rk_
   if (wanted) {
     rk_mark mark = rk_begin(world);
     rk_entity *entity = rk_spawn_build(world, def, 0, changes, error);
+    if (entity && !rk_world_has_space(world, error)) entity = NULL;
     sound = entity != NULL;
     if (entity) {
       /* Only a plain point can be worked out again from game.json. Any other place is state. */

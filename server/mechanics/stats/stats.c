@@ -2,6 +2,7 @@
 
 #include "schema/limits.h"
 #include "world/agenda.h"
+#include "world/budget.h"
 #include "world/state.h"
 
 #include <math.h>
@@ -79,6 +80,19 @@ double rk_stat_read(const rk_entity *entity, rk_value name, double fallback) {
   return bounded(sum * (1 + percent) * more);
 }
 
+/* Reading a stat looks at every modifier, and so does each change, to see what follows from it. */
+static void charge_for_modifiers(rk_world *world, const rk_entity *entity) {
+  for (size_t i = 0; i < RK_COUNT(modifier_traits); i++) {
+    const rk_component *modifiers = rk_get(entity, modifier_traits[i]);
+    if (modifiers) rk_charge(world, rk_list_count(modifiers->fields[0]) * RK_MATCH_WORK);
+  }
+}
+
+static void announce_change(rk_world *world, rk_entity *entity) {
+  charge_for_modifiers(world, entity);
+  rk_raise(world, &rk_stats_changed, entity, rk_nil());
+}
+
 static void put(rk_world *world, rk_component *stats, size_t field, rk_value name, double base) {
   rk_value bases = rk_retain(stats->fields[field]);
   rk_map_put(&bases, rk_retain(name), rk_number(base));
@@ -93,7 +107,7 @@ bool rk_stat_has_base(const rk_entity *entity, rk_value name) {
 void rk_stat_give(rk_world *world, rk_entity *entity, rk_value name, double base) {
   rk_component *stats = rk_attach(world, entity, &stats_trait);
   put(world, stats, BASES, name, rk_number_or(rk_map_find(stats->fields[SET], name), base));
-  rk_raise(world, &rk_stats_changed, entity, rk_nil());
+  announce_change(world, entity);
 }
 
 static bool set_base(rk_world *world, rk_entity *entity, rk_value name, double base,
@@ -120,12 +134,13 @@ static bool after_restore(rk_world *world, rk_entity *entity, rk_value value, rk
     stats = rk_attach(world, entity, &stats_trait);
   if (!stats) return true;
   rk_write(world, stats, BASES, rk_merge_patch(stats->fields[BASES], stats->fields[SET]));
-  rk_raise(world, &rk_stats_changed, entity, rk_nil());
+  announce_change(world, entity);
   return true;
 }
 
 /* With a nil `name`, those of every stat. */
 static void remove_modifiers(rk_world *world, rk_entity *entity, rk_value source, rk_value name) {
+  charge_for_modifiers(world, entity);
   for (size_t i = 0; i < RK_COUNT(modifier_traits); i++) {
     rk_component *modifiers = rk_get(entity, modifier_traits[i]);
     for (size_t j = modifiers ? rk_list_count(modifiers->fields[0]) : 0; j-- > 0;) {
@@ -134,7 +149,7 @@ static void remove_modifiers(rk_world *world, rk_entity *entity, rk_value source
           !(rk_is_nil(name) || rk_equal(rk_map_get(modifier, "stat"), name)))
         continue;
       rk_splice(world, modifiers, 0, j, 1, NULL, 0);
-      rk_raise(world, &rk_stats_changed, entity, rk_nil());
+      announce_change(world, entity);
     }
   }
 }
@@ -144,13 +159,14 @@ static void expire(rk_world *world) {
     rk_component *modifiers = rk_get(entity, &passing_trait);
     while (rk_agenda_is_due(world, modifiers, 0, 0)) {
       rk_release(rk_agenda_take(world, modifiers, 0, 0));
-      rk_raise(world, &rk_stats_changed, entity, rk_nil());
+      announce_change(world, entity);
     }
     if (rk_list_count(modifiers->fields[0]) == 0) rk_detach(world, entity, &passing_trait);
   }
 }
 
 static bool read_stat(rk_call *call) {
+  charge_for_modifiers(call->world, call->entities[0]);
   call->results[0] = rk_number(rk_stat_read(call->entities[0], call->args[1], 0));
   return true;
 }
@@ -187,7 +203,7 @@ static bool add_stat_modifier(rk_call *call) {
                        : rk_world_tick(world) + rk_world_ticks(world, seconds.number);
     rk_agenda_add(world, modifiers, 0, due, modifier);
   }
-  rk_raise(world, &rk_stats_changed, entity, rk_nil());
+  announce_change(world, entity);
   return true;
 }
 

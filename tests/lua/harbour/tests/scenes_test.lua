@@ -117,6 +117,6 @@ test("an endless loop pays for what its verbs change, and so ends in few turns",
   })
   room.world:emit("ferry")
   room:tick(1)
-  k.logged(room, "instructions")
+  k.logged(room, "budget")
   expect({ room.world.scene, room.world:countSpawned() }, { "quay", 200 })
 end)

@@ -1,0 +1,214 @@
+local function says(text, ...)
+  for _, part in ipairs({ ... }) do
+    assert(text:find(part, 1, true), ("%q does not say %q"):format(text, part))
+  end
+end
+
+local function number(room) return room.world:has("box") and room.world:get("box").number or 0 end
+
+local function trees(count)
+  local entries = {}
+  for index = 1, count do
+    entries[index] = { kind = "tree", at = { index, 0, 0 } }
+  end
+  return entries
+end
+
+local library = [[
+  local function count(world) world:set(world, "box", { number = (world:get("box") or { number = 0 }).number + 1 }) end
+  local function work(instructions) for _ = 1, instructions do end end
+  local function spin() table.move({}, 1, 1e8, 2) end -- Charged before it starts.
+]]
+
+local function play(rules, game) return open({ game = game, rules = library .. rules }) end
+
+test("a system that keeps running out is suspended, for twice as long each time", function()
+  local room = play([[
+    game.system{ name = "loop", run = spin }
+    game.system{ name = "count", run = count }]])
+  local waits, ticks = {}, {}
+  for _ = 1, 8 * 60 do
+    room:tick(1)
+    for _, message in ipairs(room:errors()) do
+      says(message, "rules.lua:3", 'the system "loop"', "undone")
+      waits[#waits + 1] = tonumber(message:match("suspended for (%d+) s")) or 0
+      ticks[#ticks + 1] = room.world.tick
+    end
+  end
+  expect(waits, { 0, 1, 2, 4, 8 })
+  expect(ticks, { 1, 2, 62, 182, 422 })
+  expect(number(room), 8 * 60)
+end)
+
+test("a rule that behaves for a minute is forgiven", function()
+  local room = play([[game.on("go", spin)]], { room = { tickRate = 1 } })
+  for _ = 1, 3 do
+    room.world:emit("go")
+    room:step(70)
+    assert(not room:errors()[1]:find("suspended"))
+  end
+end)
+
+test("a looping handler is stopped after two of a thousand spawns, and the next handler runs", function()
+  local room = play(
+    [[game.on("spawn.spawned", function() while true do end end)
+      game.on("spawn.spawned", count)]],
+    { spawns = trees(1000) }
+  )
+  local errors = room:errors()
+  expect(#errors, 2)
+  says(errors[2], 'the handler of "spawn.spawned"', "suspended for 1 s")
+  expect(number(room), 1000)
+end)
+
+test("events that raise more events end within the tick's budget", function()
+  local room = play([[
+    local function restart(world) for each in world:each("player") do world:respawnCharacter(each) end end
+    game.on("character.respawned", restart)
+    game.on("go", restart)
+    game.system{ name = "count", run = count }]])
+  for index = 1, 8 do
+    room:join("player" .. index)
+  end
+  room.world:emit("go")
+  room:tick(2)
+  says(table.concat(room:errors()), 'the handler of "character.respawned"', "units of work")
+  expect(number(room), 10)
+end)
+
+local costly = {
+  near = "world:near({ 0, 0, 0 }, 1e4, { tags = { 'none' } })",
+  countCargo = "world:countCargo('jar', { tags = { 'none' } })",
+  removeCargo = "world:removeCargo('jar', { filter = { tags = { 'none' } } })",
+}
+for name, call in pairs(costly) do
+  test(name .. " is charged for what it searches", function()
+    local room = play(
+      "game.on('go', function(world, event) for _ = 1, event.times do " .. call .. " end count(world) end)",
+      { spawning = { maxEntities = 2000 }, carrying = { kinds = { { name = "pebble" }, { name = "x", tags = { "none" } } } } }
+    )
+    for index = 1, 1000 do
+      room.world:spawn({ kind = "tree", at = { index, 0, 0 } })
+      room.world:addCargo("jar", { cargo = "pebble", data = { index = index } })
+    end
+    for _, times in ipairs({ 100, 5000 }) do
+      room.world:emit("go", { times = times })
+      room:tick(1)
+    end
+    says(room:errors()[1], "units of work")
+    expect(number(room), 1)
+  end)
+end
+
+test("a rule that spends little still runs after another has spent the tick, and is not blamed", function()
+  local room = play([[
+    game.system{ name = "first", run = function() while true do local _ = {} end end }
+    game.system{ name = "heavy", run = function() work(2e6) end }
+    game.system{ name = "count", run = count }]])
+  room:tick(10)
+  for _, message in ipairs(room:errors()) do
+    assert(not (message:find("heavy") and message:find("suspended")), message)
+  end
+  expect(number(room), 10)
+end)
+
+test("heavy timers that fall due together all run, over the next ticks", function()
+  local room = play([[game.timer("ring", function(world) work(1e6) count(world) end)]])
+  for _ = 1, 20 do
+    room.world:after(0.01, "ring")
+  end
+  room:tick(1)
+  assert(number(room) > 0 and number(room) < 20)
+  room:tick(9)
+  expect({ number(room), room:errors() }, { 20, {} })
+end)
+
+test("the timers of a suspended rule wait for it", function()
+  local room = play([[game.timer("ring", function(world, bad) if bad[1] then spin() end count(world) end)]])
+  for _, bad in ipairs({ true, true, false }) do
+    room.world:after(0.01, "ring", { bad })
+  end
+  room:step(0.5)
+  expect({ number(room), #room:errors() }, { 0, 2 })
+  room:step(1)
+  expect(number(room), 1)
+end)
+
+test("a factory may build each of ten thousand entries", function()
+  local room = play(
+    [[game.factory("tree", function(world, tree) work(800) world:set(tree, "box", {}) count(world) end)]],
+    { spawning = { maxEntities = 10000 }, spawns = trees(10000) }
+  )
+  expect({ number(room), room:errors() }, { 10000, {} })
+end)
+
+test("a suspended hook refuses", function()
+  local room = play([[
+    game.hook("spawn.entity", function(_, spawn) if spawn.kind == "bad" then spin() end end)
+    game.checkCargoTransfer(function(_, move) if move.item.data then spin() end end)]])
+  local world, ann = room.world, room:join("ann").character
+  local function spawn(kind) return world:spawn({ kind = kind, at = { 0, 0, 0 } }) ~= nil end
+  local function take(data)
+    world:removeCargo("jar")
+    world:addCargo("jar", { cargo = "pebble", data = data })
+    return world:moveCargo({ from = "jar", to = ann }).refusal or "moved"
+  end
+  expect({ spawn("bad"), spawn("bad"), spawn("good") }, { false, false, false })
+  expect({ take({ bad = true }), take({ bad = true }), take() }, { "refused", "refused", "refused" })
+  expect(#room:errors(), 4)
+  room:step(1)
+  expect({ spawn("good"), take() }, { true, "moved" })
+end)
+
+test("a suspended command says so, and changes nothing", function()
+  local room = play(
+    [[game.command("go", function(world, _, payload) count(world) if payload.bad then spin() end end)]],
+    { commands = { go = { fields = { bad = false } } } }
+  )
+  local ann = room:join("ann")
+  ann:send("go", { bad = true })
+  ann:send("go", { bad = true })
+  says(select(2, ann:send("go")), '"go"', "budget")
+  expect({ number(room), #room:errors() }, { 0, 2 })
+end)
+
+test("a command refuses in its own words, with its writes undone and nothing logged", function()
+  for _, mode in ipairs({ "development", "deployed" }) do
+    local room = open({
+      id = mode,
+      mode = mode,
+      game = { commands = { buy = {}, caught = {} } },
+      rules = library .. [[
+        game.command("buy", function(world) count(world) world:refuse("Too dear: 100%") count(world) end)
+        game.command("caught", function(world) count(world) pcall(world.refuse, world, "No") return 1 end)]],
+    })
+    local ann = room:join("ann")
+    expect({ ann:send("buy") }, { nil, "Too dear: 100%" })
+    expect({ ann:send("caught") }, { nil, "No" })
+    expect({ number(room), room:errors(), room:warnings() }, { 0, {}, {} })
+  end
+end)
+
+test("only a command can refuse", function()
+  local room = play([[game.on("go", function(world) world:refuse("No") end)]])
+  room.world:emit("go")
+  room:tick(1)
+  says(room:errors()[1], "rules.lua:4", "refuse", "command")
+end)
+
+test("a verb that would make the room too large to save fails, and loses nothing", function()
+  local room = open({ game = { spawning = { maxEntities = 10000 } } })
+  local world, list, spawned = room.world, { ("x"):rep(60000) }, {}
+  local grew, message = pcall(function()
+    for index = 1, 10000 do
+      spawned[index] = world:spawn({ kind = "crate", at = { 0, 0, 0 } })
+      world:set(spawned[index], "box", { list = list })
+    end
+  end)
+  expect(grew, false)
+  says(message, "set", "224 MiB")
+  assert(#spawned > 3500 and not spawned[#spawned]:has("box"))
+  world:destroy(spawned[1])
+  world:set(spawned[#spawned], "box", { list = list })
+  room:crash()
+end)
