@@ -49,11 +49,11 @@ function showHost() {
   if (!location.hash && rows.length > 0) location.replace(`#${rows[0].name}`);
   showTable(
     "rooms",
-    ["Room", "Players"],
-    rows.map(({ name, players, maxPlayers, paused }) => ({
-      cells: [name, `${players.length} / ${maxPlayers}`],
+    ["Room", "Players", "Load"],
+    rows.map(({ name, players, maxPlayers, paused, load, slowed, suspended }) => ({
+      cells: [name, `${players.length} / ${maxPlayers}`, `${(100 * load).toFixed(0)}%`],
       choose: () => (location.hash = name),
-      mark: location.hash === `#${name}` ? "chosen" : paused ? "bad" : "",
+      mark: location.hash === `#${name}` ? "chosen" : paused || slowed || suspended.length > 0 ? "bad" : "",
     })),
   );
   element("health").textContent = host.unready ? `Unready: ${host.unready}` : "Ready";
@@ -134,8 +134,14 @@ function showActivity() {
   );
   const events = room.events.map(({ tick, topic, payload }) => ({ cells: [tick, topic, brief(payload)] }));
   showTable("events", ["Tick", "Topic", "Event"], events.reverse());
-  const errors = room.errors.map(({ tick, message }) => ({ cells: [tick, message] }));
-  showTable("errors", ["Tick", "Error"], errors.reverse());
+  const errors = room.errors.map(({ tick, message, count }) => ({ cells: [tick, message, count] }));
+  showTable("errors", ["Tick", "Error", "Times"], errors.reverse());
+  showTable(
+    "suspended",
+    ["Rule", "At", "Tried again in"],
+    room.suspended.map(({ rule, at, seconds }) => ({ cells: [rule, at, `${Math.ceil(seconds)} s`], mark: "bad" })),
+  );
+  element("suspended-panel").hidden = room.suspended.length === 0;
 }
 
 function showRoom() {
@@ -148,10 +154,11 @@ function showRoom() {
   const { entities, world } = room.world;
   element("title").textContent = `${room.game}/${room.id}`;
   element("facts").textContent = [
-    room.paused ? "paused" : room.state,
+    room.paused ? "paused" : room.slowed ? "slowed" : room.state,
     `tick ${room.tick}`,
     `epoch ${room.epoch}`,
     `${entities.length} entities`,
+    `${room.work.toLocaleString("en")} units of work`,
     `saved ${room.checkpointAgeSeconds.toFixed(1)} s ago`,
   ].join(" · ");
   showEntities([{ id: WORLD, kind: "", tags: [], traits: world.traits }, ...entities]);

@@ -1,5 +1,6 @@
 #include "host/log.h"
 
+#include "host/log_writer.h"
 #include "schema/buffer.h"
 #include "schema/memory.h"
 #include "schema/text.h"
@@ -7,6 +8,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 #include <time.h>
 
@@ -19,20 +21,29 @@ typedef struct repeat {
   unsigned seconds_left;
 } repeat;
 
+/* In rising order of the backlog that each may leave for a slow reader. */
+enum { FROM_SCRIPTS, FROM_PLAY, FROM_HOST, SOURCES };
+
+typedef struct source {
+  repeat repeats[REPEATS_MAX];
+  size_t oldest, backlog_bytes_max;
+  unsigned lines_this_second;
+} source;
+
 struct rk_logger {
-  FILE *to;
+  rk_log_writer *writer;
   bool json;
   rk_severity lowest;
-  rk_buffer body;
-  repeat repeats[REPEATS_MAX];
-  size_t oldest;
-  unsigned lines_this_second;
+  rk_buffer body, line;
+  source sources[SOURCES];
   uint64_t dropped;
 };
 
-rk_logger *rk_logger_create(FILE *to, bool json, rk_severity lowest) {
+rk_logger *rk_logger_create(int file, bool json, rk_severity lowest) {
   rk_logger *logger = rk_alloc(sizeof *logger);
-  *logger = (rk_logger){.to = to, .json = json, .lowest = lowest};
+  *logger = (rk_logger){.writer = rk_log_writer_create(file), .json = json, .lowest = lowest};
+  for (size_t i = 0; i < SOURCES; i++)
+    logger->sources[i].backlog_bytes_max = RK_LOG_BACKLOG_BYTES_MAX / SOURCES * (i + 1);
   return logger;
 }
 
@@ -102,7 +113,7 @@ static const char *compose(rk_logger *logger, rk_severity severity, const rk_log
   return rk_buffer_text(&logger->body);
 }
 
-static void write_line(const rk_logger *logger, const char *body, uint64_t repeats) {
+static bool write_line(rk_logger *logger, const source *from, const char *body, uint64_t repeats) {
   struct timespec now;
   struct tm parts;
   char time[32], count[48] = "";
@@ -111,13 +122,16 @@ static void write_line(const rk_logger *logger, const char *body, uint64_t repea
   if (repeats)
     snprintf(count, sizeof count, logger->json ? ",\"repeats\":%" PRIu64 : " repeats=%" PRIu64,
              repeats);
-  fprintf(logger->to, logger->json ? "{\"time\":\"%s.%03ldZ\"%s%s}\n" : "%s.%03ldZ%s%s\n", time,
-          now.tv_nsec / 1000000, body, count);
-  fflush(logger->to);
+  rk_buffer *line = &logger->line;
+  line->size = 0;
+  rk_buffer_printf(line, logger->json ? "{\"time\":\"%s.%03ldZ\"%s%s}\n" : "%s.%03ldZ%s%s\n", time,
+                   now.tv_nsec / 1000000, body, count);
+  return rk_log_writer_offer(logger->writer, line->bytes, line->size, from->backlog_bytes_max);
 }
 
-static void settle(const rk_logger *logger, repeat *line) {
-  if (line->count) write_line(logger, line->body, line->count);
+static void settle(rk_logger *logger, const source *from, repeat *line) {
+  if (line->count && !write_line(logger, from, line->body, line->count))
+    logger->dropped += line->count;
   free(line->body);
   *line = (repeat){0};
 }
@@ -132,42 +146,48 @@ void rk_say(rk_logger *logger, rk_severity severity, const rk_log_subject *about
   va_end(arguments);
 
   const char *body = compose(logger, severity, about, message);
+  source *from = &logger->sources[!about ? FROM_HOST : about->scripted ? FROM_SCRIPTS : FROM_PLAY];
   for (size_t i = 0; i < REPEATS_MAX; i++) {
-    if (!logger->repeats[i].body || strcmp(logger->repeats[i].body, body) != 0) continue;
-    logger->repeats[i].count++;
+    if (!from->repeats[i].body || strcmp(from->repeats[i].body, body) != 0) continue;
+    from->repeats[i].count++;
     return;
   }
-  /* Lesser lines get half the budget, so that a flood of them cannot hide an error. */
-  unsigned budget = RK_LOG_LINES_PER_SECOND_MAX / (severity == RK_ERROR ? 1 : 2);
-  if (logger->lines_this_second >= budget) {
+  /* Lesser lines get half the allowance, so that a flood of them cannot hide an error. */
+  unsigned allowance = RK_LOG_LINES_PER_SECOND_MAX / (severity == RK_ERROR ? 1 : 2);
+  if (from->lines_this_second >= allowance || !write_line(logger, from, body, 0)) {
     logger->dropped++;
     return;
   }
-  logger->lines_this_second++;
-  write_line(logger, body, 0);
+  from->lines_this_second++;
   if (severity < RK_WARN) return;
-  repeat *slot = &logger->repeats[logger->oldest++ % REPEATS_MAX];
-  settle(logger, slot);
+  repeat *slot = &from->repeats[from->oldest++ % REPEATS_MAX];
+  settle(logger, from, slot);
   *slot = (repeat){.body = rk_copy_text(body), .seconds_left = RK_LOG_REPEAT_SECONDS};
 }
 
+static void settle_repeats(rk_logger *logger, bool all) {
+  for (source *from = logger->sources; from < logger->sources + SOURCES; from++)
+    for (repeat *line = from->repeats; line < from->repeats + REPEATS_MAX; line++)
+      if (line->body && (--line->seconds_left == 0 || all)) settle(logger, from, line);
+}
+
 void rk_logger_pulse(rk_logger *logger) {
-  logger->lines_this_second = 0;
-  for (size_t i = 0; i < REPEATS_MAX; i++)
-    if (logger->repeats[i].body && --logger->repeats[i].seconds_left == 0)
-      settle(logger, &logger->repeats[i]);
+  for (size_t i = 0; i < SOURCES; i++) logger->sources[i].lines_this_second = 0;
+  settle_repeats(logger, false);
   if (!logger->dropped) return;
   char message[96];
   snprintf(message, sizeof message, "the log is flooded, and %" PRIu64 " lines were left out",
            logger->dropped);
-  write_line(logger, compose(logger, RK_WARN, NULL, message), 0);
-  logger->dropped = 0;
+  if (write_line(logger, &logger->sources[FROM_PLAY], compose(logger, RK_WARN, NULL, message), 0))
+    logger->dropped = 0;
 }
 
 void rk_logger_destroy(rk_logger *logger) {
   if (!logger) return;
+  settle_repeats(logger, true);
   rk_logger_pulse(logger);
-  for (size_t i = 0; i < REPEATS_MAX; i++) settle(logger, &logger->repeats[i]);
+  rk_log_writer_destroy(logger->writer);
   rk_buffer_free(&logger->body);
+  rk_buffer_free(&logger->line);
   free(logger);
 }

@@ -1,16 +1,18 @@
 /* The daemon's log: one line for each entry, as text or JSON. Whatever a player or a script wrote
  * stays inside its line, anything shaped like a token is blanked, and a line that repeats is
- * counted instead of written. It belongs to the loop's thread. */
+ * counted instead of written. It belongs to the loop's thread, and never holds that up.
+ *
+ * Scripts, rooms and players, and the host itself each have an allowance of lines, so that a flood
+ * from one hides nothing from another. */
 #pragma once
 
 #include "schema/error.h"
 
 #include <stdint.h>
-#include <stdio.h>
 
 enum {
-  RK_LOG_REPEAT_SECONDS = 10, /* The same line is written once in this time. */
-  RK_LOG_LINES_PER_SECOND_MAX = 200,
+  RK_LOG_REPEAT_SECONDS = 10,        /* The same line is written once in this time. */
+  RK_LOG_LINES_PER_SECOND_MAX = 200, /* From each source. */
 };
 
 typedef struct rk_logger rk_logger;
@@ -20,11 +22,12 @@ typedef enum rk_severity { RK_DEBUG, RK_INFO, RK_WARN, RK_ERROR } rk_severity;
 /* What a line is about. Any may be NULL. */
 typedef struct rk_log_subject {
   const char *game, *room, *player, *address;
+  bool scripted; /* The line comes from the game's own doing. */
 } rk_log_subject;
 
 #define RK_ABOUT(...) (&(const rk_log_subject){__VA_ARGS__})
 
-rk_logger *rk_logger_create(FILE *to, bool json, rk_severity lowest);
+rk_logger *rk_logger_create(int file, bool json, rk_severity lowest);
 
 /* Writes the counts that are still owed. */
 void rk_logger_destroy(rk_logger *logger);

@@ -47,18 +47,22 @@ static bool run_once(rk_seat *seat, const rk_queued_command *command, rk_value *
   return succeeded;
 }
 
-static void clear_queue(rk_seat *seat) {
-  for (size_t i = 0; i < seat->commands.count; i++) {
-    rk_release(seat->commands.items[i].name);
-    rk_release(seat->commands.items[i].payload);
+static void drop_queued(rk_seat *seat, size_t count) {
+  rk_queued_command *queue = seat->commands.items;
+  if (!count) return;
+  for (size_t i = 0; i < count; i++) {
+    rk_release(queue[i].name);
+    rk_release(queue[i].payload);
   }
-  seat->commands.count = 0;
+  seat->commands.count -= count;
+  memmove(queue, queue + count, seat->commands.count * sizeof *queue);
 }
 
-void rk_commands_run(rk_seat *seat) {
+static void run_seat(rk_seat *seat) {
   rk_room *room = seat->room;
-  for (size_t i = 0; seat->state == RK_SEAT_PLAYING && i < seat->commands.count; i++) {
-    const rk_queued_command *queued = &seat->commands.items[i];
+  size_t done = seat->state == RK_SEAT_PLAYING ? 0 : seat->commands.count;
+  for (; done < seat->commands.count && !rk_should_yield(room->world); done++) {
+    const rk_queued_command *queued = &seat->commands.items[done];
     rk_value value;
     bool succeeded = run_once(seat, queued, &value);
     const rk_command *command = rk_command_find(rk_world_game(room->world), queued->name);
@@ -71,7 +75,21 @@ void rk_commands_run(rk_seat *seat) {
       rk_release(value);
     }
   }
-  clear_queue(seat);
+  drop_queued(seat, done);
+}
+
+/* Where the budget leaves some for the next tick, that one starts with the next seat. */
+void rk_commands_run(rk_room *room) {
+  size_t count = room->seats.count, first = room->first_commander;
+  room->first_commander = 0;
+  for (size_t i = 0; i < count; i++) {
+    rk_seat *seat = room->seats.items[(first + i) % count];
+    if (!seat->commands.count) continue;
+    run_seat(seat);
+    if (!rk_should_yield(room->world)) continue;
+    room->first_commander = (first + i + 1) % count;
+    return;
+  }
 }
 
 void rk_commands_committed(rk_seat *seat, uint64_t seq) {
@@ -84,7 +102,7 @@ void rk_commands_committed(rk_seat *seat, uint64_t seq) {
 
 /* For a new connection, which sends again whatever it still waits for. */
 void rk_commands_reset(rk_seat *seat) {
-  clear_queue(seat);
+  drop_queued(seat, seat->commands.count);
   for (size_t i = 0; i < seat->owed.count; i++) rk_release(seat->owed.items[i].reply);
   seat->owed.count = 0;
 }

@@ -17,6 +17,7 @@
 #include "room/sessions.h"
 #include "room/stream/stream.h"
 #include "schema/id_map.h"
+#include "world/budget.h"
 
 #include <string.h>
 
@@ -43,8 +44,9 @@ typedef struct rk_lobby rk_lobby;
 typedef struct rk_version {
   const rk_edition *edition;
   rk_catalog *catalog;
-  size_t users; /* Its rooms, and its lobby while it is the one served. */
-  bool served;  /* It came from rk_keeper_serve. */
+  size_t users;       /* Its rooms, and its lobby while it is the one served. */
+  bool served;        /* It came from rk_keeper_serve. */
+  uint64_t long_pass; /* The latest pass of the schedule in which one of its rooms took long. */
 } rk_version;
 
 struct rk_link {
@@ -145,7 +147,32 @@ typedef struct rk_watch {
   RK_ARRAY(rk_system_time) systems;
   size_t running; /* One more than the index of the system being timed, or 0. */
   uint64_t started_ns, ticks;
+  rk_budget_stats budget; /* As last added to the keeper's counts. */
+  uint64_t lines_paid_us, lines_left_out, left_out_due_us;
 } rk_watch;
+
+/* What a room takes of the loop's time, and what it is owed. */
+typedef struct rk_pace {
+  unsigned owed;           /* Beats that are due and have not run. */
+  bool queued;             /* It is in the keeper's `queue`. */
+  double beat_ns;          /* The mean cost of a beat, with its share of sends and checkpoints. */
+  uint64_t recent_ns;      /* Taken since the load was last weighed. */
+  double usage;            /* The fraction of the loop that it has lately taken. */
+  bool slipped;            /* It has lost beats since the load was last weighed. */
+  unsigned slow_weighings; /* Rises while it loses beats, and falls while it does not. */
+  bool slowed;
+  unsigned hopeless_ticks; /* In a row. */
+} rk_pace;
+
+/* How busy the host's loop is. See load.c. */
+typedef struct rk_load {
+  uint64_t weighed_us, outside_ns; /* When it was last weighed, and the work since in no room. */
+  double outside, total;           /* Fractions of the loop. */
+  double ceiling;                  /* The total at which the host became full. */
+  unsigned behind_weighings;       /* In a row, in which ordinary rooms lost beats. */
+  bool behind, full;
+  uint64_t busy_us; /* The last time that the host was too busy to recover. */
+} rk_load;
 
 struct rk_room {
   rk_keeper *keeper;
@@ -167,6 +194,8 @@ struct rk_room {
   uint64_t occupied_us;
   unsigned send_credit;
   bool send_due;
+  size_t first_commander; /* The seat whose commands run first in the next tick. */
+  rk_pace pace;
 
   rk_world *world;
   rk_stream *stream;
@@ -186,6 +215,9 @@ struct rk_keeper {
 
   RK_ARRAY(rk_lobby *) lobbies;
   RK_ARRAY(rk_lane *) lanes;
+  RK_ARRAY(rk_room *) queue; /* Costly rooms that are owed beats. */
+  uint64_t pass, greedy_rest_us;
+  rk_load load;
   RK_ARRAY(rk_room *) rooms;
   rk_id_map rooms_by_name, rooms_by_tag, rooms_by_epoch;
   rk_id_map holders; /* A game and a player, to the seat that the store has given her to. */
@@ -226,7 +258,9 @@ rk_lobby *rk_lobby_find(const rk_keeper *keeper, const char *game);
 rk_lobby *rk_lobby_create(rk_keeper *keeper, const char *game);
 void rk_lobby_destroy(rk_lobby *lobby);
 void rk_lobby_arrived(rk_lobby *lobby, const char *room);
-void rk_lobby_shun(const rk_room *room); /* For one that cannot be opened. */
+void rk_lobby_shun(const rk_room *room);                   /* For one that cannot be opened. */
+void rk_lobby_rest(const rk_room *room, uint64_t seconds); /* Meanwhile it is not opened here. */
+bool rk_lobby_is_resting(const rk_lobby *lobby, const char *room, uint64_t now_us);
 void rk_lobby_answer(rk_keeper *keeper, const rk_store_result *result);
 
 typedef struct rk_lobby_caller {
@@ -238,7 +272,7 @@ typedef struct rk_lobby_caller {
 typedef struct rk_promise {
   char room[RK_STORE_NAME_BYTES_MAX + 1];
   uint32_t seats;
-  uint64_t until_us;
+  uint64_t until_us, rest_until_us;
 } rk_promise;
 
 /* A served game, across its editions. */
@@ -258,6 +292,21 @@ void rk_schedule_run(rk_keeper *keeper);
 uint64_t rk_schedule_wake_us(const rk_keeper *keeper);
 uint64_t rk_schedule_first_checkpoint(const rk_room *room, uint64_t interval_ticks);
 void rk_schedule_free(rk_keeper *keeper);
+
+/* load.c */
+
+/* Charges the time since the last call to the room, or for NULL to none, and returns it. */
+uint64_t rk_load_charge(rk_keeper *keeper, rk_room *room);
+void rk_load_weigh(rk_keeper *keeper);
+
+/* Whether the room could not keep its rate even if it were alone. */
+bool rk_room_is_greedy(const rk_room *room);
+
+/* After each beat, with what it took. It closes a room that nothing else has helped. */
+void rk_load_judge_beat(rk_room *room, uint64_t took_ns);
+
+/* Why the link may have no new seat now, or NULL. `room` is NULL where it is yet to be opened. */
+const char *rk_load_refusal(const rk_link *link, const rk_room *room);
 
 /* leases.c */
 rk_store_request rk_request_for(const rk_room *room, rk_store_op op);
@@ -300,6 +349,7 @@ void rk_waiting_limit_new_room(rk_room *room);
 
 /* seats.c */
 rk_seat *rk_seat_find(const rk_room *room, rk_value player);
+bool rk_is_seated_on_host(const rk_link *link);
 size_t rk_seats_taken(const rk_room *room);
 void rk_seat_link(rk_room *room, rk_link *link);
 void rk_seat_admitted(rk_room *room, const rk_store_result *result);
@@ -318,7 +368,7 @@ void rk_inputs_apply(rk_seat *seat);
 void rk_inputs_reset(rk_seat *seat);
 
 /* commands.c */
-void rk_commands_run(rk_seat *seat);
+void rk_commands_run(rk_room *room);
 void rk_commands_committed(rk_seat *seat, uint64_t seq);
 void rk_commands_reset(rk_seat *seat);
 

@@ -15,7 +15,7 @@ rk_keeper_def rk_keeper_defaults(void) {
 rk_keeper *rk_keeper_create(const rk_keeper_def *def, uint64_t now_us) {
   rk_keeper *keeper = rk_alloc(sizeof *keeper);
   keeper->def = *def;
-  keeper->now_us = keeper->renewal_us = now_us;
+  keeper->now_us = keeper->renewal_us = keeper->load.weighed_us = now_us;
   keeper->random = def->seed;
   keeper->next_tag = 1;
   keeper->away_since_us = RK_NEVER;
@@ -186,6 +186,7 @@ void rk_keeper_advance(rk_keeper *keeper, uint64_t now_us) {
   rk_keeper_set_time(keeper, now_us);
   rk_leases_run(keeper);
   rk_schedule_run(keeper);
+  rk_load_weigh(keeper);
 }
 
 uint64_t rk_keeper_wake_us(const rk_keeper *keeper) {
@@ -217,10 +218,12 @@ void rk_histogram_add(rk_histogram *histogram, uint64_t us) {
 
 rk_keeper_stats rk_keeper_read_stats(const rk_keeper *keeper) {
   rk_keeper_stats stats = keeper->stats;
+  stats.load = keeper->load.total;
   for (size_t i = 0; i < keeper->rooms.count; i++) {
     const rk_room *room = keeper->rooms.items[i];
     stats.rooms += room->world != NULL;
     stats.rooms_paused += room->paused;
+    stats.rooms_slowed += room->pace.slowed;
     uint64_t age_us = room->checkpoint.in_flight ? keeper->now_us - room->checkpoint.made_us : 0;
     if (age_us > stats.checkpoint_age_us) stats.checkpoint_age_us = age_us;
     for (size_t j = 0; j < room->seats.count; j++) {

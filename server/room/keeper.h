@@ -31,6 +31,7 @@ typedef struct rk_edition {
 typedef enum rk_note {
   RK_NOTE_INFO,
   RK_NOTE_WARNING,
+  RK_NOTE_GAME,   /* A warning from a room's world, or what its script printed. */
   RK_NOTE_SCRIPT, /* RK_LOG_SCRIPT. */
   RK_NOTE_ERROR,  /* An operator must act: a refused record, a store that is away. */
 } rk_note;
@@ -54,6 +55,9 @@ typedef struct rk_keeper_hooks {
   void (*record)(void *context, const rk_room *room, const uint8_t *bytes, size_t size);
   /* Times the systems of a room that is being inspected. Nothing else depends on it. */
   uint64_t (*stopwatch_ns)(void *context);
+  /* The processor's time that the keeper's thread has used since the last call. It decides whose
+   * turn it is, and when the host is full. With NULL, all work is taken to be free. */
+  uint64_t (*lap_ns)(void *context);
 } rk_keeper_hooks;
 
 typedef struct rk_keeper_def {
@@ -192,12 +196,13 @@ void rk_room_abandon(rk_room *room);
 bool rk_room_kick(rk_room *room, const char *player);
 
 /* `{game, id, state, epoch, tick, paused, checkpointAgeSeconds, maxPlayers, players: [{id,
- * connected, character}]}`. */
+ * connected, character}], load, slowed, work, suspended}`. The last is rk_world_suspended_rules. */
 rk_value rk_room_summary(const rk_room *room);
 
 /* The summary with `world` (rk_engine_dump), `errors` and `events` (the latest of each, oldest
- * first: `{tick, message}` and `{tick, topic, payload}`) and `systems` (`[{name, microseconds}]`, a
- * mean for one tick). A deployed room gathers events and times only for a minute after a call. */
+ * first: `{tick, message, count}` and `{tick, topic, payload}`) and `systems` (`[{name,
+ * microseconds}]`, a mean for one tick). A deployed room gathers events and times only for a minute
+ * after a call. */
 rk_value rk_room_inspect(rk_room *room);
 
 /* The host. */
@@ -215,6 +220,9 @@ void rk_keeper_drain(rk_keeper *keeper, uint64_t now_us);
 /* NULL while it takes players, or else why not. */
 const char *rk_keeper_unready(const rk_keeper *keeper);
 
+/* Its loop has no time for more. It turns newcomers away, and still lets players resume. */
+bool rk_keeper_is_full(const rk_keeper *keeper);
+
 enum { RK_HISTOGRAM_BUCKETS = 16 };
 
 /* Bucket i counts what was over bucket i-1's bound and at most 250 us * 2^i. The last has no
@@ -227,7 +235,8 @@ void rk_histogram_add(rk_histogram *histogram, uint64_t us);
 
 typedef struct rk_keeper_stats {
   /* As of now. */
-  size_t rooms, rooms_paused, players_connected, players_dropped;
+  size_t rooms, rooms_paused, rooms_slowed, players_connected, players_dropped;
+  double load;                /* The fraction of the loop that counts toward its being full. */
   uint64_t checkpoint_age_us; /* Of the oldest checkpoint that has not landed, or 0. */
   uint64_t store_bytes;       /* As the last renewal found, like `store_cramped`. */
   bool store_cramped;
@@ -235,6 +244,7 @@ typedef struct rk_keeper_stats {
   uint64_t ticks, ticks_slipped, joins, commands, script_errors;
   uint64_t checkpoints, checkpoint_bytes, store_failures, rooms_fenced, records_refused;
   uint64_t store_rejections;
+  uint64_t budget_overruns, rule_suspensions, rooms_overworked, newcomers_refused;
   rk_histogram tick_lateness, checkpoint_latency;
 } rk_keeper_stats;
 

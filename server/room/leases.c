@@ -187,7 +187,12 @@ void rk_keeper_answer(rk_keeper *keeper, rk_store_result *result, uint64_t now_u
     uint64_t soon_us = now_us + RENEW_AGAIN_MS * RK_MS;
     if (!keeper->renewal_tag && keeper->renewal_us > soon_us) keeper->renewal_us = soon_us;
   }
+  /* Opening a room, and making its next checkpoint, are that room's time. It may be gone after. */
+  const rk_room *asker = rk_id_map_get(&keeper->rooms_by_tag, result->tag);
+  uint64_t epoch = asker && asker->epoch ? asker->epoch : result->epoch;
+  rk_load_charge(keeper, NULL);
   dispatch(keeper, result);
+  rk_load_charge(keeper, epoch ? rk_id_map_get(&keeper->rooms_by_epoch, epoch) : NULL);
   judge_recovery(keeper);
   rk_store_result_free(result);
 }

@@ -54,10 +54,15 @@ rk_id rk_link_character(const rk_link *link) {
 static rk_room *open_for(rk_link *link) {
   rk_keeper *keeper = link->keeper;
   const rk_lobby *lobby = rk_lobby_find(keeper, link->game.text);
+  const char *refusal = NULL;
   if (!lobby)
     rk_link_close(link, RK_CLOSE_NO_SUCH_GAME, NULL);
   else if (rk_keeper_unready(keeper))
     rk_link_close(link, RK_CLOSE_TRY_AGAIN, rk_keeper_unready(keeper));
+  else if (rk_lobby_is_resting(lobby, link->room_id.text, keeper->now_us))
+    rk_link_close(link, RK_CLOSE_TRY_AGAIN, "the room was closed for taking too much time");
+  else if ((refusal = rk_load_refusal(link, NULL)))
+    rk_link_close(link, RK_CLOSE_TRY_AGAIN, refusal);
   else if (keeper->rooms.count >= keeper->def.rooms_max)
     rk_link_close(link, RK_CLOSE_TRY_AGAIN, "the host has as many rooms open as it may");
   else

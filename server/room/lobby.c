@@ -96,6 +96,19 @@ void rk_lobby_shun(const rk_room *room) {
   if (lobby) promise_seats(lobby, room->id.text, RK_PLAYERS_MAX, until_us);
 }
 
+void rk_lobby_rest(const rk_room *room, uint64_t seconds) {
+  rk_lobby *lobby = rk_lobby_find(room->keeper, room->game.text);
+  uint64_t until_us = room->keeper->now_us + seconds * RK_SECOND;
+  if (!lobby) return;
+  promise_seats(lobby, room->id.text, RK_PLAYERS_MAX, until_us);
+  find_promise(lobby, room->id.text)->rest_until_us = until_us;
+}
+
+bool rk_lobby_is_resting(const rk_lobby *lobby, const char *room, uint64_t now_us) {
+  const rk_promise *promise = find_promise(lobby, room);
+  return promise && now_us < promise->rest_until_us;
+}
+
 static rk_store_room *row_for(listing *rooms, const char *id) {
   for (size_t i = 0; i < rooms->count; i++)
     if (!strcmp(rooms->items[i].id, id)) return &rooms->items[i];

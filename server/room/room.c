@@ -287,7 +287,7 @@ static void run_tick(rk_room *room) {
   room->ticking = true;
   rk_world_begin_tick(room->world);
   rk_seats_arrive(room);
-  for (size_t i = 0; i < room->seats.count; i++) rk_commands_run(room->seats.items[i]);
+  rk_commands_run(room);
   for (size_t i = 0; i < room->seats.count; i++) {
     rk_inputs_apply(room->seats.items[i]);
     rk_seat_notice_drop(room->seats.items[i]);

@@ -34,6 +34,11 @@ static rk_seat *local_holder(const rk_room *room, rk_value player) {
   return same ? seat : NULL;
 }
 
+bool rk_is_seated_on_host(const rk_link *link) {
+  return rk_id_map_get(&link->keeper->holders,
+                       rk_keeper_key(link->keeper, link->game, link->player));
+}
+
 static rk_seat *add_seat(rk_room *room, rk_value player, rk_seat_state state) {
   rk_seat *seat = rk_alloc(sizeof *seat);
   *seat = (rk_seat){.room = room, .state = state, .player = rk_retain(player)};
@@ -162,6 +167,7 @@ void rk_seat_link(rk_room *room, rk_link *link) {
     rk_link_close(link, RK_CLOSE_REPLACED, NULL);
     return;
   }
+  if (is_new && !unready) unready = rk_load_refusal(link, room);
   if (is_new && (unready || is_full(room, link->player))) {
     rk_link_close(link, unready ? RK_CLOSE_TRY_AGAIN : RK_CLOSE_ROOM_FULL, unready);
     return;
@@ -265,7 +271,8 @@ static bool is_done(const rk_seat *seat) {
 void rk_seats_depart(rk_room *room) {
   for (size_t i = 0; i < room->seats.count; i++) {
     rk_seat *seat = room->seats.items[i];
-    if (is_done(seat)) rk_seat_leave(seat, seat->leaving ? RK_CLOSE_LEFT : RK_CLOSE_TRY_AGAIN);
+    if (is_done(seat) && !rk_should_yield(room->world))
+      rk_seat_leave(seat, seat->leaving ? RK_CLOSE_LEFT : RK_CLOSE_TRY_AGAIN);
   }
 }
 

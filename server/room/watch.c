@@ -3,7 +3,12 @@
 #include "room/internal.h"
 #include "room/whole.h"
 
+#include <inttypes.h>
+
 enum { WATCH_SECONDS = 60, EVENTS_KEPT = 100, ERRORS_KEPT = 20, REPEAT_SECONDS = 10 };
+
+/* What one room may add to the log, so that it cannot crowd out the others. */
+enum { LINES_PER_SECOND = 10, LINES_BURST = 100 };
 
 static bool is_watched(const rk_room *room) {
   const rk_keeper *keeper = room->keeper;
@@ -29,31 +34,81 @@ static void hear_event(void *context, rk_world *world, const rk_event *event) {
   keep(room, &room->watch.events, EVENTS_KEPT, item);
 }
 
-/* A system that throws does so in every tick, which would bury the rest of the log. */
-static bool is_repeat(const rk_room *room, const char *message) {
-  double since = (double)rk_world_tick(room->world) - REPEAT_SECONDS * room->settings->tick_rate;
-  for (size_t i = 0; i < rk_list_count(room->watch.errors); i++) {
-    rk_value item = rk_list_at(room->watch.errors, i);
-    if (rk_number_or(rk_map_get(item, "tick"), 0) > since &&
-        rk_text_is(rk_map_get(item, "message"), message))
-      return true;
+/* A system that throws does so in every tick, which would bury the rest of the log. Counts the
+ * error, and returns how many times it came since it was last logged, or 0 if that was lately. */
+static uint64_t count_error(rk_room *room, const char *message) {
+  rk_value *errors = &room->watch.errors, item = rk_map();
+  size_t at = 0;
+  while (at < rk_list_count(*errors) &&
+         !rk_text_is(rk_map_get(rk_list_at(*errors, at), "message"), message))
+    at++;
+  if (at < rk_list_count(*errors)) {
+    item = rk_retain(rk_list_at(*errors, at));
+    rk_list_splice(errors, at, 1, NULL, 0);
+  } else {
+    rk_map_set(&item, "message", rk_text(message));
   }
-  return false;
+  double tick = (double)rk_world_tick(room->world);
+  double count = rk_number_or(rk_map_get(item, "count"), 0) + 1;
+  double unlogged = count - rk_number_or(rk_map_get(item, "loggedCount"), 0);
+  bool due =
+      room->keeper->def.by_hand || count == 1 ||
+      tick - rk_map_get(item, "loggedTick").number >= REPEAT_SECONDS * room->settings->tick_rate;
+  rk_map_set(&item, "count", rk_number(count));
+  if (due) {
+    rk_map_set(&item, "loggedCount", rk_number(count));
+    rk_map_set(&item, "loggedTick", rk_number(tick));
+  }
+  keep(room, errors, ERRORS_KEPT, item);
+  return due ? (uint64_t)unlogged : 0;
+}
+
+static bool may_log(rk_room *room) {
+  rk_watch *watch = &room->watch;
+  uint64_t now_us = room->keeper->now_us, line_us = RK_SECOND / LINES_PER_SECOND;
+  if (room->keeper->def.by_hand) return true;
+  if (watch->lines_paid_us < now_us) watch->lines_paid_us = now_us;
+  if (watch->lines_paid_us - now_us >= LINES_BURST * line_us) {
+    watch->lines_left_out++;
+    return false;
+  }
+  watch->lines_paid_us += line_us;
+  if (watch->lines_left_out && now_us >= watch->left_out_due_us) {
+    rk_keeper_log(room->keeper, room, RK_NOTE_GAME,
+                  "the room logs too much, and %" PRIu64 " of its lines were left out",
+                  watch->lines_left_out);
+    watch->lines_left_out = 0;
+    watch->left_out_due_us = now_us + REPEAT_SECONDS * RK_SECOND;
+  }
+  return true;
+}
+
+/* Returns whether a rule has just been suspended. That is always logged: it explains the rest. */
+static bool count_budget(rk_room *room) {
+  const rk_budget_stats *now = rk_world_budget_stats(room->world);
+  rk_budget_stats *seen = &room->watch.budget;
+  bool suspended = now->suspensions != seen->suspensions;
+  room->keeper->stats.budget_overruns += now->overruns - seen->overruns;
+  room->keeper->stats.rule_suspensions += now->suspensions - seen->suspensions;
+  *seen = *now;
+  return suspended;
 }
 
 static void hear_log(void *context, rk_log_level level, const char *message) {
   rk_room *room = context;
   rk_keeper *keeper = room->keeper;
-  if (level == RK_LOG_SCRIPT) {
-    keeper->stats.script_errors++;
-    if (!keeper->def.by_hand && is_repeat(room, message)) return;
-    rk_value item = rk_map();
-    rk_map_set(&item, "message", rk_text(message));
-    keep(room, &room->watch.errors, ERRORS_KEPT, item);
+  if (level != RK_LOG_SCRIPT) {
+    if (may_log(room)) rk_keeper_log(keeper, room, RK_NOTE_GAME, "%s", message);
+    return;
   }
-  if (keeper->def.hooks.log)
-    keeper->def.hooks.log(keeper->def.hooks.context, room,
-                          level == RK_LOG_SCRIPT ? RK_NOTE_SCRIPT : RK_NOTE_WARNING, message);
+  keeper->stats.script_errors++;
+  bool urgent = count_budget(room);
+  uint64_t times = count_error(room, message);
+  if (!times || !(urgent || may_log(room))) return;
+  if (times == 1)
+    rk_keeper_log(keeper, room, RK_NOTE_SCRIPT, "%s", message);
+  else
+    rk_keeper_log(keeper, room, RK_NOTE_SCRIPT, "%s [%" PRIu64 " times]", message, times);
 }
 
 static void hear_system(void *context, const char *name) {
@@ -112,11 +167,17 @@ rk_value rk_room_summary(const rk_room *room) {
   rk_map_set(&summary, "epoch", rk_whole(room->epoch));
   rk_map_set(&summary, "game", rk_retain(room->game));
   rk_map_set(&summary, "id", rk_retain(room->id));
+  rk_map_set(&summary, "load", rk_number(room->pace.usage));
   rk_map_set(&summary, "maxPlayers", rk_whole(room->settings->max_players));
   rk_map_set(&summary, "paused", rk_bool(room->paused));
   rk_map_set(&summary, "players", describe_players(room));
+  rk_map_set(&summary, "slowed", rk_bool(room->pace.slowed));
   rk_map_set(&summary, "state", rk_text(states[room->state]));
+  rk_map_set(&summary, "suspended",
+             room->world ? rk_world_suspended_rules(room->world) : rk_list());
   rk_map_set(&summary, "tick", rk_whole(room->world ? rk_world_tick(room->world) : 0));
+  rk_map_set(&summary, "work",
+             rk_whole(room->world ? rk_world_budget_stats(room->world)->last_tick_work : 0));
   return summary;
 }
 

@@ -136,13 +136,13 @@ static void an_hour_of_uneven_wake_ups_has_no_drift(void **state) {
   assert_int_equal(rk_keeper_read_stats(test->hosts[0]).ticks - before, 3600 * 60);
 }
 
-static void an_overloaded_loop_catches_up_four_ticks_and_then_slips(void **state) {
+static void an_overloaded_loop_catches_up_half_a_second_and_then_slips(void **state) {
   rig *test = rig_create(state, NULL, NULL);
   rig_join(test, 0, "A", "ann");
   rk_keeper_advance(test->hosts[0], test->now_us += 1000000);
   rk_keeper_stats stats = rk_keeper_read_stats(test->hosts[0]);
-  assert_int_equal(stats.ticks, 1 + 4);
-  assert_int_equal(stats.ticks_slipped, 6);
+  assert_int_equal(stats.ticks, 1 + 5);
+  assert_int_equal(stats.ticks_slipped, 5);
   assert_true(rk_keeper_wake_us(test->hosts[0]) > test->now_us);
 }
 
@@ -205,7 +205,7 @@ int main(void) {
       RIG_TEST(a_message_that_makes_no_sense_closes_its_sender_alone),
       RIG_TEST(queues_of_presses_and_commands_have_limits),
       RIG_TEST(an_hour_of_uneven_wake_ups_has_no_drift),
-      RIG_TEST(an_overloaded_loop_catches_up_four_ticks_and_then_slips),
+      RIG_TEST(an_overloaded_loop_catches_up_half_a_second_and_then_slips),
       RIG_TEST(a_time_read_a_moment_ago_makes_no_age_negative),
       RIG_TEST(many_rooms_share_a_few_wake_ups_spread_over_the_tick),
       RIG_TEST(the_inspector_sees_events_errors_and_times),

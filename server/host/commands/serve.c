@@ -52,7 +52,7 @@ static bool read_secret(const char *path, rk_buffer *secret, rk_error *error) {
 static int serve(const given *flags, rk_settings *settings) {
   rk_severity lowest = RK_DEBUG;
   while (strcmp(log_levels[lowest], flags->log_level) != 0) lowest++;
-  rk_logger *log = rk_logger_create(stderr, !strcmp(flags->log_format, "json"), lowest);
+  rk_logger *log = rk_logger_create(fileno(stderr), !strcmp(flags->log_format, "json"), lowest);
   rk_error error;
   int exit_code = read_secret(flags->secret_file, &settings->secret, &error) &&
                           read_secret(flags->admin_token_file, &settings->admin_token, &error)

@@ -29,12 +29,15 @@ enum {
 static void on_note(void *context, const rk_room *room, rk_note level, const char *message) {
   static const rk_severity severities[] = {[RK_NOTE_INFO] = RK_INFO,
                                            [RK_NOTE_WARNING] = RK_WARN,
+                                           [RK_NOTE_GAME] = RK_WARN,
                                            [RK_NOTE_SCRIPT] = RK_ERROR,
                                            [RK_NOTE_ERROR] = RK_ERROR};
   rk_daemon *daemon = context;
+  bool scripted = level == RK_NOTE_GAME || level == RK_NOTE_SCRIPT;
   rk_say(daemon->log, severities[level],
-         room ? RK_ABOUT(.game = rk_room_game(room), .room = rk_room_id(room)) : NULL, "%s",
-         message);
+         room ? RK_ABOUT(.game = rk_room_game(room), .room = rk_room_id(room), .scripted = scripted)
+              : NULL,
+         "%s", message);
   if (daemon->live_reload && room && level >= RK_NOTE_SCRIPT)
     rk_live_reload_show_error(daemon->live_reload, rk_room_game(room), message);
 }
@@ -61,6 +64,8 @@ static uint64_t read_stopwatch(void *context) {
   return uv_hrtime();
 }
 
+static uint64_t read_lap(void *context) { return rk_lap_clock_read(&((rk_daemon *)context)->laps); }
+
 /* The pacer's. */
 
 static void on_advanced(void *context) {
@@ -85,7 +90,9 @@ static uint64_t patience_us(void *context) {
 const char *rk_daemon_unready(const rk_daemon *daemon) {
   if (daemon->phase != RK_SERVING) return "the host is stopping";
   const char *why = rk_keeper_unready(daemon->keeper);
-  return why || !rk_gate_is_full(daemon->gate) ? why : "the host is full";
+  if (why) return why;
+  return rk_gate_is_full(daemon->gate) || rk_keeper_is_full(daemon->keeper) ? "the host is full"
+                                                                            : NULL;
 }
 
 bool rk_daemon_reload(rk_daemon *daemon, rk_buffer *problems) {
@@ -239,11 +246,13 @@ static void start_keeper(rk_daemon *daemon, const rk_ports *ports) {
                                 .retired = on_retired,
                                 .listed = rk_routes_listed,
                                 .record = daemon->recorder ? on_record : NULL,
-                                .stopwatch_ns = read_stopwatch};
+                                .stopwatch_ns = read_stopwatch,
+                                .lap_ns = read_lap};
   if (!rk_ports_advertise(ports, settings, def.host.address) && rk_store_shared(daemon->store))
     rk_say(daemon->log, RK_WARN, NULL,
            "other hosts will look for this one at %s. If that is wrong, pass --advertise.",
            def.host.address);
+  read_lap(daemon); /* Loading the games is no load. */
   daemon->keeper = rk_keeper_create(&def, rk_now_us());
   rk_games_serve(daemon->games, daemon->keeper);
 }

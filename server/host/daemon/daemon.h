@@ -3,6 +3,7 @@
 #pragma once
 
 #include "host/daemon/gate.h"
+#include "host/daemon/lap_clock.h"
 #include "host/daemon/live_reload.h"
 #include "host/daemon/pacer.h"
 #include "host/daemon/tick_meter.h"
@@ -41,6 +42,7 @@ typedef struct rk_daemon {
   rk_id_map lobby_calls; /* Exchanges that wait for the keeper's `listed`, by tag. */
   uint64_t last_lobby_tag;
   rk_tick_meter ticks;
+  rk_lap_clock laps;
   rk_socket_stats at_last_turn;
 } rk_daemon;
 

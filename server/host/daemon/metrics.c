@@ -1,6 +1,7 @@
 #include "host/daemon/metrics.h"
 
 #include "host/version.h"
+#include "world/budget.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -39,6 +40,53 @@ static void write_histogram(rk_buffer *text, const char *name, const rk_histogra
   write_spread(text, name, bounds_us, &spread, help);
 }
 
+/* Prometheus escapes these three characters in a label's value. */
+static void write_label(rk_buffer *text, const char *before, rk_value value) {
+  rk_buffer_printf(text, "%s\"", before);
+  for (const char *at = rk_text_or(value, ""); *at; at++) {
+    if (strchr("\\\"\n", *at)) rk_buffer_append(text, "\\", 1);
+    rk_buffer_append(text, *at == '\n' ? "n" : at, 1);
+  }
+  rk_buffer_append(text, "\"", 1);
+}
+
+static void write_suspended_rules(const rk_daemon *daemon, rk_buffer *text) {
+  enum { SERIES_MAX = 100 };
+  describe(text, "roomkeep_rule_suspended_seconds", "gauge",
+           "For each suspended rule, up to 100: the time until it is tried again.");
+  size_t series = 0;
+  const rk_room *room = NULL;
+  for (size_t i = 0; (room = rk_keeper_room_at(daemon->keeper, i)); i++) {
+    rk_value rules = rk_room_world(room) ? rk_world_suspended_rules(rk_room_world(room)) : rk_nil();
+    for (size_t j = 0; j < rk_list_count(rules) && series++ < SERIES_MAX; j++) {
+      rk_value rule = rk_list_at(rules, j);
+      rk_buffer_printf(text, "roomkeep_rule_suspended_seconds{game=\"%s\",room=\"%s\"",
+                       rk_room_game(room), rk_room_id(room));
+      write_label(text, ",rule=", rk_map_get(rule, "rule"));
+      write_label(text, ",at=", rk_map_get(rule, "at"));
+      rk_buffer_printf(text, "} %g\n", rk_map_get(rule, "seconds").number);
+    }
+    rk_release(rules);
+  }
+}
+
+static void write_budgets(const rk_daemon *daemon, const rk_keeper_stats *stats, rk_buffer *text) {
+  write_number(text, "roomkeep_budget_overruns_total", stats->budget_overruns,
+               "Times that a rule gave way to its room's budget.");
+  write_number(text, "roomkeep_rule_suspensions_total", stats->rule_suspensions,
+               "Times that a rule was suspended in a room.");
+  write_suspended_rules(daemon, text);
+  write_number(text, "roomkeep_rooms_slowed", stats->rooms_slowed,
+               "Rooms that run below their tick rate.");
+  write_number(text, "roomkeep_rooms_overworked_total", stats->rooms_overworked,
+               "Rooms that were closed for the time that they took.");
+  write_number(text, "roomkeep_load", stats->load, "The busy part of the loop. At 0.8 it is full.");
+  write_number(text, "roomkeep_full", rk_keeper_is_full(daemon->keeper),
+               "1 while the loop has no time for newcomers.");
+  write_number(text, "roomkeep_newcomers_refused_total", stats->newcomers_refused,
+               "Joins that a full host or a slowed room turned away.");
+}
+
 static void write_rooms(const rk_daemon *daemon, rk_buffer *text) {
   rk_keeper_stats stats = rk_keeper_read_stats(daemon->keeper);
   write_number(text, "roomkeep_rooms", stats.rooms, "Rooms that are open on this host.");
@@ -51,6 +99,7 @@ static void write_rooms(const rk_daemon *daemon, rk_buffer *text) {
   write_number(text, "roomkeep_joins_total", stats.joins, "Players who were seated.");
   write_number(text, "roomkeep_commands_total", stats.commands, "Commands that were run.");
   write_number(text, "roomkeep_script_errors_total", stats.script_errors, "Errors in games' Lua.");
+  write_budgets(daemon, &stats, text);
 
   write_number(text, "roomkeep_room_ticks_total", stats.ticks, "Ticks, over all rooms.");
   write_number(text, "roomkeep_ticks_slipped_total", stats.ticks_slipped,

@@ -2,6 +2,9 @@
 
 #include <time.h>
 
+/* For opening rooms, in one turn of the loop. */
+enum { OPENING_SLICE_US = 8000 };
+
 struct rk_pacer {
   rk_pacer_def def;
   rk_store_thread *thread;
@@ -9,13 +12,30 @@ struct rk_pacer {
   uv_check_t after_poll;
   uv_timer_t alarm;
   unsigned handles;
+  RK_ARRAY(rk_store_result) claims; /* Answered by the store, and not yet passed on. */
 };
 
 static void on_answer(void *context, rk_store_request *request, rk_store_result *result,
                       double waited_seconds) {
   (void)request;
   (void)waited_seconds;
-  rk_keeper_answer(((rk_pacer *)context)->def.keeper, result, rk_now_us());
+  rk_pacer *pacer = context;
+  if (result->op != RK_STORE_CLAIM || result->status != RK_STORE_DONE) {
+    rk_keeper_answer(pacer->def.keeper, result, rk_now_us());
+    return;
+  }
+  RK_PUSH(pacer->claims, *result);
+  *result = (rk_store_result){0};
+}
+
+/* A batch can open hundreds of rooms, and the ticks of those in play go on between them. */
+static void open_rooms(rk_pacer *pacer) {
+  if (!pacer->claims.count) return;
+  for (uint64_t began_us = rk_now_us(), now_us = began_us;
+       pacer->claims.count && now_us - began_us < OPENING_SLICE_US; now_us = rk_now_us()) {
+    rk_keeper_answer(pacer->def.keeper, &pacer->claims.items[0], now_us);
+    RK_REMOVE(pacer->claims, 0);
+  }
 }
 
 /* It only ends the poll. Ticks run after that, so that they have the inputs which it read. */
@@ -37,7 +57,7 @@ static bool submit_requests(rk_pacer *pacer) {
 static void before_poll(uv_prepare_t *handle) {
   rk_pacer *pacer = handle->data;
   /* What is submitted this late in a turn reaches the store's thread only in the next. */
-  bool hurry = submit_requests(pacer);
+  bool hurry = submit_requests(pacer) || pacer->claims.count;
   uv_update_time(pacer->def.loop);
   uint64_t now_us = rk_now_us(), wake_us = rk_keeper_wake_us(pacer->def.keeper);
   uint64_t wait_us = wake_us > now_us && !hurry ? wake_us - now_us : 0;
@@ -56,6 +76,7 @@ static void after_poll(uv_check_t *handle) {
     rk_keeper_advance(pacer->def.keeper, now_us);
     pacer->def.advanced(pacer->def.context);
   }
+  open_rooms(pacer);
   submit_requests(pacer);
 }
 
@@ -90,6 +111,8 @@ static void on_closed(uv_handle_t *handle) {
 void rk_pacer_destroy(rk_pacer *pacer) {
   if (!pacer) return;
   rk_store_thread_destroy(pacer->thread);
+  for (size_t i = 0; i < pacer->claims.count; i++) rk_store_result_free(&pacer->claims.items[i]);
+  free(pacer->claims.items);
   uv_close((uv_handle_t *)&pacer->before_poll, on_closed);
   uv_close((uv_handle_t *)&pacer->after_poll, on_closed);
   uv_close((uv_handle_t *)&pacer->alarm, on_closed);
