@@ -58,6 +58,9 @@ typedef struct rk_keeper_hooks {
   /* The processor's time that the keeper's thread has used since the last call. It decides whose
    * turn it is, and when the host is full. With NULL, all work is taken to be free. */
   uint64_t (*lap_ns)(void *context);
+  /* Seconds since 1970, for `world.now`. Without it a room's date starts at 0. A room that is
+   * stepped by hand asks only as it opens. */
+  double (*date)(void *context, const rk_room *room);
 } rk_keeper_hooks;
 
 typedef struct rk_keeper_def {

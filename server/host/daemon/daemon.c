@@ -228,6 +228,13 @@ static void take_down(rk_daemon *daemon) {
 
 /* Starting. */
 
+static double read_date(void *context, const rk_room *room) {
+  (void)context, (void)room;
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
 static void start_keeper(rk_daemon *daemon, const rk_ports *ports) {
   const rk_settings *settings = daemon->settings;
   uint64_t random[2];
@@ -245,6 +252,7 @@ static void start_keeper(rk_daemon *daemon, const rk_ports *ports) {
                                 .closed = on_room_closed,
                                 .retired = on_retired,
                                 .listed = rk_routes_listed,
+                                .date = read_date,
                                 .record = daemon->recorder ? on_record : NULL,
                                 .stopwatch_ns = read_stopwatch,
                                 .lap_ns = read_lap};
