@@ -10,10 +10,16 @@ groups:
         annotations: { summary: "{{ $labels.instance }} does not answer." }
 
       - alert: RoomkeepUnready
-        expr: roomkeep_ready == 0
+        expr: roomkeep_ready == 0 unless roomkeep_full == 1
         for: 1m
         labels: { severity: page }
         annotations: { summary: "{{ $labels.instance }} admits no players." }
+
+      - alert: RoomkeepHostFull
+        expr: roomkeep_full == 1
+        for: 5m
+        labels: { severity: page }
+        annotations: { summary: "{{ $labels.instance }} has no time for newcomers." }
 
       - alert: RoomkeepRoomsPaused
         expr: roomkeep_rooms_paused > 0
@@ -47,6 +53,14 @@ groups:
         for: 5m
         labels: { severity: ticket }
         annotations: { summary: "{{ $labels.instance }} runs its ticks late." }
+
+      - alert: RoomkeepRoomOverBudget
+        expr: >-
+          roomkeep_rooms_slowed > 0 or increase(roomkeep_rule_suspensions_total[5m]) > 0
+          or increase(roomkeep_rooms_overworked_total[5m]) > 0
+        for: 2m
+        labels: { severity: ticket }
+        annotations: { summary: "A room on {{ $labels.instance }} asks for more time than it may have." }
 
       - alert: RoomkeepScriptErrors
         expr: rate(roomkeep_script_errors_total[5m]) > 0

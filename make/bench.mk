@@ -22,5 +22,6 @@ bench-growth: all | $(call setup_for,bench) ## Measure how cost grows with each 
 bench-memory: all | $(call setup_for,bench) ## Watch memory over an hour of joining and leaving
 	@node tests/bench/memory.mjs $(ARGS)
 
-bench-pauses: all | $(call setup_for,test) ## Measure what players feel of a deploy and a crash
+bench-pauses: all | $(call setup_for,test) ## Measure what players feel of a deploy, a crash and other rooms
 	@node tests/bench/pauses.mjs $(ARGS)
+	@node tests/bench/neighbours.mjs

@@ -305,6 +305,9 @@ bool rk_room_is_greedy(const rk_room *room);
 /* After each beat, with what it took. It closes a room that nothing else has helped. */
 void rk_load_judge_beat(rk_room *room, uint64_t took_ns);
 
+/* Its seats that are taken. A room that takes no newcomers is listed as full, on every host. */
+size_t rk_load_seats_listed(const rk_room *room);
+
 /* Why the link may have no new seat now, or NULL. `room` is NULL where it is yet to be opened. */
 const char *rk_load_refusal(const rk_link *link, const rk_room *room);
 

@@ -145,8 +145,9 @@ void rk_link_receive(rk_link *link, const uint8_t *bytes, size_t size, uint64_t 
 /* Her connection is lost. It frees the link, and calls none of its functions. */
 void rk_link_drop(rk_link *link);
 
-/* The same, where her tab has woken or a host that was relaying her has stopped for a deploy. That
- * is no disconnect, so she has some seconds to resume before it counts as one. */
+/* The same, where her tab has woken, her proxy has cut her connection, or a host that was relaying
+ * her has stopped for a deploy. That is no disconnect, so she has some seconds to resume before it
+ * counts as one. */
 void rk_link_suspend(rk_link *link);
 
 /* What messages do, for a player with no page. Each takes effect in the room's next tick.

@@ -55,7 +55,7 @@ static void renew(rk_keeper *keeper) {
     if (room->state == RK_ROOM_CLAIMING) continue;
     RK_PUSH(request.leases,
             (rk_store_lease){.epoch = room->epoch,
-                             .players = (uint32_t)rk_seats_taken(room),
+                             .players = (uint32_t)rk_load_seats_listed(room),
                              .listed = room->settings->listed && room->state == RK_ROOM_OPEN});
   }
   keeper->renewal_tag = rk_request_send(keeper, NULL, request);

@@ -154,3 +154,8 @@ const char *rk_load_refusal(const rk_link *link, const rk_room *room) {
   link->keeper->stats.newcomers_refused++;
   return refusal;
 }
+
+size_t rk_load_seats_listed(const rk_room *room) {
+  size_t taken = rk_seats_taken(room), seats = room->settings->max_players;
+  return (room->keeper->load.full || room->pace.slowed) && taken < seats ? seats : taken;
+}

@@ -132,7 +132,7 @@ static listing gather(const rk_keeper *keeper, const rk_lobby *lobby,
   for (size_t i = 0; i < keeper->rooms.count; i++) {
     const rk_room *room = keeper->rooms.items[i];
     if (room->state != RK_ROOM_OPEN || !rk_equal(room->game, lobby->name)) continue;
-    rk_store_room row = {.players = (uint32_t)rk_seats_taken(room)};
+    rk_store_room row = {.players = (uint32_t)rk_load_seats_listed(room)};
     RK_STORE_SET(row.id, room->id.text);
     RK_PUSH(rooms, row);
   }

@@ -17,7 +17,11 @@ const lateness = (onTime) => ({
 const healthy = {
   'up{job="roomkeep"}': "1x20",
   roomkeep_ready: "1x20",
+  roomkeep_full: "0x20",
   roomkeep_rooms_paused: "0x20",
+  roomkeep_rooms_slowed: "0x20",
+  roomkeep_rule_suspensions_total: "3x20",
+  roomkeep_rooms_overworked_total: "1x20",
   roomkeep_rooms_refused_total: "2x20",
   roomkeep_store_full: "0x20",
   roomkeep_store_bytes: "700x20",
@@ -30,12 +34,14 @@ const healthy = {
 const troubles = {
   RoomkeepDown: { 'up{job="roomkeep"}': "0x20" },
   RoomkeepUnready: { roomkeep_ready: "0x20" },
+  RoomkeepHostFull: { roomkeep_ready: "0x20", roomkeep_full: "1x20" },
   RoomkeepRoomsPaused: { roomkeep_rooms_paused: "3x20" },
   RoomkeepRecordRefused: { roomkeep_rooms_refused_total: "0x17 1x2" },
   RoomkeepStoreFull: { roomkeep_store_full: "1x20" },
   RoomkeepStoreFilling: { roomkeep_store_bytes: "850x20" },
   RoomkeepCheckpointsLate: { roomkeep_checkpoint_age_seconds: "8x20" },
   RoomkeepOverloaded: lateness(90),
+  RoomkeepRoomOverBudget: { roomkeep_rule_suspensions_total: "0+1x20" },
   RoomkeepScriptErrors: { roomkeep_script_errors_total: "0+5x20" },
   RoomkeepReloadFailed: { roomkeep_reload_failures_total: "0x17 1x2" },
 };

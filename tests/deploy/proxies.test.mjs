@@ -74,3 +74,15 @@ for (const kind of ["haproxy", "nginx"]) {
     });
   });
 }
+
+test("HAProxy lets a player resume while no host is ready", async (t) => {
+  const daemon = await startDaemon(t, { flags: ["--trust-proxy", "127.0.0.1"] });
+  const proxy = await startProxy(t, "haproxy", [daemon, daemon, daemon]);
+  const sockets = [];
+  const player = await proxy.join("orchard", "main", { sockets });
+  daemon.limitFileSize(1);
+  await player.send("stand", { x: 1 });
+  await eventually("HAProxy finding no host ready", () => /no server available/.test(proxy.log()));
+  await rideOut([player], () => sockets.at(-1).terminate());
+  daemon.limitFileSize("unlimited");
+});

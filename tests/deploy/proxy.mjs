@@ -92,14 +92,15 @@ export async function startProxy(t, kind, daemons, changes = {}) {
     changes: { ...Object.fromEntries(servers), ...changes },
   });
   const env = { PATH: `${process.env.PATH}:/usr/sbin` };
-  const child = spawn(kind, args, { env, stdio: ["ignore", "ignore", "pipe"] });
+  const child = spawn(kind, args, { env, stdio: ["ignore", "pipe", "pipe"] });
   const exit = once(child, "close");
   let log = "";
-  child.stderr.on("data", (text) => (log += text));
+  for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (log += text));
   undo(t, () => (child.kill("SIGTERM"), exit));
 
   const proxy = {
     plainPort: plain,
+    log: () => log,
     origin: `https://127.0.0.1:${tls}`,
 
     /** As `systemctl reload` does. The old workers then cut their connections. */

@@ -5,6 +5,7 @@ import { closeSync, constants, createReadStream, openSync, readdirSync } from "n
 import { join } from "node:path";
 import test from "node:test";
 import { eventually, joinRoom, playFor, run, scratch, startDaemon, undo } from "./harness.mjs";
+import { greet } from "./raw.mjs";
 
 function gameWith(t, rules) {
   const game = {
@@ -79,6 +80,32 @@ test("what one room keeps in Lua's variables fails no call of another", async (t
   await hog.send("go", { size: -30 });
   assert.equal(await other.send("go", { size: 50 }), 0);
   await eventually("the log's line", () => /rules.lua:2: .*over 64 MiB.*room="hog"/.test(daemon.log));
+});
+
+test("a busy host turns newcomers away and says that it is full, until its load has gone", async (t) => {
+  const rules = `game.system{ name = "work", run = function(world)
+    for _ in world:each("player") do for _ = 1, 2e5 do end end
+  end }`;
+  const daemon = await startDaemon(t, { games: [gameWith(t, rules)], admin: true });
+  const readiness = () => fetch(`${daemon.url}/readyz`).then((answer) => answer.text());
+  const peers = [];
+  const knock = async (room) => {
+    peers.push(await greet(t, daemon, { room }));
+    return peers.at(-1).verdict;
+  };
+  await eventually("a newcomer turned away", async () => (await knock(`r${peers.length}`)) === "try-again");
+  assert.equal((await peers.at(-1).closed()).reason, "try-again: the host is full");
+  assert.match(await readiness(), /the host is full/);
+  assert.equal((await fetch(`${daemon.url}/rooms/orchard`, { method: "POST" })).status, 503);
+  assert.equal(await daemon.metric("roomkeep_full"), 1);
+
+  peers[0].socket.destroy();
+  const resumed = await greet(t, daemon, { room: "r0", token: peers[0].welcome.token });
+  assert.equal(resumed.verdict, "welcome");
+
+  for (const room of peers.keys()) await fetch(`${daemon.adminUrl}/rooms/orchard/r${room}/close`, { method: "POST" });
+  await eventually("the host recovering", async () => !/full/.test(await readiness()), 90);
+  assert.equal(await knock("r0"), "welcome");
 });
 
 test("a refusal reaches the page in the game's words", async (t) => {

@@ -115,6 +115,8 @@ static void answer_lobby(rk_daemon *daemon, rk_exchange *exchange, const char *g
     rk_exchange_say(exchange, 429, "There are too many requests from your address.");
   } else if (rk_keeper_unready(daemon->keeper)) {
     rk_exchange_say(exchange, 503, "try-again: %s", rk_keeper_unready(daemon->keeper));
+  } else if (!strcmp(method, "POST") && rk_keeper_is_full(daemon->keeper)) {
+    rk_exchange_say(exchange, 503, "try-again: the host is full");
   } else {
     uint64_t tag = ++daemon->last_lobby_tag;
     rk_id_map_put(&daemon->lobby_calls, tag, exchange);
