@@ -1,13 +1,14 @@
 // `make bench-growth`: the cost of each size at one and at ten times, and what else sizing needs.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { eventually, scratch } from "../live/harness.mjs";
+import { eventually, joinRoom, scratch } from "../live/harness.mjs";
 import { startPostgres } from "../live/postgres.mjs";
+import { greet, messageFrame } from "../live/raw.mjs";
 import * as measure from "./measure.mjs";
 
 const { benchGame, botsFor, printTable, rise, runBots, scoped, startRoomkeep } = measure;
 const settings = measure.readSettings({
-  only: ["", "Some of: rooms,players,stations,walkers,recovery,quiet,restart,postgres,relay"],
+  only: ["", "Some of: rooms,players,stations,walkers,recovery,checks,leaves,quiet,restart,postgres,relay"],
   seconds: [10, "How long each run is measured."],
   warmup: [4, "How long it plays first."],
 });
@@ -102,6 +103,89 @@ async function growth({ label, small, load }) {
   printTable([label, ...COSTS], [[small, ...one], [small * 10, ...ten], ["ratio", ...ratios]]);
 }
 
+/** Milliseconds that the daemon's loop has run, more finely than /proc/PID/stat has them. */
+const loopMs = ({ pid }) => readFileSync(`/proc/${pid}/schedstat`, "utf8").split(" ")[0] / 1e6;
+
+const LEAVE = 10;
+
+/** Microseconds for each good of a moveCargo past a check that reads `accepted`. */
+function checkCost(count) {
+  const ROUNDS = 10;
+  const rules = `
+game.checkCargoTransfer(function(_, context) if #context.accepted > ${count} then return {} end end)
+game.on("room.opened", function(world)
+  for at = 1, ${count} do world:addCargo("a", { cargo = "box", data = { at = at } }) end
+end)
+game.command("pour", function(world)
+  local from, to = "a", "b"
+  if world:countCargo(from) == 0 then from, to = to, from end
+  return world:moveCargo({ from = from, to = to }).count
+end)`;
+  const store = (id) => ({ id, kind: "bin", at: [0, 0, 0], components: { cargoStore: {} } });
+  const game = { name: "orchard", carrying: { kinds: [{ name: "box" }] }, commands: { pour: {} }, spawns: [store("a"), store("b")] };
+  return scoped(async (t) => {
+    const daemon = await startRoomkeep(t, { games: [scratch(t, { "game.json": game, "rules.lua": rules })] });
+    const room = await joinRoom(t, daemon);
+    const start = loopMs(daemon);
+    for (let round = 0; round < ROUNDS; round++) {
+      if ((await room.send("pour", {})) !== count) throw new Error(`goods stayed:\n${daemon.log}`);
+    }
+    return ((loopMs(daemon) - start) * 1000) / ROUNDS / count;
+  });
+}
+
+async function checks() {
+  printTable(["Goods past a check", "µs a good"], [[1000, await checkCost(1000)], [10_000, await checkCost(10_000)]]);
+}
+
+const LADEN = `
+game.on("room.opened", function(world) world:after(0, "stock", { left = 100 }) end)
+game.timer("stock", function(world, payload)
+  local goods = {}
+  for at = 1, 1000 do goods[at] = { cargo = at % 2 == 0 and "box" or "bag" } end
+  world:addCargo(world, goods)
+  if payload.left > 1 then world:after(0.01, "stock", { left = payload.left - 1 }) end
+end)
+game.on("player.joined", function(world, event)
+  local cart = world:spawn({ kind = "cart", at = { 0, 0, 0 }, components = { carrier = {}, owner = { entity = event.character } } })
+  for _ = 1, 5 do world:addCargo(cart, { cargo = "box" }) world:addCargo(event.character, { cargo = "bag" }) end
+end)
+game.command("count", function(world) return world:countCargo(world) end)`;
+
+/** Microseconds for each of `count` players who go at once, with a stack and a cart each. */
+function leaveCost(count, go) {
+  const game = {
+    name: "orchard",
+    room: { maxPlayers: 1000, reconnectSeconds: 0 },
+    spawning: { maxEntities: 2000 },
+    carrying: { kinds: [{ name: "box" }, { name: "bag" }] },
+    commands: { count: {} },
+  };
+  return scoped(async (t) => {
+    const daemon = await startRoomkeep(t, { games: [scratch(t, { "game.json": game, "rules.lua": LADEN })] });
+    const watcher = await joinRoom(t, daemon);
+    await eventually("a large recovery", async () => (await watcher.send("count", {})) === 100_000);
+    const peers = await Promise.all(Array.from({ length: count }, () => greet(t, daemon, { room: watcher.id })));
+    await watcher.send("count", {});
+    // Stopped meanwhile, the daemon finds them all gone in one turn of its loop.
+    process.kill(daemon.pid, "SIGSTOP");
+    await Promise.all(peers.map(go));
+    const start = loopMs(daemon);
+    process.kill(daemon.pid, "SIGCONT");
+    await eventually("their goods", async () => (await watcher.send("count", {})) === 100_000 + 10 * count);
+    await eventually("their seats", async () => (await daemon.metric("roomkeep_players")) === 1);
+    return ((loopMs(daemon) - start) * 1000) / count;
+  });
+}
+
+async function leaves() {
+  const leave = (peer) => new Promise((done) => peer.socket.write(messageFrame(LEAVE), done));
+  const drop = (peer) => peer.socket.resetAndDestroy();
+  const rows = [];
+  for (const count of [60, 600]) rows.push([count, await leaveCost(count, leave), await leaveCost(count, drop)]);
+  printTable(["Players who go at once", "µs a leave", "µs a drop"], rows);
+}
+
 async function quiet() {
   const bots = { players: 200, rest: 600_000, warmup: Math.max(timing.warmup, 10) };
   printTable(["200 players", ...COSTS], [["standing still", ...(await costOf({ bots }))]]);
@@ -193,6 +277,8 @@ async function relay() {
 
 const measurements = {
   ...Object.fromEntries(Object.entries(SIZES).map(([name, size]) => [name, () => growth(size)])),
+  checks,
+  leaves,
   quiet,
   restart: () => scoped(restart),
   postgres,
