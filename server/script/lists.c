@@ -3,7 +3,7 @@
 #include "script/convert.h"
 
 /* Their addresses are keys in the registry. */
-static const char list_metatable = 'l', source_metatable = 's';
+static const char list_metatable = 'l', keeper_metatable = 'k', latest_keeper = 'n';
 
 #define SOURCE_TAG UINT64_C(0x726b2d7669657773)
 
@@ -17,8 +17,10 @@ typedef struct source {
 
 enum { SOURCE = 0 };
 
-static int release_source(lua_State *lua) {
-  rk_growing_list_release(((source *)lua_touserdata(lua, 1))->list);
+/* A keeper is a userdata that holds one reference to a list. A finalizer is dear, so all the views
+ * of a list share one keeper, as the user value of their sources. */
+static int release_kept(lua_State *lua) {
+  rk_growing_list_release(*(rk_growing_list **)lua_touserdata(lua, 1));
   return 0;
 }
 
@@ -26,9 +28,9 @@ void rk_lua_lists_open(lua_State *lua) {
   lua_newtable(lua);
   lua_rawsetp(lua, LUA_REGISTRYINDEX, &list_metatable);
   lua_newtable(lua);
-  lua_pushcfunction(lua, release_source);
+  lua_pushcfunction(lua, release_kept);
   lua_setfield(lua, -2, "__gc");
-  lua_rawsetp(lua, LUA_REGISTRYINDEX, &source_metatable);
+  lua_rawsetp(lua, LUA_REGISTRYINDEX, &keeper_metatable);
 }
 
 void rk_lua_mark_list(lua_State *lua) {
@@ -104,6 +106,20 @@ static int view_assign(lua_State *lua) {
   return 0;
 }
 
+static void push_keeper(lua_State *lua, rk_growing_list *list) {
+  lua_rawgetp(lua, LUA_REGISTRYINDEX, &latest_keeper);
+  rk_growing_list **kept = lua_touserdata(lua, -1);
+  if (kept && *kept == list) return;
+  lua_pop(lua, 1);
+  kept = lua_newuserdatauv(lua, sizeof(rk_growing_list *), 0);
+  *kept = list;
+  list->references++;
+  lua_rawgetp(lua, LUA_REGISTRYINDEX, &keeper_metatable);
+  lua_setmetatable(lua, -2);
+  lua_pushvalue(lua, -1);
+  lua_rawsetp(lua, LUA_REGISTRYINDEX, &latest_keeper);
+}
+
 void rk_lua_push_view(lua_State *lua, rk_growing_list *list, size_t count) {
   static const luaL_Reg events[] = {
       {"__index", view_index}, {"__len", view_length}, {"__newindex", view_assign}, {0}};
@@ -111,11 +127,10 @@ void rk_lua_push_view(lua_State *lua, rk_growing_list *list, size_t count) {
   lua_newtable(lua);
   lua_createtable(lua, 0, 4);
   luaL_setfuncs(lua, events, 0);
-  source *own = lua_newuserdatauv(lua, sizeof *own, 0);
+  source *own = lua_newuserdatauv(lua, sizeof *own, 1);
   *own = (source){SOURCE_TAG, list, count};
-  lua_rawgetp(lua, LUA_REGISTRYINDEX, &source_metatable);
-  lua_setmetatable(lua, -2);
-  list->references++;
+  push_keeper(lua, list);
+  lua_setiuservalue(lua, -2, 1);
   lua_rawseti(lua, -2, SOURCE);
   lua_setmetatable(lua, -2);
 }
