@@ -81,7 +81,7 @@ test("HAProxy lets a player resume while no host is ready", async (t) => {
   const sockets = [];
   const player = await proxy.join("orchard", "main", { sockets });
   daemon.limitFileSize(1);
-  await player.send("stand", { x: 1 });
+  await fillHands(player);
   await eventually("HAProxy finding no host ready", () => /no server available/.test(proxy.log()));
   await rideOut([player], () => sockets.at(-1).terminate());
   daemon.limitFileSize("unlimited");
