@@ -93,7 +93,8 @@ void rk_seat_leave(rk_seat *seat, rk_close farewell) {
   if (seat->state >= RK_SEAT_LEFT) return;
   rk_link *link = seat->link;
   if (link && link->viewer) {
-    rk_room_send(room);
+    /* A send is to everyone, so of many who leave together only the first causes one. */
+    if (rk_stream_owes(room->stream, link->viewer)) rk_room_send(room);
     rk_stream_remove(room->stream, link->viewer);
     link->viewer = NULL;
   }

@@ -12,6 +12,7 @@ struct rk_stream {
   rk_event_feed events;
 
   bool paused, paused_told;
+  uint64_t sent_tick;
 
   rk_steps frame;
   rk_buffer message;
@@ -149,6 +150,11 @@ static void prefetch_viewers(const rk_stream *stream) {
   for (size_t i = 0; i < stream->viewers.count; i++) rk_shadow_prefetch(&viewers[i]->character);
 }
 
+bool rk_stream_owes(const rk_stream *stream, const rk_viewer *viewer) {
+  return stream->sent_tick != rk_world_tick(stream->world) || viewer->state == RK_VIEWER_NEW ||
+         (viewer->state == RK_VIEWER_LIVE && viewer->waiting.count > 0);
+}
+
 void rk_stream_send(rk_stream *stream, const rk_stream_sink *sink) {
   prefetch_viewers(stream);
   rk_entity_feed_gather(&stream->entities, stream->world, stream->catalog);
@@ -163,4 +169,5 @@ void rk_stream_send(rk_stream *stream, const rk_stream_sink *sink) {
   rk_entity_feed_settle(&stream->entities);
   rk_event_feed_clear(&stream->events);
   stream->paused_told = stream->paused;
+  stream->sent_tick = rk_world_tick(stream->world);
 }

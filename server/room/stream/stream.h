@@ -76,6 +76,9 @@ typedef struct rk_stream_sink {
   void (*overflow)(void *context, void *viewer_context);
 } rk_stream_sink;
 
+/* Whether a tick has run since the last send, or her welcome or an answer waits for the next. */
+bool rk_stream_owes(const rk_stream *stream, const rk_viewer *viewer);
+
 /* Call it between ticks at the game's `sendRate`, with viewers or without; an extra call, as before
  * a close, does no harm. It yields at most one message for each viewer. One who has nothing to hear
  * gets a heartbeat each second. */
