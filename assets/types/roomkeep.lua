@@ -25,7 +25,13 @@
 ---@class PredictedSystem: SystemOrder
 ---@field run fun(world: World, character: Entity)
 
+---@class Migration
+---@field version integer # It runs on what was saved before this version.
+---@field trait TraitName
+---@field run fun(old: table): table # Takes the trait's saved fields, and returns its new ones.
+
 ---@class Game
+---@field migrate fun(migration: Migration) # Changes a trait in the saves of earlier versions.
 ---@field system fun(system: System) # Runs in the room, in every tick or every so often.
 ---@field predictedSystem fun(system: PredictedSystem) # Runs for each character, in the room and on her page.
 
@@ -53,6 +59,7 @@ null = {}
 ---@field id? string
 ---@field seed? integer
 ---@field secondsAway? number
+---@field now? number # Where `world.now` starts, in seconds since 1970.
 
 --- Opens a room, restored where the test's store has it.
 ---@param options? OpenOptions

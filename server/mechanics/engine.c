@@ -11,25 +11,24 @@
 #include "mechanics/space/space.h"
 #include "mechanics/spawning/spawning.h"
 #include "mechanics/stats/stats.h"
+#include "mechanics/versions/versions.h"
 #include "mechanics/wallet/wallet.h"
 #include "mechanics/zones/zones.h"
 #include "world/commands.h"
 #include "world/core.h"
 
 /* The order is that of an entry's components and of a signal's listeners: stats come before what
- * reads them, a cast lets go before holds are dropped, and spawning, which builds on all, is last.
+ * reads them, a cast lets go before holds are dropped, and spawning builds on all before it.
  */
-static const rk_mechanic *const mechanics[] = {&rk_core_mechanic,         &rk_events_mechanic,
-                                               &rk_timers_mechanic,       &rk_commands_mechanic,
-                                               &rk_scenes_mechanic,       &rk_space_mechanic,
-                                               &rk_reach_mechanic,        &rk_stats_mechanic,
-                                               &rk_players_mechanic,      &rk_inputs_mechanic,
-                                               &rk_characters_mechanic,   &rk_abilities_mechanic,
-                                               &rk_reservations_mechanic, &rk_resources_mechanic,
-                                               &rk_health_mechanic,       &rk_wallet_mechanic,
-                                               &rk_carrying_mechanic,     &rk_stations_mechanic,
-                                               &rk_zones_mechanic,        &rk_walkers_mechanic,
-                                               &rk_spawning_mechanic,     NULL};
+static const rk_mechanic *const mechanics[] = {
+    &rk_core_mechanic,         &rk_events_mechanic,     &rk_timers_mechanic,
+    &rk_commands_mechanic,     &rk_scenes_mechanic,     &rk_space_mechanic,
+    &rk_reach_mechanic,        &rk_stats_mechanic,      &rk_players_mechanic,
+    &rk_inputs_mechanic,       &rk_characters_mechanic, &rk_abilities_mechanic,
+    &rk_reservations_mechanic, &rk_resources_mechanic,  &rk_health_mechanic,
+    &rk_wallet_mechanic,       &rk_carrying_mechanic,   &rk_stations_mechanic,
+    &rk_zones_mechanic,        &rk_walkers_mechanic,    &rk_spawning_mechanic,
+    &rk_versions_mechanic,     &rk_saves_mechanic,      NULL};
 
 rk_game *rk_engine_load(rk_value document, rk_value mods, rk_problems *problems) {
   return rk_game_create(mechanics, document, mods, problems);

@@ -16,10 +16,14 @@ rk_value rk_engine_public_document(const rk_game *game);
  * refuses: destroy the world, and leave the save as it is. */
 bool rk_engine_open(rk_world *world, rk_value save, double seconds_away, rk_error *error);
 
-/* The room's record, between ticks; nil for a game that saves no world. A hand-over's is made for
- * every game, and also keeps each connected player's place and stack for her. The ledger is
- * audited first. */
+/* The room's record, between ticks; for a game that saves no world, nil, or the world that an
+ * earlier version saved. A hand-over's is made for every game, and also keeps each connected
+ * player's place and stack for her. The ledger is audited first. */
 rk_value rk_engine_save(rk_world *world, bool hand_over);
+
+/* Makes a character from a player's record in a new world, with nothing else in it, to learn what
+ * the game makes of the record. Destroy the world afterwards. */
+bool rk_engine_try_character(rk_world *world, rk_value player_id, rk_value record, rk_error *error);
 
 /* Audits a save without its game. `totals`, where given, gets `{goods: {kind: count}, coins}`,
  * with what is kept aside included. */
@@ -31,3 +35,5 @@ double rk_engine_player_coins(rk_value record);
 /* For replays and the inspector: `{tick, world, entities}`, each entity as `{id, kind, tags,
  * traits}` with every field, hidden ones too. */
 rk_value rk_engine_dump(rk_world *world);
+
+extern const rk_mechanic rk_saves_mechanic;

@@ -42,6 +42,15 @@ bool rk_action_apply(rk_world *world, const rk_action *action, rk_value *result,
                type == RK_ACTION_CAST;
   if (named && action->name.type != RK_TEXT) return rk_fail(error, "a name must be text");
   if (type == RK_ACTION_JOIN) return join(world, action, result, error);
+  if (type == RK_ACTION_DATE) {
+    if (!isfinite(action->x)) return rk_fail(error, "a date is not finite");
+    rk_world_set_now(world, action->x);
+    return true;
+  }
+  if (type == RK_ACTION_DELIVER) {
+    rk_world_deliver_events(world);
+    return true;
+  }
   if (type == RK_ACTION_GIVE_UP) {
     rk_character_give_up(world, action->name);
     return true;

@@ -19,13 +19,15 @@ typedef enum rk_action_type {
   RK_ACTION_INTERACT, /* `value` is an entity. */
   RK_ACTION_CAST,     /* The ability `name`, at `value`: an entity or nil. */
   RK_ACTION_CANCEL_CAST,
+  RK_ACTION_DATE,    /* The world's date is `x`. */
+  RK_ACTION_DELIVER, /* Between ticks: the waiting events are delivered. */
   RK_ACTION_TYPES,
 } rk_action_type;
 
 /* It borrows its values. */
 typedef struct rk_action {
   rk_action_type type;
-  rk_id character; /* 0 for a join and a give-up. */
+  rk_id character; /* 0 where the action is no character's. */
   rk_value name, value;
   size_t index;
   double x, y;

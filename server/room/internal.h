@@ -329,6 +329,8 @@ void rk_room_follow_up(rk_room *room);
 bool rk_room_act(rk_room *room, const rk_action *action, rk_value *result, rk_error *error);
 void rk_room_do(rk_room *room, rk_action action);
 void rk_room_send(rk_room *room);
+/* Between ticks: delivers the waiting events, which no checkpoint may pass over. */
+void rk_room_deliver(rk_room *room);
 void rk_room_hand_over(rk_room *room);
 void rk_room_fail(rk_room *room, const char *what, const rk_error *cause);
 void rk_room_fenced(rk_room *room);

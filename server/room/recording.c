@@ -22,6 +22,15 @@ static bool read_hex(rk_value value, uint64_t *bits) {
   return strspn(text, "0123456789abcdef") == HEX_DIGITS && value.size == HEX_DIGITS;
 }
 
+void rk_opening_define(const rk_opening *opening, rk_world_def *def) {
+  def->seed = opening->seed;
+  def->deployed = opening->deployed;
+  def->now = opening->now;
+  /* A store gives an epoch once, and the seed tells apart two stores that gave the same. */
+  def->lineage = rk_hash(rk_hash(opening->seed, opening->room), rk_whole(opening->epoch)) &
+                 (uint64_t)RK_WHOLE_MAX;
+}
+
 uint64_t rk_recording_hash(const rk_world *world) { return rk_world_hash(world) & UINT32_MAX; }
 
 static void stop(rk_recording *recording) {
@@ -56,6 +65,8 @@ void rk_recording_start(rk_recording *recording, const rk_opening *opening, cons
   rk_map_set(&block, "bundle", rk_retain(opening->bundle));
   rk_map_set(&block, "deployed", rk_bool(opening->deployed));
   rk_map_set(&block, "epoch", rk_whole(opening->epoch));
+  rk_map_set(&block, "format", rk_whole(RK_RECORDING_FORMAT));
+  rk_map_set(&block, "now", rk_number(opening->now));
   rk_map_set(&block, "game", rk_retain(opening->game));
   rk_map_set(&block, "gameHash", hex(opening->game_hash));
   rk_map_set(&block, "room", rk_retain(opening->room));
@@ -72,7 +83,9 @@ bool rk_recording_read_opening(rk_value block, rk_opening *opening) {
                           .bundle = rk_map_get(block, "bundle"),
                           .save = rk_map_get(block, "save"),
                           .deployed = rk_bool_or(rk_map_get(block, "deployed"), false),
-                          .seconds_away = rk_number_or(rk_map_get(block, "secondsAway"), -1)};
+                          .seconds_away = rk_number_or(rk_map_get(block, "secondsAway"), -1),
+                          .now = rk_number_or(rk_map_get(block, "now"), 0)};
+  if (!rk_whole_read(rk_map_get(block, "format"), &opening->format)) opening->format = 1;
   return opening->game.type == RK_TEXT && opening->room.type == RK_TEXT &&
          opening->seconds_away >= 0 && rk_whole_read(rk_map_get(block, "epoch"), &opening->epoch) &&
          read_hex(rk_map_get(block, "seed"), &opening->seed) &&

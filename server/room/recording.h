@@ -8,6 +8,9 @@
 
 #define RK_RECORDING_MAGIC "roomkeep recording 1\n"
 
+/* An opening's "format". One without it is of format 1: see replay.c. */
+enum { RK_RECORDING_FORMAT = 2 };
+
 /* A bare number is the end of a tick, with its hash. Every other entry is a list that starts with
  * one of these. Add to the end only. */
 typedef enum rk_entry_kind {
@@ -23,9 +26,13 @@ typedef struct rk_opening {
   rk_value game, room, bundle, save;
   uint64_t epoch, seed, game_hash;
   bool deployed;
-  double seconds_away;
+  double seconds_away, now;
+  uint64_t format;     /* The recorder fills it in. */
   uint64_t world_hash; /* rk_recording_hash once it was open. The recorder fills it in. */
 } rk_opening;
+
+/* What a world that is made at this opening is given: its seed, date, lineage and mode. */
+void rk_opening_define(const rk_opening *opening, rk_world_def *def);
 
 /* Takes the next bytes, or NULL after the last. */
 typedef void rk_recording_writer(void *context, const uint8_t *bytes, size_t size);

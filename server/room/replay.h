@@ -6,6 +6,7 @@
 
 typedef struct rk_replay {
   rk_world *world;
+  rk_trait_layout *layout; /* For a recording of format 1. */
   bool ticking;
   uint64_t opened_tick;
   uint64_t committed_tick; /* Of the last checkpoint known to have landed, or the opening. */
@@ -37,5 +38,8 @@ typedef struct rk_replay_outcome {
 bool rk_replay_open(rk_replay *replay, const rk_opening *opening, rk_world_def def,
                     rk_error *error);
 void rk_replay_close(rk_replay *replay);
+
+/* The world's hash, as the room that made the recording worked it out. */
+uint64_t rk_replay_hash(const rk_replay *replay);
 
 rk_replay_outcome rk_replay_next(rk_replay *replay, rk_value entry);

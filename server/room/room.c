@@ -1,10 +1,15 @@
 /* A room's life: its claim, its beats and its end. */
 #include "mechanics/characters/characters.h"
 #include "mechanics/engine.h"
+#include "mechanics/versions/versions.h"
 #include "room/internal.h"
 #include "room/record.h"
 
 #include <inttypes.h>
+#include <math.h>
+
+/* How far a world's date may be from the host's before it is set again. */
+#define DATE_DRIFT_SECONDS_MAX 0.25
 
 const char *rk_room_game(const rk_room *room) { return room->game.text; }
 const char *rk_room_id(const rk_room *room) { return room->id.text; }
@@ -103,7 +108,12 @@ void rk_room_fenced(rk_room *room) {
   rk_room_finish(room);
 }
 
+void rk_room_deliver(rk_room *room) {
+  if (rk_world_has_events(room->world)) rk_room_do(room, (rk_action){RK_ACTION_DELIVER});
+}
+
 static void begin_closing(rk_room *room, rk_ending ending) {
+  if (ending != RK_END_ABANDON) rk_room_deliver(room);
   room->state = RK_ROOM_CLOSING;
   room->ending = ending;
   rk_checkpoint_start(room);
@@ -155,33 +165,41 @@ static void write_recording(void *context, const uint8_t *bytes, size_t size) {
   room->keeper->def.hooks.record(room->keeper->def.hooks.context, room, bytes, size);
 }
 
-static void start_recording(rk_room *room, rk_value save, double seconds_away) {
-  const rk_edition *edition = room->version->edition;
-  rk_recording_start(&room->recording,
-                     &(rk_opening){.game = room->game,
-                                   .room = room->id,
-                                   .epoch = room->epoch,
-                                   .seed = room->seed,
-                                   .deployed = edition->deployed,
-                                   .seconds_away = seconds_away,
-                                   .game_hash = edition->hash,
-                                   .bundle = edition->bundle,
-                                   .save = save},
-                     room->world, write_recording, room);
+static double read_date(const rk_room *room) {
+  const rk_keeper_hooks *hooks = &room->keeper->def.hooks;
+  return hooks->date ? hooks->date(hooks->context, room) : 0;
 }
 
-static bool open_world(rk_room *room, const rk_store_result *claimed, rk_error *error) {
+static void correct_date(rk_room *room) {
+  if (room->keeper->def.by_hand || !room->keeper->def.hooks.date) return;
+  double now = read_date(room);
+  if (fabs(now - rk_world_now(room->world)) > DATE_DRIFT_SECONDS_MAX)
+    rk_room_do(room, (rk_action){RK_ACTION_DATE, .x = now});
+}
+
+static bool read_save(const rk_store_result *claimed, rk_value *save, rk_error *error) {
+  if (!claimed->record.size) return true;
+  if (!rk_record_decode(claimed->record.bytes, claimed->record.size, save, error)) return false;
+  return !rk_is_nil(*save) || rk_fail(error, "its record is damaged: it holds nothing");
+}
+
+static bool open_world(rk_room *room, const rk_store_result *claimed, rk_value save,
+                       rk_error *error) {
   const rk_edition *edition = room->version->edition;
-  rk_value save = rk_nil();
-  if (claimed->record.size) {
-    if (!rk_record_decode(claimed->record.bytes, claimed->record.size, &save, error)) return false;
-    if (rk_is_nil(save)) return rk_fail(error, "its record is damaged: it holds nothing");
-  }
-  room->world = rk_world_create(&(rk_world_def){.game = edition->game,
-                                                .rules = edition->rules,
-                                                .seed = room->seed,
-                                                .deployed = edition->deployed,
-                                                .observer = rk_watch_observer(room)});
+  rk_opening opening = {.game = room->game,
+                        .room = room->id,
+                        .epoch = room->epoch,
+                        .seed = room->seed,
+                        .deployed = edition->deployed,
+                        .seconds_away = rk_is_nil(save) ? 0 : (double)claimed->away_ms / 1000,
+                        .now = read_date(room),
+                        .game_hash = edition->hash,
+                        .bundle = edition->bundle,
+                        .save = save};
+  rk_world_def def = {
+      .game = edition->game, .rules = edition->rules, .observer = rk_watch_observer(room)};
+  rk_opening_define(&opening, &def);
+  room->world = rk_world_create(&def);
   room->stream = rk_stream_create(room->world, room->version->catalog);
   room->checkpoint =
       (rk_checkpoint){.revision = rk_world_revision(room->world),
@@ -189,12 +207,24 @@ static bool open_world(rk_room *room, const rk_store_result *claimed, rk_error *
                       .landed_us = room->keeper->now_us,
                       .due_ticks = rk_schedule_first_checkpoint(
                           room, rk_game_ticks(edition->game, room->settings->checkpoint_seconds))};
-  double seconds_away = claimed->record.size ? (double)claimed->away_ms / 1000 : 0;
-  bool opened = rk_engine_open(room->world, save, seconds_away, error);
-  if (opened && room->keeper->def.hooks.record) start_recording(room, save, seconds_away);
+  bool opened = rk_engine_open(room->world, save, opening.seconds_away, error);
+  if (opened && room->keeper->def.hooks.record)
+    rk_recording_start(&room->recording, &opening, room->world, write_recording, room);
   if (!opened) free_world(room);
-  rk_release(save);
   return opened;
+}
+
+/* Nothing is wrong with its save. The lease goes back at once, for a host that has the newer game.
+ */
+static void leave_to_newer_host(rk_room *room, const rk_error *cause) {
+  rk_error error;
+  rk_fail(&error, "room \"%s/%s\" is left to a newer host: %s", room->game.text, room->id.text,
+          cause->message);
+  set_problem(room, error.message);
+  rk_keeper_log(room->keeper, room, RK_NOTE_WARNING, "%s", error.message);
+  rk_lobby_shun(room);
+  rk_waiting_close(room, RK_CLOSE_TRY_AGAIN, "a newer version of the game saved this room");
+  rk_room_abandon(room);
 }
 
 static void open_room(rk_room *room, const rk_store_result *claimed) {
@@ -208,13 +238,18 @@ static void open_room(rk_room *room, const rk_store_result *claimed) {
     return;
   }
   rk_error error;
-  if (open_world(room, claimed, &error)) {
+  rk_value save = rk_nil();
+  bool read = read_save(claimed, &save, &error);
+  if (read && !rk_version_check(room->version->edition->game, save, &error)) {
+    leave_to_newer_host(room, &error);
+  } else if (read && open_world(room, claimed, save, &error)) {
     rk_waiting_place(room);
-    return;
+  } else {
+    rk_lobby_shun(room);
+    rk_waiting_close(room, RK_CLOSE_DAMAGED, "the room's save cannot be opened");
+    rk_room_fail(room, "cannot be opened", &error);
   }
-  rk_lobby_shun(room);
-  rk_waiting_close(room, RK_CLOSE_DAMAGED, "the room's save cannot be opened");
-  rk_room_fail(room, "cannot be opened", &error);
+  rk_release(save);
 }
 
 void rk_room_claimed(rk_room *room, const rk_store_result *result) {
@@ -283,6 +318,7 @@ void rk_room_follow_up(rk_room *room) {
 static void run_tick(rk_room *room) {
   const rk_keeper_hooks *hooks = &room->keeper->def.hooks;
   if (hooks->ticking) hooks->ticking(hooks->context, room);
+  correct_date(room);
   rk_seats_depart(room);
   room->ticking = true;
   rk_world_begin_tick(room->world);
@@ -365,7 +401,9 @@ void rk_room_beat(rk_room *room) {
   judge_pause(room);
   if (room->paused) {
     /* One who resumes meanwhile is shown the room, and told why it stands still. */
+    correct_date(room);
     rk_seats_arrive(room);
+    rk_room_deliver(room);
     count_toward_send(room);
   } else if (has_stood_empty(room)) {
     rk_room_close(room);

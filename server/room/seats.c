@@ -1,6 +1,7 @@
 /* A seat is a player's place in a room, from the moment she asks for it until the checkpoint that
  * releases her has landed. Connections come and go under it. */
 #include "mechanics/characters/characters.h"
+#include "mechanics/versions/versions.h"
 #include "room/internal.h"
 #include "room/player_record.h"
 #include "room/record.h"
@@ -196,6 +197,16 @@ static void refuse(rk_seat *seat, const rk_error *cause) {
   rk_seat_leave(seat, RK_CLOSE_DAMAGED);
 }
 
+/* Her record stays as it is, and the next checkpoint lets go of her. */
+static void leave_to_newer_host(rk_seat *seat, const rk_error *cause) {
+  rk_keeper_log(seat->room->keeper, seat->room, RK_NOTE_WARNING,
+                "the record of player \"%s\" is left to a newer host: %s", seat->player.text,
+                cause->message);
+  if (seat->link)
+    rk_link_close(seat->link, RK_CLOSE_TRY_AGAIN, "a newer version of the game saved you");
+  evict(seat, RK_CLOSE_TRY_AGAIN);
+}
+
 static bool read_record(rk_seat *seat, const rk_buffer *record, rk_error *error) {
   if (!record->size) return true;
   if (!rk_record_decode(record->bytes, record->size, &seat->stored, error)) return false;
@@ -213,6 +224,9 @@ static void take_in(rk_seat *seat, const rk_buffer *record) {
   rk_error error;
   if (!read_record(seat, record, &error))
     refuse(seat, &error);
+  else if (!rk_version_check(room->version->edition->game, rk_player_record_character(seat->stored),
+                             &error))
+    leave_to_newer_host(seat, &error);
   else if (!record->size && room->keeper->cramped && seat->link && seat->link->guest)
     rk_link_close(seat->link, RK_CLOSE_TRY_AGAIN, "there is no space for a new player");
 }

@@ -1,6 +1,7 @@
 #include "script/script.h"
 
 #include "mechanics/characters/characters.h"
+#include "mechanics/versions/versions.h"
 #include "script/convert.h"
 #include "script/modules.h"
 #include "script/sandbox.h"
@@ -17,6 +18,7 @@ typedef struct rule {
   rk_value system;            /* Its name, if it is one. */
   const rk_rule_point *point; /* Otherwise where it was registered, and under what. */
   rk_value key;
+  bool worldless; /* It takes its arguments alone, without `world` before them. */
 } rule;
 
 struct rk_script {
@@ -57,8 +59,8 @@ typedef struct rule_call {
 static int call_rule(lua_State *lua) {
   const rule_call *entry = lua_touserdata(lua, 1);
   lua_rawgeti(lua, LUA_REGISTRYINDEX, entry->rule->function);
-  rk_lua_push_world(lua, entry->call.home);
-  rk_lua_finish_call(lua, &entry->call, 1);
+  if (!entry->rule->worldless) rk_lua_push_world(lua, entry->call.home);
+  rk_lua_finish_call(lua, &entry->call, !entry->rule->worldless);
   return 0;
 }
 
@@ -118,20 +120,39 @@ static int register_at_point(lua_State *lua) {
   return rk_vm_throw(lua, error.message);
 }
 
+/* Reads the one argument, a table with one function in it, and keeps that function. */
+static rule *keep_rule_of_table(lua_State *lua, rk_script *script, const char *function,
+                                const rk_shape *shape, const char *name, rk_value *settings) {
+  lua_settop(lua, 1 + RK_LUA_FUNCTIONS_MAX);
+  rk_lua_functions functions = {.first_index = 2};
+  rk_error error;
+  if (!rk_lua_read(lua, 1, NULL, &functions, name, settings, &error) ||
+      !rk_shape_accepts(shape, rk_vm_hold(script->vm, *settings), rk_game_vocabulary(script->game),
+                        name, &error))
+    luaL_error(lua, "game.%s: %s", function, error.message);
+  return keep_rule(lua, script, functions.first_index);
+}
+
+static int register_migration(lua_State *lua) {
+  rk_script *script = check_loading(lua, "migrate");
+  rk_value settings = rk_nil();
+  rule *kept =
+      keep_rule_of_table(lua, script, "migrate", &rk_migration_shape, "migration", &settings);
+  kept->worldless = true;
+  rk_error error;
+  if (rk_migration_add(script->rules, script->game, settings, (rk_callback){run_rule, kept},
+                       &error))
+    return 0;
+  return luaL_error(lua, "game.migrate: %s", error.message);
+}
+
 static int register_any_system(lua_State *lua, const char *function, bool predicted) {
   rk_script *script = check_loading(lua, function);
   if (predicted && script->loading != predicted_path)
     return luaL_error(lua, "game.predictedSystem belongs in predicted.lua, which pages run too");
-  lua_settop(lua, 1 + RK_LUA_FUNCTIONS_MAX);
-  rk_lua_functions functions = {.first_index = 2};
   rk_value settings = rk_nil();
   rk_error error;
-  if (!rk_lua_read(lua, 1, NULL, &functions, "system", &settings, &error) ||
-      !rk_shape_accepts(&system_shape, rk_vm_hold(script->vm, settings),
-                        rk_game_vocabulary(script->game), "system", &error))
-    return luaL_error(lua, "game.%s: %s", function, error.message);
-
-  rule *kept = keep_rule(lua, script, functions.first_index);
+  rule *kept = keep_rule_of_table(lua, script, function, &system_shape, "system", &settings);
   kept->system = rk_retain(rk_map_get(settings, "name"));
   rk_system_def def = {
       .name = kept->system.text,
@@ -157,13 +178,16 @@ static int unknown_game_function(lua_State *lua) {
 }
 
 static void open_game(lua_State *lua, rk_script *script) {
-  static const luaL_Reg systems[] = {
-      {"system", register_system}, {"predictedSystem", register_predicted_system}, {0}};
+  static const luaL_Reg by_table[] = {{"migrate", register_migration},
+                                      {"system", register_system},
+                                      {"predictedSystem", register_predicted_system},
+                                      {0}};
   lua_newtable(lua);
   lua_pushlightuserdata(lua, script);
-  luaL_setfuncs(lua, systems, 1);
+  luaL_setfuncs(lua, by_table, 1);
   const rk_rule_point *point = NULL;
   for (size_t i = 0; (point = rk_game_rule_point(script->game, i)); i++) {
+    if (point->custom) continue;
     lua_pushlightuserdata(lua, script);
     lua_pushlightuserdata(lua, (void *)point);
     lua_pushcclosure(lua, register_at_point, 2);

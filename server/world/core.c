@@ -3,6 +3,7 @@
 #include "schema/limits.h"
 #include "schema/text.h"
 #include "world/internal.h"
+#include "world/state.h"
 
 #include <string.h>
 
@@ -112,6 +113,13 @@ static bool read_time(rk_call *call) {
   return true;
 }
 
+static bool read_now(rk_call *call) {
+  if (call->world->def.predicting)
+    return rk_fail(call->error, "a page does not know the room's date. Use world.time here.");
+  call->results[0] = rk_number(rk_world_now(call->world));
+  return true;
+}
+
 static bool read_delta_seconds(rk_call *call) {
   call->results[0] = rk_number(rk_world_delta_seconds(call->world));
   return true;
@@ -136,7 +144,9 @@ static bool find(rk_call *call) {
 static bool set(rk_call *call) {
   const rk_trait *trait =
       rk_game_require_trait(call->world->def.game, call->args[1].text, call->error);
-  if (!trait) return false;
+  if (!trait)
+    return rk_is_plain_data(call->world, call->entities[0], call->args[1]) &&
+           rk_plain_set(call->world, call->entities[0], call->args[1], call->args[2], call->error);
   if (call->world->def.predicting && !(trait->predicted && call->entities[0]->personal))
     return true;
   return rk_set(call->world, call->entities[0], trait, call->args[2], call->error);
@@ -146,7 +156,11 @@ static bool remove_trait(rk_call *call) {
   rk_world *world = call->world;
   rk_entity *entity = call->entities[0];
   const rk_trait *trait = rk_game_require_trait(world->def.game, call->args[1].text, call->error);
-  if (!trait) return false;
+  if (!trait) {
+    if (!rk_is_plain_data(world, entity, call->args[1])) return false;
+    rk_plain_remove(world, entity, call->args[1]);
+    return true;
+  }
   if (trait->verbs || trait->permanent)
     return rk_fail(call->error, "\"%s\" cannot be removed.", call->args[1].text);
   const rk_component *component = rk_get(entity, trait);
@@ -196,6 +210,8 @@ static const rk_verb verbs[] = {
     {"tick", read_tick, "The ticks that the room has run, across restarts.",
      PROPERTY(RK_SHAPE_NUMBER)},
     {"time", read_time, "The same, in seconds.", PROPERTY(RK_SHAPE_NUMBER)},
+    {"now", read_now, "Seconds since 1970, in UTC. Not for predicted code.",
+     PROPERTY(RK_SHAPE_NUMBER)},
     {"deltaSeconds", read_delta_seconds, "The length of a tick.", PROPERTY(RK_SHAPE_NUMBER)},
     {"secondsAway", read_seconds_away, "How long the room was closed before this opening.",
      PROPERTY(RK_SHAPE_NUMBER)},
@@ -232,7 +248,9 @@ const rk_mechanic rk_core_mechanic = {
                    {"traits", RK_SHAPE_TABLE, "The game's own traits, by name.",
                     .item = RK_ITEM(.type = RK_SHAPE_RECORD, .members = trait_members)}),
     .traits = (const rk_trait *const[]){&rk_plain_data_trait, &rk_aside_trait, &rk_shelf_trait,
-                                        &rk_removed_trait, NULL},
+                                        &rk_removed_trait, &rk_changed_data_trait,
+                                        &rk_renames_trait, NULL},
+    .listeners = (const rk_listener[]){{&rk_entity_restored, rk_plain_restore}, {0}},
     .verbs = verbs,
     .topics = (const rk_topic[]){{"room.opened", "The room is about to run its first tick.",
                                   RK_MEMBERS({"restored", RK_SHAPE_BOOL, .required = true})},

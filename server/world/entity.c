@@ -21,7 +21,11 @@ rk_entity *rk_entity_find(rk_world *world, rk_id id) {
 
 rk_entity *rk_entity_of_handle(rk_world *world, rk_handle handle) {
   rk_entity *entity = rk_entity_recall(world, handle.id);
-  return entity && entity->generation == handle.generation ? entity : NULL;
+  if (!entity) return NULL;
+  /* A handle that was read while a player was away is her character once she is back. */
+  return entity->generation == handle.generation || (entity->personal && !handle.generation)
+             ? entity
+             : NULL;
 }
 
 /* "e12" is 12, and any other text 0. */
@@ -68,6 +72,13 @@ static void burden(rk_world *world, const rk_entity *entity, uint64_t bytes) {
 static void lighten(rk_world *world, const rk_entity *entity, uint64_t bytes) {
   if (entity->alive) world->bytes -= bytes;
   rk_budget_charge(&world->budget, bytes / WEIGHED_BYTES_PER_WORK);
+}
+
+rk_id rk_next_id(const rk_world *world) { return world->next_id; }
+
+rk_id rk_reserve_id(rk_world *world) {
+  world->revision++;
+  return world->next_id++;
 }
 
 rk_entity *rk_entity_create(rk_world *world, rk_id id, rk_value kind, rk_value tags) {
@@ -123,6 +134,7 @@ rk_component *rk_attach(rk_world *world, rk_entity *entity, const rk_trait *trai
   rk_link_component(world, component);
   burden(world, entity, rk_component_weight(component));
   rk_journal_add(world, (rk_undo){RK_UNDO_ATTACH, .component = component});
+  if (trait->lasting) world->revision++;
   note_saved_change(world, component);
   if (trait->saved) rk_revive_aside(world, component);
   if (world->authoring) rk_forget_removed(world, component);
@@ -137,6 +149,13 @@ void rk_detach(rk_world *world, rk_entity *entity, const rk_trait *trait) {
   rk_journal_add(world, (rk_undo){RK_UNDO_DETACH, .at = (uint32_t)world->dead_components.count - 1,
                                   .component = component});
   note_saved_change(world, component);
+}
+
+void rk_claim(rk_world *world, rk_component *component) {
+  if (!component->authored || component->claimed) return;
+  component->claimed = true;
+  rk_journal_add(world, (rk_undo){RK_UNDO_CLAIM, .component = component});
+  world->revision++;
 }
 
 static bool is_weighed(const rk_component *component, size_t field) {

@@ -36,6 +36,7 @@ struct rk_entity {
   rk_value kind, tags;
   bool alive;    /* A gone entity keeps its traits until the tick's events have been delivered. */
   bool personal; /* A player's: it is saved in her record, and scripts cannot destroy it. */
+  bool stand_in; /* For a player who is gone, and whose record is not here: verbs only read it. */
   bool going, touched;
   /* A bit for each of the first `traits` that is streamed and was written since
    * rk_world_take_changes. It is RK_ALL_CHANGED once one came or went, or a later one was written.
@@ -67,6 +68,10 @@ rk_entity *rk_entity_require(rk_world *world, rk_value name, rk_error *error);
 /* `id` is 0 for a new one, or that of an entity being restored. */
 rk_entity *rk_entity_create(rk_world *world, rk_id id, rk_value kind, rk_value tags);
 
+/* The id that the next new entity gets. rk_reserve_id takes it, for one that may come later. */
+rk_id rk_next_id(const rk_world *world);
+rk_id rk_reserve_id(rk_world *world);
+
 /* Why an entity goes, as the value of the signal rk_entity_going. */
 typedef enum rk_going { RK_DESTROYED, RK_DESPAWNED, RK_UNLOADED } rk_going;
 
@@ -86,6 +91,9 @@ static inline rk_component *rk_get(const rk_entity *entity, const rk_trait *trai
 /* The entity's component, added with the trait's defaults if it had none. */
 rk_component *rk_attach(rk_world *world, rk_entity *entity, const rk_trait *trait);
 void rk_detach(rk_world *world, rk_entity *entity, const rk_trait *trait);
+
+/* Sets the component's `claimed`. */
+void rk_claim(rk_world *world, rk_component *component);
 
 /* Takes the value, unchecked. Writing what a written field already holds changes nothing. */
 void rk_write(rk_world *world, rk_component *component, size_t field, rk_value taken_value);

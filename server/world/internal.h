@@ -60,6 +60,7 @@ typedef enum rk_undo_kind {
   RK_UNDO_SPLICE,
   RK_UNDO_KEY,
   RK_UNDO_ATTACH,
+  RK_UNDO_CLAIM,
   RK_UNDO_DETACH,
   RK_UNDO_CREATE,
   RK_UNDO_DESTROY,
@@ -121,6 +122,7 @@ struct rk_world {
   rk_world_def def;
   uint64_t tick, next_id, random, revision, generation;
   double seconds_away;
+  uint64_t dated_tick; /* The tick whose date is `def.now`. */
   rk_entity self;
   rk_id_map by_id;     /* The living, and those that went in this tick. */
   rk_entities *listed; /* The living in id order: for each trait, and last of all, everyone. */
@@ -140,7 +142,7 @@ struct rk_world {
 
   const char *verb_name, *rule_role, *rule_name; /* What is running, for messages. */
   rk_value refusal; /* The words of `world:refuse`, while its command ends. */
-  rk_id_map forgiven;
+  rk_id_map forgiven, warned;
 };
 
 static inline void rk_budget_charge(rk_budget *budget, uint64_t work) {
@@ -203,5 +205,18 @@ void rk_note_removed(rk_world *world, const rk_component *component);
 
 /* For a trait that a scene has given back, so that a restore does not take it off again. */
 void rk_forget_removed(rk_world *world, const rk_component *component);
+
+/* plain.c */
+extern const rk_trait rk_changed_data_trait;
+/* Whether the name is plain data on this entity, on another, or in the game's entries. */
+bool rk_is_plain_data(rk_world *world, const rk_entity *entity, rk_value name);
+/* Gives the entity the plain data of its entry, under what play has changed. */
+void rk_plain_author(rk_world *world, rk_entity *entity, rk_value values);
+bool rk_plain_set(rk_world *world, rk_entity *entity, rk_value name, rk_value value,
+                  rk_error *error);
+void rk_plain_remove(rk_world *world, rk_entity *entity, rk_value name);
+bool rk_plain_restore(rk_world *world, rk_entity *entity, rk_value value, rk_error *error);
+
+extern const rk_trait rk_renames_trait;
 
 void rk_drop_events(rk_world *world, size_t kept);

@@ -161,6 +161,7 @@ static void undo_one(rk_world *world, const rk_undo *undo) {
     case RK_UNDO_KEY:
     case RK_UNDO_SPLICE: undo_field(world, undo); break;
     case RK_UNDO_ATTACH: rk_unlink_component(world, undo->component); break;
+    case RK_UNDO_CLAIM: undo->component->claimed = false; break;
     case RK_UNDO_DETACH:
       world->dead_components.items[undo->at] = NULL;
       rk_link_component(world, undo->component);

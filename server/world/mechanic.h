@@ -56,6 +56,7 @@ typedef struct rk_rule_point {
   bool single;             /* One function to a key. */
   const rk_shape *params;  /* The function's, after `world`. For declarations only. */
   const rk_shape *results; /* The same. */
+  bool custom;             /* Its function of `game` has another form, and is declared by hand. */
 } rk_rule_point;
 
 typedef struct rk_mechanic {

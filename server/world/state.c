@@ -1,11 +1,16 @@
 #include "world/state.h"
 
 #include "schema/limits.h"
+#include "schema/text.h"
 #include "world/agenda.h"
 #include "world/internal.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { WARNINGS_MAX = 1024 };
 
 const rk_signal rk_entity_restored = {"entity restored"};
 const rk_signal rk_shelf_lapses = {"shelf lapses"};
@@ -16,7 +21,7 @@ const rk_signal rk_world_restored = {"world restored"};
 static const rk_shape names_shape = {.type = RK_SHAPE_LIST, .item = &rk_name_shape};
 
 /* Fields are checked as they are restored, each by its own shape. */
-static const rk_shape saved_traits_shape = {
+const rk_shape rk_saved_traits_shape = {
     .type = RK_SHAPE_TABLE,
     .item = RK_ITEM(.type = RK_SHAPE_TABLE, .item = RK_ITEM(.type = RK_SHAPE_ANY, .open = true))};
 
@@ -24,7 +29,7 @@ const rk_shape rk_saved_entity_shape = {
     .type = RK_SHAPE_RECORD,
     .members = RK_MEMBERS({"id", RK_LIKE(rk_tick_shape)}, {"kind", RK_LIKE(rk_name_shape)},
                           {"tags", RK_LIKE(rk_tags_shape)},
-                          {"traits", RK_LIKE(saved_traits_shape), .required = true},
+                          {"traits", RK_LIKE(rk_saved_traits_shape), .required = true},
                           {"added", RK_LIKE(names_shape)})};
 
 enum { ASIDE_TRAITS, ASIDE_ADDED };
@@ -59,10 +64,17 @@ static bool goes_into(rk_save_part part, const rk_entity *entity, const rk_trait
   return part == RK_SAVE_HAND_OVER && (trait->saved || trait->handed_over);
 }
 
+/* Whether that part of a save says that play gave the entity the trait. */
+static bool is_listed(rk_save_part part, const rk_entity *entity, const rk_trait *trait) {
+  return goes_into(part, entity, trait, 0) ||
+         (trait->lasting && (!entity->personal || part == RK_SAVE_PLAYER));
+}
+
 static void save_component(const rk_component *component, rk_save_part part, rk_value *traits,
                            rk_value *added) {
   const rk_trait *trait = component->trait;
-  bool is_added = !component->authored && goes_into(part, component->entity, trait, 0);
+  bool is_added =
+      (!component->authored || component->claimed) && is_listed(part, component->entity, trait);
   rk_value fields = rk_retain(rk_map_get(*traits, trait->name));
   for (size_t i = 0; i < trait->field_count; i++)
     if ((component->written >> i & 1) &&
@@ -98,6 +110,20 @@ rk_value rk_entity_save(const rk_entity *entity, rk_save_part part) {
   return saved;
 }
 
+void rk_warn_once(rk_world *world, const char *format, ...) {
+  char message[sizeof(rk_error)];
+  va_list args;
+  va_start(args, format);
+  if (vsnprintf(message, sizeof message, format, args) < 0) message[0] = '\0';
+  va_end(args);
+  uint64_t key =
+      rk_hash(0, (rk_value){.type = RK_TEXT, .size = (uint32_t)strlen(message), .text = message});
+  if (rk_id_map_get(&world->warned, key) || world->warned.count == WARNINGS_MAX) return;
+  rk_id_map_put(&world->warned, key, world);
+  message[rk_utf8_trim(message, strlen(message))] = '\0';
+  rk_log(world, RK_LOG_WARNING, "%s", message);
+}
+
 static void keep_aside(rk_world *world, rk_entity *entity, rk_value name, rk_value fields,
                        bool added) {
   rk_component *aside = rk_attach(world, entity, &rk_aside_trait);
@@ -128,6 +154,31 @@ rk_value rk_aside_take(rk_world *world, rk_entity *entity, const rk_trait *trait
   return fields;
 }
 
+void rk_aside_put(rk_world *world, rk_component *component) {
+  const rk_trait *trait = component->trait;
+  rk_value fields = rk_map(), name = rk_text(trait->name);
+  for (size_t i = 0; trait->saved && i < trait->field_count; i++)
+    if ((component->written >> i & 1) && !(trait->fields[i].flags & RK_FIELD_UNSAVED))
+      rk_map_put(&fields, rk_text(trait->fields[i].name), rk_retain(component->fields[i]));
+  bool authoring = rk_set_authoring(world, false);
+  if (fields.size) keep_aside(world, component->entity, name, fields, false);
+  rk_detach(world, component->entity, trait);
+  rk_set_authoring(world, authoring);
+  rk_release(fields);
+  rk_release(name);
+}
+
+static void warn_of_misfit(rk_world *world, const rk_trait *trait, const rk_shape *field,
+                           rk_value key, rk_value value) {
+  if (field)
+    rk_warn_once(
+        world, "the saved \"%s\" of \"%s\" is %s that no longer fits the field, and is kept aside.",
+        key.text, trait->name, rk_type_words(value));
+  else
+    rk_warn_once(world, "the trait \"%s\" has no field \"%s\", so its saved value is kept aside.",
+                 trait->name, key.text);
+}
+
 static bool fits(const rk_world *world, const rk_shape *field, rk_value value) {
   if (rk_is_nil(value)) return rk_is_nil(field->fallback);
   if (rk_shape_body(field)->type == RK_SHAPE_ENTITY) return value.type == RK_ENTITY;
@@ -151,6 +202,8 @@ static const char *restore_fields(rk_world *world, rk_component *component, rk_v
     }
     if (field && (trait->hidden || (field->flags & (RK_FIELD_HIDDEN | RK_FIELD_GUARDED))))
       damaged = field->name;
+    else
+      warn_of_misfit(world, trait, field, key, value);
     rk_map_put(&misfits, rk_retain(key), rk_retain(value));
   }
   if (misfits.size) {
@@ -202,7 +255,7 @@ static void remove_again(rk_world *world, rk_entity *entity, rk_value names) {
 static bool has_part(rk_save_part part, const rk_entity *entity, const rk_trait *trait) {
   for (size_t i = 0; i < trait->field_count; i++)
     if (goes_into(part, entity, trait, trait->fields[i].flags)) return true;
-  return goes_into(part, entity, trait, 0);
+  return is_listed(part, entity, trait);
 }
 
 /* So that, for one, no good comes into a room with a player's record. */
@@ -227,16 +280,47 @@ bool rk_entity_restore(rk_world *world, rk_entity *entity, rk_value saved, rk_sa
     if (trait && !has_part(part, entity, trait)) continue;
     if (!trait || !(added || trait->hidden || rk_get(entity, trait))) {
       fields = fields_of_part(part, entity, trait, fields);
+      /* A character's may be that of another scene, which is ordinary. */
+      if (!trait)
+        rk_warn_once(world, "the game has no trait \"%s\", so what was saved of it is kept aside.",
+                     name.text);
+      else if (!entity->personal)
+        rk_warn_once(
+            world,
+            "a \"%s\" no longer has the trait \"%s\", so what was saved of it is kept aside.",
+            entity->kind.text, name.text);
       keep_aside(world, entity, name, fields, added);
       rk_release(fields);
       continue;
     }
-    const char *damaged = restore_fields(world, rk_attach(world, entity, trait), fields, part);
+    rk_component *component = rk_attach(world, entity, trait);
+    if (added) rk_claim(world, component);
+    const char *damaged = restore_fields(world, component, fields, part);
     if (damaged)
       return rk_fail(error, "the saved \"%s\" of \"%s\" on e%" PRIu64 " is damaged.", damaged,
                      name.text, entity->id);
   }
   return true;
+}
+
+static void strike_in_value(rk_value value, rk_id_map *wanted) {
+  if (value.type == RK_ENTITY && rk_id_map_get(wanted, value.entity))
+    rk_id_map_put(wanted, value.entity, NULL);
+  for (size_t i = 0; i < rk_list_count(value); i++) strike_in_value(rk_list_at(value, i), wanted);
+  for (size_t i = 0; i < rk_map_count(value); i++) strike_in_value(rk_map_at(value, i), wanted);
+}
+
+static void strike_in_entity(const rk_entity *entity, rk_id_map *wanted) {
+  for (size_t i = 0; wanted->count && i < entity->traits.count; i++) {
+    const rk_component *component = entity->traits.items[i].component;
+    for (size_t j = 0; j < component->trait->field_count; j++)
+      strike_in_value(component->fields[j], wanted);
+  }
+}
+
+void rk_strike_named(rk_world *world, rk_id_map *wanted) {
+  strike_in_entity(&world->self, wanted);
+  RK_EACH (entity, world, NULL) strike_in_entity(entity, wanted);
 }
 
 rk_value rk_shelf(rk_world *world) {
@@ -257,15 +341,17 @@ void rk_shelf_put(rk_world *world, rk_value key, rk_value taken_saved) {
 
 const rk_shape rk_saved_clock_shape = {
     .type = RK_SHAPE_RECORD,
-    .members = RK_MEMBERS(
-        {"tick", COUNTER}, {"tickRate", COUNTER, .min = 1}, {"nextId", COUNTER, .min = 1},
-        {"random", RK_SHAPE_LIST, .required = true, .min = 2, .max = 2,
-         .item = RK_ITEM(.type = RK_SHAPE_NUMBER, .whole = true, .max = UINT32_MAX)})};
+    .members =
+        RK_MEMBERS({"tick", COUNTER}, {"tickRate", COUNTER, .min = 1},
+                   {"nextId", COUNTER, .min = 1}, {"lineage", RK_LIKE(rk_tick_shape)},
+                   {"random", RK_SHAPE_LIST, .required = true, .min = 2, .max = 2,
+                    .item = RK_ITEM(.type = RK_SHAPE_NUMBER, .whole = true, .max = UINT32_MAX)})};
 
 rk_value rk_clock_save(const rk_world *world) {
   rk_value saved = rk_map(), halves = rk_list();
   rk_list_push(&halves, rk_number((double)(world->random >> 32)));
   rk_list_push(&halves, rk_number((double)(world->random & UINT32_MAX)));
+  rk_map_set(&saved, "lineage", rk_number((double)world->def.lineage));
   rk_map_set(&saved, "nextId", rk_number((double)world->next_id));
   rk_map_set(&saved, "random", halves);
   rk_map_set(&saved, "tick", rk_number((double)world->tick));
@@ -277,6 +363,9 @@ double rk_clock_restore(rk_world *world, rk_value saved) {
   rk_value halves = rk_map_get(saved, "random");
   double ratio = world->def.game->room.tick_rate / rk_map_get(saved, "tickRate").number;
   world->tick = (uint64_t)floor(rk_map_get(saved, "tick").number * ratio + 0.5);
+  world->dated_tick = world->tick;
+  world->def.lineage =
+      (uint64_t)rk_number_or(rk_map_get(saved, "lineage"), (double)world->def.lineage);
   world->next_id = (uint64_t)rk_map_get(saved, "nextId").number;
   world->random =
       (uint64_t)rk_list_at(halves, 0).number << 32 | (uint64_t)rk_list_at(halves, 1).number;

@@ -8,9 +8,10 @@
  * trait that its entry gave once and gives no more. */
 #pragma once
 
+#include "schema/id_map.h"
 #include "world/world.h"
 
-extern const rk_shape rk_saved_entity_shape;
+extern const rk_shape rk_saved_entity_shape, rk_saved_traits_shape;
 
 typedef enum rk_save_part {
   RK_SAVE_ROOM,      /* For the room's record. Of a character, the RK_FIELD_OF_ROOM fields alone. */
@@ -32,6 +33,15 @@ rk_value rk_saved_field(rk_value saved, const char *trait, const char *field);
 /* Takes a trait's fields out of what is kept aside, for a mechanic with a better place for them. */
 rk_value rk_aside_take(rk_world *world, rk_entity *entity, const rk_trait *trait);
 
+/* Takes a trait off, and keeps what play wrote to it for when the entity is given it again. */
+void rk_aside_put(rk_world *world, rk_component *component);
+
+/* Logs a warning, unless this opening of the world has logged the same words. */
+void rk_warn_once(rk_world *world, const char *format, ...) RK_PRINTF(2, 3);
+
+/* Removes from `wanted` each id whose handle stands in a field of the world or of an entity. */
+void rk_strike_named(rk_world *world, rk_id_map *wanted);
+
 /* The shelf holds saved entities that are out of the world for now, by key: those of a scene that
  * is not loaded, of an entry that the game has lost, or of a player whom a hand-over awaits. */
 rk_value rk_shelf(rk_world *world);
@@ -40,7 +50,7 @@ rk_value rk_saved_shelf(rk_value saved_world);
 /* Takes the saved entity. Nil clears the key. */
 void rk_shelf_put(rk_world *world, rk_value key, rk_value taken_saved);
 
-/* The counters, as `{tick, tickRate, nextId, random}`. */
+/* The counters, as `{tick, tickRate, nextId, random, lineage}`. */
 extern const rk_shape rk_saved_clock_shape;
 rk_value rk_clock_save(const rk_world *world);
 
@@ -49,7 +59,8 @@ double rk_clock_restore(rk_world *world, rk_value saved);
 void rk_world_set_seconds_away(rk_world *world, double seconds);
 
 /* Signals. */
-extern const rk_signal rk_entity_restored; /* To bring derived fields into line. */
+/* To bring derived fields into line. The value is true where a hand-over kept the entity. */
+extern const rk_signal rk_entity_restored;
 extern const rk_signal rk_shelf_lapses;   /* The entity under the value's key is not coming back. */
 extern const rk_signal rk_ticks_rescaled; /* The value is rk_clock_restore's answer. */
 

@@ -4,12 +4,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const rk_shape plain_data_fields[] = {{"values", RK_SHAPE_TABLE, .fallback = RK_MAP_INIT},
-                                             {0}};
-
-const rk_trait rk_plain_data_trait = {"$data", RK_FIELDS(plain_data_fields), .hidden = true,
-                                      .bare = true};
-
 const rk_shape rk_components_shape = {
     .type = RK_SHAPE_RECORD, .title = "Components", .group = "components", .open = true};
 
@@ -88,7 +82,8 @@ static bool author(rk_world *world, rk_entity *entity, rk_value components, appl
     if (!component_trait(game, rk_map_key_at(components, i)))
       rk_map_put(&plain, rk_retain(rk_map_key_at(components, i)),
                  rk_retain(rk_map_at(components, i)));
-  if (plain.size) rk_write(world, rk_attach(world, entity, &rk_plain_data_trait), 0, plain);
+  if (plain.size) rk_plain_author(world, entity, plain);
+  rk_release(plain);
   rk_set_authoring(world, earlier);
   return applied;
 }
@@ -124,16 +119,10 @@ void rk_note_plain_data(rk_game *game, rk_value components, const rk_path *path,
     rk_error unknown;
     rk_names_fail(&game->vocabulary, "trait", name.text, &unknown);
     rk_problem_add(problems, RK_WARNING, RK_AT_KEY(path, name.text),
-                   "%s The component is kept as plain data, which scripts cannot change, and "
+                   "%s The component is kept as plain data, which has no types, and "
                    "which pages see. To make it a trait, declare it in \"traits\".",
                    unknown.message);
   }
-}
-
-static bool find_plain_data(const rk_entity *entity, rk_value name, rk_value *plain) {
-  const rk_component *data = rk_get(entity, &rk_plain_data_trait);
-  if (data) *plain = rk_map_find(data->fields[0], name);
-  return data && rk_map_has(data->fields[0], name);
 }
 
 bool rk_entity_lookup(rk_world *world, const rk_entity *entity, const char *name,
@@ -143,17 +132,14 @@ bool rk_entity_lookup(rk_world *world, const rk_entity *entity, const char *name
   *component = NULL;
   *plain = rk_nil();
   if (!trait || trait->hidden) {
-    rk_value key = {.type = RK_TEXT, .size = (uint32_t)strlen(name), .text = name}, unused;
-    if (find_plain_data(entity, key, plain)) return true;
-    trait = rk_game_require_trait(game, name, error);
-    if (!trait) {
-      /* A page is told of no entry, so it cannot tell plain data from a slip. */
-      if (world->def.predicting || rk_names_have(&game->vocabulary, "plain component", key))
-        return true;
-      RK_EACH (other, world, &rk_plain_data_trait)
-        if (find_plain_data(other, key, &unused)) return true;
-      return false;
+    rk_value key = {.type = RK_TEXT, .size = (uint32_t)strlen(name), .text = name};
+    const rk_component *data = rk_get(entity, &rk_plain_data_trait);
+    if (data && rk_map_has(data->fields[0], key)) {
+      *plain = rk_map_find(data->fields[0], key);
+      return true;
     }
+    trait = rk_game_require_trait(game, name, error);
+    if (!trait) return rk_is_plain_data(world, entity, key);
   }
   *component = rk_get(entity, trait);
   return true;

@@ -21,6 +21,7 @@ typedef struct rk_trait {
   bool saved;       /* Its written fields go into the room's record, or a character's player's. */
   bool of_room;     /* A character's is no part of her player's record, and is only handed over. */
   bool handed_over; /* Though it is not saved, it outlives a deploy. */
+  bool lasting;     /* Though it is not saved, a save says that play gave it. */
   bool permanent;   /* Scripts cannot remove it. */
   bool predicted;   /* On a player's own character, her page guesses it. */
   bool hidden;      /* The engine's own. Scripts and entries cannot name it. */
@@ -41,6 +42,11 @@ typedef struct rk_trait {
   /* Where set, it gives what is saved for a field in place of the field's own value. */
   rk_value (*save)(const struct rk_component *component, size_t field);
 
+  /* For a wait that a character counts in ticks, and that goes on while her player is away.
+   * `to_dates` returns what her record keeps, or nil. `from_dates` may meet any value. */
+  rk_value (*to_dates)(rk_world *world, const struct rk_component *component);
+  void (*from_dates)(rk_world *world, rk_entity *character, rk_value dates);
+
   /* Hears of every change to the trait on an entity, undoing included, so that a mechanic can
    * mark its caches stale. It must not read or write the world's state. */
   void (*watch)(rk_world *world, rk_entity *entity);
@@ -56,6 +62,7 @@ typedef struct rk_component {
   rk_entity *entity;
   uint32_t trait_index; /* Its place in rk_game_trait's order. */
   bool authored;        /* Its entry gave it, so a restore gives it again. */
+  bool claimed;         /* Play gave it too, so it stays when its entry gives it no more. */
   uint8_t place;        /* Its bit in the entity's `changed`. */
   uint64_t written;     /* A bit for each field that play has written. Only those are saved. */
   uint64_t changed;     /* A bit for each field written since rk_world_take_changes. */

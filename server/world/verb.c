@@ -39,6 +39,9 @@ static bool run_verb(const rk_verb *verb, rk_call *call) {
   if (!(verb->flags & RK_VERB_READS) && (world->restrictions & RK_READ_ONLY))
     return rk_fail(call->error, "this hook is read-only, and cannot write to the world.");
   if (!check_depth(world, call->error) || !check_arguments(verb, call)) return false;
+  if (call->entities[0] && call->entities[0]->stand_in && !(verb->flags & RK_VERB_READS))
+    return rk_fail(call->error, "this player was lost in a crash or a deploy, and the room does "
+                                "not hold her record. Her character can only be read.");
   rk_mark mark = rk_begin(world);
   bool ran =
       verb->run(call) && (world->bytes <= mark.bytes || rk_world_has_space(world, call->error));

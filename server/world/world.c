@@ -1,3 +1,4 @@
+#include "schema/limits.h"
 #include "schema/text.h"
 #include "world/internal.h"
 
@@ -39,6 +40,7 @@ void rk_world_destroy(rk_world *world) {
   }
   rk_id_map_free(&world->by_id);
   rk_id_map_free(&world->forgiven);
+  rk_id_map_free(&world->warned);
   rk_budget_forget_rules(&world->budget);
   free(world->caches);
   free(world->listed);
@@ -54,6 +56,9 @@ const rk_game *rk_world_game(const rk_world *world) { return world->def.game; }
 const rk_rules *rk_world_rules(const rk_world *world) { return world->def.rules; }
 bool rk_world_deployed(const rk_world *world) { return world->def.deployed; }
 bool rk_world_predicting(const rk_world *world) { return world->def.predicting; }
+bool rk_world_forgets_players(const rk_world *world) { return world->def.forgets_players; }
+uint64_t rk_world_lineage(const rk_world *world) { return world->def.lineage; }
+bool rk_world_has_events(const rk_world *world) { return world->events.count > 0; }
 uint64_t rk_world_tick(const rk_world *world) { return world->tick; }
 uint64_t rk_world_revision(const rk_world *world) { return world->revision; }
 void rk_world_revise(rk_world *world) { world->revision++; }
@@ -166,22 +171,28 @@ bool rk_forgive(rk_world *world, const rk_error *error) {
 
 static uint64_t hash_word(uint64_t hash, uint64_t word) { return rk_hash(hash, rk_ref(word)); }
 
-static uint64_t hash_entity(uint64_t hash, const rk_entity *entity) {
+static uint64_t hash_entity(uint64_t hash, const rk_entity *entity, const rk_trait_layout *layout) {
   hash = rk_hash(rk_hash(hash_word(hash, entity->id), entity->kind), entity->tags);
   for (size_t i = 0; i < entity->traits.count; i++) {
     const rk_component *component = entity->traits.items[i].component;
-    hash = hash_word(hash_word(hash, component->trait_index), component->written);
-    for (size_t j = 0; j < component->trait->field_count; j++)
-      hash = rk_hash(hash, component->fields[j]);
+    rk_trait_layout own = {true, component->trait_index, component->trait->field_count};
+    if (layout) own = layout[component->trait_index];
+    if (!own.known) continue;
+    uint64_t written = component->written;
+    if (own.field_count < RK_TRAIT_FIELDS_MAX) written &= ((uint64_t)1 << own.field_count) - 1;
+    hash = hash_word(hash_word(hash, own.index), written);
+    for (size_t j = 0; j < own.field_count; j++) hash = rk_hash(hash, component->fields[j]);
   }
   return hash;
 }
 
-uint64_t rk_world_hash(const rk_world *world) {
+uint64_t rk_world_hash(const rk_world *world) { return rk_world_hash_as(world, NULL); }
+
+uint64_t rk_world_hash_as(const rk_world *world, const rk_trait_layout *layout) {
   uint64_t hash = hash_word(hash_word(world->tick, world->next_id), world->random);
-  hash = hash_entity(hash, &world->self);
+  hash = hash_entity(hash, &world->self, layout);
   const rk_entities *living = &world->listed[world->def.game->traits.count];
-  for (size_t i = 0; i < living->count; i++) hash = hash_entity(hash, living->items[i]);
+  for (size_t i = 0; i < living->count; i++) hash = hash_entity(hash, living->items[i], layout);
   for (size_t i = 0; i < world->events.count; i++) {
     const rk_event *event = &world->events.items[i].event;
     hash = rk_hash(rk_hash(hash, event->topic), event->payload);

@@ -30,6 +30,10 @@ typedef struct rk_world_def {
   const rk_game *game;
   const rk_rules *rules; /* Sealed. */
   uint64_t seed;
+  double now;       /* Seconds since 1970, as it opens. */
+  uint64_t lineage; /* See rk_world_lineage. A save's own takes its place. */
+  /* For a recording of format 1, whose room forgot a player as soon as her character went. */
+  bool forgets_players;
   bool deployed;
   bool predicting; /* A page's: only predicted systems and verbs run, and events are dropped. */
   rk_observer observer;
@@ -43,6 +47,12 @@ const rk_game *rk_world_game(const rk_world *world);
 const rk_rules *rk_world_rules(const rk_world *world);
 bool rk_world_deployed(const rk_world *world);
 bool rk_world_predicting(const rk_world *world);
+bool rk_world_forgets_players(const rk_world *world);
+
+/* Tells this world and its saves from every other, even from one that had the same room's id. An
+ * entity's id means something only together with it. At most RK_WHOLE_MAX. */
+uint64_t rk_world_lineage(const rk_world *world);
+
 void *rk_world_cache(const rk_world *world, const rk_mechanic *mechanic);
 
 /* Between ticks. The rules must be of the same game. */
@@ -52,6 +62,14 @@ void rk_world_set_rules(rk_world *world, const rk_rules *rules);
 uint64_t rk_world_tick(const rk_world *world);
 double rk_world_delta_seconds(const rk_world *world);
 uint64_t rk_world_ticks(const rk_world *world, double seconds);
+
+/* Dates are seconds since 1970. The world's follows its ticks, from where it was last set. */
+double rk_world_now(const rk_world *world);
+void rk_world_set_now(rk_world *world, double now);
+double rk_world_date_of_tick(const rk_world *world, double tick);
+
+/* The tick at which that date comes: from this one, to `seconds_max` ahead. */
+uint64_t rk_world_tick_of_date(const rk_world *world, double date, double seconds_max);
 
 /* For a page that goes back to the room's tick, to replay from there. */
 void rk_world_set_tick(rk_world *world, uint64_t tick);
@@ -63,6 +81,7 @@ void rk_world_finish_tick(rk_world *world);
 
 /* Delivers the waiting events now, outside any tick or transaction. */
 void rk_world_deliver_events(rk_world *world);
+bool rk_world_has_events(const rk_world *world);
 
 /* Both take the payload. */
 void rk_emit(rk_world *world, rk_value topic, rk_value taken_payload);
@@ -96,6 +115,14 @@ void rk_world_revise(rk_world *world);
 
 /* Of all state: equal in any two worlds, on any host, that were given the same inputs. */
 uint64_t rk_world_hash(const rk_world *world);
+
+/* The hash as a build with another list of traits made it. `layout` has an item for each of the
+ * game's traits. */
+typedef struct rk_trait_layout {
+  bool known; /* Otherwise the trait is left out. */
+  size_t index, field_count;
+} rk_trait_layout;
+uint64_t rk_world_hash_as(const rk_world *world, const rk_trait_layout *layout);
 
 /* Runs every mechanic's audit. */
 bool rk_world_audit(rk_world *world, rk_error *error);

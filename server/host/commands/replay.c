@@ -107,6 +107,7 @@ static rk_value describe_action(const rerun *run, const rk_replay_outcome *outco
     rk_map_set(&details, "name", rk_text(input->name));
   if (action->type != RK_ACTION_JOIN && !rk_is_nil(action->value))
     rk_map_set(&details, "value", rk_retain(action->value));
+  if (action->type == RK_ACTION_DATE) rk_map_set(&details, "now", rk_number(action->x));
   if (action->type == RK_ACTION_MOVE) {
     rk_map_set(&details, "x", rk_number(action->x));
     rk_map_set(&details, "y", rk_number(action->y));
@@ -120,8 +121,8 @@ static rk_value describe_action(const rerun *run, const rk_replay_outcome *outco
 
 static void tell_action(rerun *run, const rk_replay_outcome *outcome) {
   static const char *const names[RK_ACTION_TYPES] = {
-      "join", "drop",  "resume", "leave",    "give-up", "command",    "move",
-      "hold", "press", "let-go", "interact", "cast",    "cancel-cast"};
+      "join",  "drop",   "resume",   "leave", "give-up",     "command", "move",   "hold",
+      "press", "let-go", "interact", "cast",  "cancel-cast", "date",    "deliver"};
   rk_id actor = outcome->action.character;
   if (outcome->action.type == RK_ACTION_JOIN && !outcome->failed) {
     actor = outcome->value.entity;
@@ -261,7 +262,7 @@ static bool replay_from(rerun *run, const rk_opening *opening, rk_error *error) 
                       .observer = {.context = run, .event = hear_event, .log = hear_log}};
   if (!rk_replay_open(&run->replay, opening, def, error))
     return rk_fail(error, "the recording's save does not open: %s", error->message);
-  if (rk_recording_hash(run->replay.world) != opening->world_hash) return differs(run, error);
+  if (rk_replay_hash(&run->replay) != opening->world_hash) return differs(run, error);
   dump_if_due(run);
   if (!play(run, error)) return false;
   if (run->dump_tick != NO_TICK)

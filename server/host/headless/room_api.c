@@ -17,6 +17,7 @@ static const rk_shape option_members[] = {
     {"seed", RK_SHAPE_NUMBER, .min = -RK_WHOLE_MAX, .max = RK_WHOLE_MAX, .whole = true,
      .fallback = RK_NUMBER_INIT(1)},
     {"secondsAway", RK_LIKE(rk_seconds_shape)},
+    {"now", RK_SHAPE_NUMBER, .max = 1e11},
     {0}};
 
 rk_test_room *rk_test_check_room(lua_State *lua) {
@@ -280,7 +281,8 @@ int rk_test_open(lua_State *lua) {
 
   rk_error error;
   uint64_t seed = (uint64_t)(int64_t)rk_member(option_members, options, "seed").number;
-  if (!rk_stage_open(staged, seed, rk_number_or(rk_map_get(options, "secondsAway"), 0), &error))
+  if (!rk_stage_open(staged, seed, rk_number_or(rk_map_get(options, "secondsAway"), 0),
+                     rk_map_get(options, "now"), &error))
     return rk_vm_throw(lua, error.message);
   room->home->world = rk_room_world(staged->room);
 

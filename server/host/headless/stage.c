@@ -1,9 +1,17 @@
 #include "host/headless/stage.h"
 
+#include <math.h>
 #include <stdio.h>
 
 /* No time passes on a stage but ticks, so no lease runs out and every run is the same. */
 enum { NOW_US = 1000000, HOST_ID = 1 };
+
+#define FIRST_DATE 1735689600.0 /* The start of 2025. */
+
+static double read_date(void *context, const rk_room *room) {
+  (void)room;
+  return ((const rk_stage *)context)->now;
+}
 
 static uint64_t store_now_ms(void *context) {
   const rk_stage *stage = context;
@@ -59,6 +67,7 @@ static void hear_closed(void *context, const rk_room *room, const char *problem)
 rk_stage *rk_stage_create(const rk_stage_def *def) {
   rk_stage *stage = rk_alloc(sizeof *stage);
   stage->def = *def;
+  stage->now = FIRST_DATE;
   return stage;
 }
 
@@ -94,8 +103,11 @@ static bool start_keeper(rk_stage *stage, rk_error *error) {
   rk_keeper_def def = rk_keeper_defaults();
   def.host.id = HOST_ID;
   def.by_hand = true;
-  def.hooks = (rk_keeper_hooks){
-      .context = stage, .log = hear_log, .event = hear_event, .closed = hear_closed};
+  def.hooks = (rk_keeper_hooks){.context = stage,
+                                .log = hear_log,
+                                .event = hear_event,
+                                .closed = hear_closed,
+                                .date = read_date};
   stage->keeper = rk_keeper_create(&def, NOW_US);
   return true;
 }
@@ -128,7 +140,8 @@ rk_stage_room *rk_stage_add_room(rk_stage *stage, rk_loaded_game *taken_game, co
   return room;
 }
 
-bool rk_stage_open(rk_stage_room *room, uint64_t seed, double seconds_away, rk_error *error) {
+bool rk_stage_open(rk_stage_room *room, uint64_t seed, double seconds_away, rk_value now,
+                   rk_error *error) {
   rk_stage *stage = room->stage;
   if (!start_keeper(stage, error)) return false;
   room->room = rk_keeper_open(stage->keeper, &room->edition, room->id, seed);
@@ -137,6 +150,7 @@ bool rk_stage_open(rk_stage_room *room, uint64_t seed, double seconds_away, rk_e
                    "the room \"%s\" is open already. Close it or crash it first, or give this one "
                    "another id.",
                    room->id);
+  stage->now = rk_number_or(now, stage->now + seconds_away);
   stage->away_ms = (uint64_t)(seconds_away * 1000 + 0.5);
   settle(stage);
   stage->away_ms = 0;
@@ -165,11 +179,15 @@ void rk_stage_tick(rk_stage_room *room) {
     if (link->room == room && link->link) link->last_tick = tick;
   }
   rk_room_step(room->room);
+  if (room->room)
+    room->stage->now = fmax(room->stage->now, rk_world_now(rk_room_world(room->room)));
   settle(room->stage);
   observe(room);
 }
 
 void rk_stage_checkpoint(rk_stage_room *room) {
+  /* Only a test calls verbs between ticks, so only here can events be waiting. */
+  rk_world_deliver_events(rk_room_world(room->room));
   rk_room_checkpoint(room->room);
   settle(room->stage);
 }

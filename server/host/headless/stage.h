@@ -57,6 +57,7 @@ struct rk_stage {
   rk_store *store; /* Both are made for the first room. */
   rk_keeper *keeper;
   uint64_t away_ms;
+  double now; /* The latest date of any room, or that of the room that is opening. */
   RK_ARRAY(rk_stage_room *) rooms;
   RK_ARRAY(rk_stage_link *) links;
   uint64_t history;
@@ -73,7 +74,10 @@ void rk_stage_destroy(rk_stage *stage);
 /* Takes the game. The room is not open yet, so the caller can set its `context` first. */
 rk_stage_room *rk_stage_add_room(rk_stage *stage, rk_loaded_game *taken_game, const char *id,
                                  bool deployed);
-bool rk_stage_open(rk_stage_room *room, uint64_t seed, double seconds_away, rk_error *error);
+
+/* With nil for `now`, the room's date is `seconds_away` after the latest on the stage. */
+bool rk_stage_open(rk_stage_room *room, uint64_t seed, double seconds_away, rk_value now,
+                   rk_error *error);
 
 /* These need a room that is open. */
 void rk_stage_tick(rk_stage_room *room);

@@ -182,7 +182,8 @@ void rk_types_write_lua(const rk_game *game, rk_buffer *out) {
   write_world(&to);
   SAY(&to, "---@class Game\ngame = {}\n\n");
   const rk_rule_point *point = NULL;
-  for (size_t i = 0; (point = rk_game_rule_point(game, i)); i++) write_rule_point(&to, point);
+  for (size_t i = 0; (point = rk_game_rule_point(game, i)); i++)
+    if (!point->custom) write_rule_point(&to, point);
 
   rk_buffer_printf(out,
                    "---@meta\n-- Written by \"roomkeep types\". Run it again when game.json "

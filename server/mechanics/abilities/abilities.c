@@ -4,6 +4,7 @@
 #include "mechanics/reach/reach.h"
 #include "mechanics/resources/resources.h"
 #include "mechanics/space/space.h"
+#include "schema/limits.h"
 #include "schema/text.h"
 #include "world/agenda.h"
 
@@ -44,13 +45,17 @@ static const rk_trait casting_trait = {"$casting", "The cast that it is winding 
 
 static const rk_shape cooldown_fields[] = {
     {"readyTicks", RK_SHAPE_TABLE, .fallback = RK_MAP_INIT, .item = &rk_tick_shape}, {0}};
+static rk_value save_cooldowns(rk_world *world, const rk_component *cooldowns);
+static void resume_cooldowns(rk_world *world, rk_entity *character, rk_value dates);
 static const rk_trait cooldowns_trait = {"$cooldowns",
                                          "The tick from which each ability can be cast again.",
                                          RK_FIELDS(cooldown_fields),
                                          .stream = RK_STREAM_OWNER,
                                          .handed_over = true,
                                          .bare = true,
-                                         .verbs = "cast"};
+                                         .verbs = "cast",
+                                         .to_dates = save_cooldowns,
+                                         .from_dates = resume_cooldowns};
 
 static bool apply_known(rk_world *world, rk_entity *entity, rk_value names, rk_error *error) {
   (void)error;
@@ -61,6 +66,32 @@ static bool apply_known(rk_world *world, rk_entity *entity, rk_value names, rk_e
 
 static rk_value settings_of(const rk_world *world, rk_value ability) {
   return rk_map_find(rk_map_get(rk_game_document(rk_world_game(world)), "abilities"), ability);
+}
+
+static void set_ready(rk_world *world, rk_entity *caster, rk_value ability, uint64_t tick) {
+  rk_write_key(world, rk_attach(world, caster, &cooldowns_trait), 0, ability,
+               rk_number((double)tick));
+}
+
+static rk_value save_cooldowns(rk_world *world, const rk_component *cooldowns) {
+  rk_value ready = cooldowns->fields[0], dates = rk_nil();
+  for (size_t i = 0; i < rk_map_count(ready); i++)
+    if (rk_map_at(ready, i).number > (double)rk_world_tick(world))
+      rk_map_put(&dates, rk_retain(rk_map_key_at(ready, i)),
+                 rk_number(rk_world_date_of_tick(world, rk_map_at(ready, i).number)));
+  return dates;
+}
+
+/* No wait is longer than today's cooldown, whatever a host's clock or an earlier version said. */
+static void resume_cooldowns(rk_world *world, rk_entity *character, rk_value dates) {
+  for (size_t i = 0; i < rk_map_count(dates); i++) {
+    rk_value ability = rk_map_key_at(dates, i), settings = settings_of(world, ability);
+    double seconds_max = rk_is_nil(settings)
+                             ? RK_SECONDS_MAX
+                             : rk_member(ability_members, settings, "cooldownSeconds").number;
+    set_ready(world, character, ability,
+              rk_world_tick_of_date(world, rk_number_or(rk_map_at(dates, i), 0), seconds_max));
+  }
 }
 
 static rk_value cast_event(const rk_entity *caster, rk_value ability, rk_value target) {
@@ -145,13 +176,8 @@ static void release(rk_world *world, const rk_component *casting, rk_value setti
   rk_cost_commit(world, caster, rk_literal(RK_CAST_RESERVATION));
   uint64_t ticks =
       rk_world_ticks(world, rk_member(ability_members, settings, "cooldownSeconds").number);
-  if (ticks) {
-    rk_component *cooldowns = rk_attach(world, caster, &cooldowns_trait);
-    rk_value ready = rk_retain(cooldowns->fields[0]);
-    rk_map_put(&ready, rk_retain(casting->fields[ABILITY]),
-               rk_number((double)(rk_world_tick(world) + ticks)));
-    rk_write(world, cooldowns, 0, ready);
-  }
+  if (ticks) set_ready(world, caster, casting->fields[ABILITY], rk_world_tick(world) + ticks);
+  if (ticks && caster->personal) rk_world_revise(world);
   end_cast(world, casting, rk_literal("cast.released"));
 }
 

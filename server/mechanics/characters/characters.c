@@ -9,6 +9,7 @@
 #include "mechanics/space/space.h"
 #include "mechanics/stats/stats.h"
 #include "world/agenda.h"
+#include "world/state.h"
 
 const rk_signal rk_character_made = {"character made"};
 const rk_signal rk_character_respawns = {"character respawns"};
@@ -40,12 +41,35 @@ static const rk_shape dead_fields[] = {
     {"announced", RK_SHAPE_BOOL, .fallback = RK_BOOL_INIT(false),
      .flags = RK_FIELD_HIDDEN | RK_FIELD_LOCAL},
     {0}};
+static double respawn_seconds(rk_world *world) {
+  rk_value settings = rk_character_settings(world);
+  double seconds = rk_member(settings_members, settings, "respawnSeconds").number;
+  rk_release(settings);
+  return seconds;
+}
+
+static rk_value save_respawn(rk_world *world, const rk_component *dead) {
+  return rk_number(dead->fields[RK_DEAD_ANNOUNCED].boolean
+                       ? rk_world_date_of_tick(world, dead->fields[RK_DEAD_RESPAWN_TICK].number)
+                       : rk_world_now(world) + respawn_seconds(world));
+}
+
+static void resume_respawn(rk_world *world, rk_entity *character, rk_value date) {
+  uint64_t tick = rk_world_tick_of_date(world, rk_number_or(date, 0), respawn_seconds(world));
+  if (tick == rk_world_tick(world) && !rk_get(character, &rk_dead_trait)) return;
+  rk_component *dead = rk_attach(world, character, &rk_dead_trait);
+  rk_write(world, dead, RK_DEAD_RESPAWN_TICK, rk_number((double)tick));
+  rk_write(world, dead, RK_DEAD_ANNOUNCED, rk_bool(true));
+}
+
 const rk_trait rk_dead_trait = {"$dead",
                                 "On a character from her death to her respawn.",
                                 RK_FIELDS(dead_fields),
                                 .saved = true,
                                 .of_room = true,
-                                .verbs = "dealDamage and respawnCharacter"};
+                                .verbs = "dealDamage and respawnCharacter",
+                                .to_dates = save_respawn,
+                                .from_dates = resume_respawn};
 
 static const rk_shape interact_fields[] = {
     {"prompt", RK_SHAPE_TEXT, "What a page offers.", .fallback = RK_TEXT_INIT("")},
@@ -115,12 +139,9 @@ static void respawn(rk_world *world, rk_entity *character) {
 }
 
 void rk_character_await_respawn(rk_world *world, rk_entity *character) {
-  rk_value settings = rk_character_settings(world);
-  uint64_t ticks =
-      rk_world_ticks(world, rk_member(settings_members, settings, "respawnSeconds").number);
+  uint64_t ticks = rk_world_ticks(world, respawn_seconds(world));
   rk_write(world, rk_attach(world, character, &rk_dead_trait), RK_DEAD_RESPAWN_TICK,
            rk_number((double)(rk_world_tick(world) + ticks)));
-  rk_release(settings);
 }
 
 static void respawn_the_due(rk_world *world) {
@@ -144,9 +165,27 @@ static bool respawn_character(rk_call *call) {
   return true;
 }
 
+/* The game's own traits that only the last scene gave her. A new character would not have them. */
+static void shed_traits(rk_world *world, rk_entity *character) {
+  rk_value declared = rk_map_get(rk_game_document(rk_world_game(world)), "traits");
+  rk_value settings = rk_character_settings(world), given = rk_map_get(settings, "components");
+  for (size_t i = character->traits.count; i-- > 0;) {
+    rk_component *component = character->traits.items[i].component;
+    const char *name = component->trait->name;
+    if (!component->authored || component->claimed || rk_is_nil(rk_map_get(declared, name)) ||
+        !rk_is_nil(rk_map_get(given, name)))
+      continue;
+    rk_aside_put(world, component);
+    i = character->traits.count;
+  }
+  rk_release(settings);
+}
+
 static bool follow_scene(rk_world *world, rk_entity *self, rk_value value, rk_error *error) {
   (void)self, (void)value;
   RK_EACH (character, world, &rk_player_trait) {
+    if (character->stand_in) continue;
+    shed_traits(world, character);
     go_to_spawn_point(world, character);
     if (!rk_character_author(world, character, error)) return false;
   }

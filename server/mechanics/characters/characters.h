@@ -9,7 +9,8 @@ enum { RK_PLAYER_ID, RK_PLAYER_CONNECTED, RK_PLAYER_NAME };
 
 /* Makes her character, from her record or for nil afresh, and emits `player.joined`. One whom a
  * hand-over awaits gets her id, place and stack back, and `player.resumed`. `name` is text or nil.
- * Answers NULL, with nothing changed, for a record that is damaged. */
+ * Answers NULL, with nothing changed, for a record that is damaged, is of a later version, or fails
+ * a migration. */
 rk_entity *rk_character_join(rk_world *world, rk_value player_id, rk_value name, rk_value record,
                              rk_error *error);
 void rk_character_drop(rk_world *world, rk_entity *character);
@@ -25,7 +26,7 @@ rk_value rk_character_save(rk_world *world, const rk_entity *character);
 /* The players whom a hand-over still keeps a seat for, as a map's keys. */
 rk_value rk_characters_awaited(rk_world *world);
 
-/* Ends that wait early, as when she has joined another room. */
+/* Ends that wait early, and delivers her `player.left`. */
 void rk_character_give_up(rk_world *world, rk_value player_id);
 
 /* A press on an entity. One from out of range, or on an entity that she cannot reach or that is
@@ -52,7 +53,15 @@ bool rk_is_active(const rk_entity *entity);
 /* For the engine's save: each character's part of the room's record, as `{player, entity}`. */
 extern const rk_shape rk_saved_characters_shape;
 rk_value rk_characters_save(rk_world *world, bool hand_over);
-void rk_characters_restore(rk_world *world, rk_value saved, bool hand_over);
+
+/* Returns the players who will not get their characters back, for rk_characters_see_off. */
+rk_value rk_characters_restore(rk_world *world, rk_value saved, bool hand_over);
+
+/* Emits and delivers `player.left` for each, on a stand-in for her character. */
+void rk_characters_see_off(rk_world *world, rk_value lost);
+
+/* Whether the id is that of a player who is away, and is hers again when she comes back. */
+bool rk_character_is_away(rk_world *world, rk_id id);
 
 /* How long after a hand-over a player still finds her place. */
 double rk_hand_over_seconds(const rk_game *game);
@@ -61,6 +70,7 @@ double rk_hand_over_seconds(const rk_game *game);
 extern const rk_signal
     rk_character_made; /* Authoring; again in each new scene. The value is her settings. */
 extern const rk_signal rk_character_dropped;  /* She disconnected, or is leaving. */
+extern const rk_signal rk_character_leaves;   /* Its events are delivered before she is saved. */
 extern const rk_signal rk_character_respawns; /* Before `character.respawned`. */
 extern const rk_signal rk_character_presses;  /* The value is an entity within her reach. */
 extern const rk_signal

@@ -3,16 +3,19 @@
  * Her own record has what she takes from room to room. The room's record has the rest: always her
  * goods, and for a hand-over her place and whatever else outlives a deploy. A room that opens puts
  * that rest on the shelf, since it does not hold her record and so must not let a script pay her.
- * It is given up at once or, after a hand-over, kept until she is back or her time is up. */
+ * It is given up at once or, after a hand-over, kept until she is back or her time is up. The
+ * rules then hear `player.left` of a stand-in, which has only what the room knew of her. */
 #include "mechanics/characters/inputs.h"
 #include "mechanics/characters/internal.h"
-#include "schema/buffer.h"
+#include "mechanics/space/space.h"
+#include "mechanics/versions/versions.h"
 #include "schema/limits.h"
 #include "schema/text.h"
 #include "world/agenda.h"
 #include "world/state.h"
 
 const rk_signal rk_character_dropped = {"character dropped"};
+const rk_signal rk_character_leaves = {"character leaves"};
 const rk_signal rk_character_lapses = {"character lapses"};
 
 /* A game that keeps no seat for a dropped player still sees her through a deploy. */
@@ -42,17 +45,18 @@ const rk_shape rk_saved_characters_shape = {
                         RK_MEMBERS({"player", RK_SHAPE_TEXT, .required = true},
                                    {"entity", RK_LIKE(rk_saved_entity_shape), .required = true}))};
 
+/* A character's record. See rk_away_describe for "handles", and rk_trait's `to_dates` for "waits".
+ */
+static const rk_shape record_shape = {
+    .type = RK_SHAPE_RECORD,
+    .members = RK_MEMBERS(
+        {"traits", RK_LIKE(rk_saved_traits_shape), .required = true},
+        {"added", RK_SHAPE_LIST, .item = &rk_name_shape}, {"version", RK_LIKE(rk_version_shape)},
+        {"handles", RK_SHAPE_TABLE, .open = true, .item = RK_ITEM(.type = RK_SHAPE_TEXT)},
+        {"waits", RK_SHAPE_TABLE, .item = RK_ITEM(.type = RK_SHAPE_ANY)})};
+
 double rk_hand_over_seconds(const rk_game *game) {
   return fmax(rk_game_room(game)->reconnect_seconds, HAND_OVER_SECONDS_MIN);
-}
-
-static rk_value shelf_key(rk_value player_id) {
-  rk_buffer key = {0};
-  rk_buffer_printf(&key, "player ");
-  rk_buffer_append(&key, player_id.text, player_id.size);
-  rk_value text = rk_text_sized((const char *)key.bytes, key.size);
-  rk_buffer_free(&key);
-  return text;
 }
 
 rk_value rk_characters_awaited(rk_world *world) {
@@ -72,86 +76,184 @@ static void await(rk_world *world, rk_value player_id, rk_value until_tick) {
     rk_detach(world, rk_world_entity(world), &awaited_trait);
 }
 
-void rk_character_give_up(rk_world *world, rk_value player_id) {
+/* Ends the wait for her, sends her goods to recovery, and adds `{player, entity}` to `lost`. */
+static void lapse(rk_world *world, rk_value player_id, rk_value *lost) {
   if (!rk_map_has(rk_characters_awaited(world), player_id)) return;
-  rk_value key = shelf_key(player_id);
-  rk_value id = rk_map_get(rk_map_find(rk_shelf(world), key), "id");
-  if (!rk_is_nil(id)) {
+  rk_value key = rk_player_key(player_id), kept = rk_retain(rk_map_find(rk_shelf(world), key));
+  rk_id id = (rk_id)rk_number_or(rk_map_get(kept, "id"), 0);
+  if (id) {
     rk_raise(world, &rk_shelf_lapses, rk_world_entity(world), key);
-    rk_raise(world, &rk_character_lapses, rk_world_entity(world), rk_ref((rk_id)id.number));
+    rk_raise(world, &rk_character_lapses, rk_world_entity(world), rk_ref(id));
     rk_shelf_put(world, key, rk_nil());
+    rk_away_keep(world, player_id, id);
+    rk_value one = rk_map();
+    rk_map_set(&one, "entity", rk_retain(kept));
+    rk_map_set(&one, "player", rk_retain(player_id));
+    rk_list_push(lost, one);
   }
+  rk_release(kept);
   rk_release(key);
   await(world, player_id, rk_nil());
 }
 
-static void give_up_until(rk_world *world, double tick) {
+static void lapse_until(rk_world *world, double tick, rk_value *lost) {
   rk_value players = rk_retain(rk_characters_awaited(world));
   for (size_t i = 0; i < rk_map_count(players); i++)
-    if (rk_map_at(players, i).number <= tick)
-      rk_character_give_up(world, rk_map_key_at(players, i));
+    if (rk_map_at(players, i).number <= tick) lapse(world, rk_map_key_at(players, i), lost);
   rk_release(players);
-}
-
-static void end_waits(rk_world *world) { give_up_until(world, (double)rk_world_tick(world)); }
-
-rk_value rk_characters_save(rk_world *world, bool hand_over) {
-  rk_value all = rk_list();
-  RK_EACH (character, world, &rk_player_trait) {
-    rk_value saved = rk_map();
-    rk_map_set(&saved, "entity",
-               rk_entity_save(character, hand_over ? RK_SAVE_HAND_OVER : RK_SAVE_ROOM));
-    rk_map_set(&saved, "player",
-               rk_retain(rk_get(character, &rk_player_trait)->fields[RK_PLAYER_ID]));
-    rk_list_push(&all, saved);
-  }
-  return all;
-}
-
-void rk_characters_restore(rk_world *world, rk_value saved, bool hand_over) {
-  if (!hand_over) give_up_until(world, INFINITY);
-  uint64_t until =
-      rk_world_tick(world) + rk_world_ticks(world, rk_hand_over_seconds(rk_world_game(world)));
-  for (size_t i = 0; i < rk_list_count(saved); i++) {
-    rk_value player_id = rk_map_get(rk_list_at(saved, i), "player");
-    rk_character_give_up(world, player_id);
-    rk_value key = shelf_key(player_id);
-    rk_shelf_put(world, key, rk_retain(rk_map_get(rk_list_at(saved, i), "entity")));
-    rk_release(key);
-    await(world, player_id, rk_number((double)until));
-    if (!hand_over) rk_character_give_up(world, player_id);
-  }
 }
 
 static void set_name(rk_world *world, rk_entity *character, rk_value name) {
   rk_write(world, rk_get(character, &rk_player_trait), RK_PLAYER_NAME, rk_retain(name));
 }
 
-/* `kept` is her part of the room's record, or nil. */
-static rk_entity *make(rk_world *world, rk_value player_id, rk_value record, rk_value kept,
-                       rk_error *error) {
-  const rk_vocabulary *vocabulary = rk_game_vocabulary(rk_world_game(world));
-  if (!rk_is_nil(record) &&
-      !rk_shape_accepts(&rk_saved_entity_shape, record, vocabulary, "player", error))
-    return NULL;
-  rk_id id = (rk_id)rk_number_or(rk_map_get(kept, "id"), 0);
+static rk_entity *create_character(rk_world *world, rk_value player_id, rk_id id) {
   rk_entity *character = rk_entity_create(world, id, rk_literal("character"), rk_list());
   character->personal = true;
   bool earlier = rk_set_authoring(world, true);
   rk_write(world, rk_attach(world, character, &rk_player_trait), RK_PLAYER_ID,
            rk_retain(player_id));
   rk_set_authoring(world, earlier);
+  return character;
+}
+
+/* It gets none of the traits of her own record, whose defaults would pass for her values. */
+static rk_entity *make_stand_in(rk_world *world, rk_value player_id, rk_value kept) {
+  rk_entity *character = create_character(world, player_id, (rk_id)rk_map_get(kept, "id").number);
+  character->stand_in = true;
+  rk_write(world, rk_get(character, &rk_player_trait), RK_PLAYER_CONNECTED, rk_bool(false));
+  rk_value name = rk_saved_field(kept, rk_player_trait.name, "name");
+  if (rk_shape_check(&rk_name_shape, name, NULL, NULL, NULL)) set_name(world, character, name);
+  rk_value settings = rk_character_settings(world), all = rk_map_get(kept, "traits"),
+           traits = rk_map();
+  rk_teleport(world, character, rk_map_get(settings, "at"));
+  for (size_t i = 0; i < rk_map_count(all); i++) {
+    const rk_trait *trait = rk_game_find_trait(rk_world_game(world), rk_map_key_at(all, i).text);
+    if (!trait || !trait->of_room) continue;
+    rk_attach(world, character, trait);
+    rk_map_put(&traits, rk_retain(rk_map_key_at(all, i)), rk_retain(rk_map_at(all, i)));
+  }
+  rk_value saved = rk_map();
+  rk_map_set(&saved, "traits", traits);
+  rk_error error;
+  if (!rk_entity_restore(world, character, saved, RK_SAVE_HAND_OVER, &error))
+    rk_log(world, RK_LOG_WARNING, "%s", error.message);
+  rk_release(saved);
+  rk_release(settings);
+  return character;
+}
+
+void rk_characters_see_off(rk_world *world, rk_value lost) {
+  if (rk_list_count(lost) == 0 || rk_world_forgets_players(world)) return;
+  for (size_t i = 0; i < rk_list_count(lost); i++) {
+    rk_value one = rk_list_at(lost, i);
+    rk_entity *character =
+        make_stand_in(world, rk_map_get(one, "player"), rk_map_get(one, "entity"));
+    rk_character_emit(world, rk_literal("player.left"), character);
+    rk_world_deliver_events(world);
+    rk_entity_destroy(world, character, RK_DESPAWNED);
+    rk_world_deliver_events(world);
+  }
+  rk_away_prune(world);
+}
+
+void rk_character_give_up(rk_world *world, rk_value player_id) {
+  rk_value lost = rk_nil();
+  lapse(world, player_id, &lost);
+  rk_characters_see_off(world, lost);
+  rk_release(lost);
+}
+
+static void end_waits(rk_world *world) {
+  rk_value lost = rk_nil();
+  lapse_until(world, (double)rk_world_tick(world), &lost);
+  rk_characters_see_off(world, lost);
+  rk_release(lost);
+}
+
+/* Her name belongs to her own record. The room keeps a copy, for a stand-in. */
+static void copy_name(rk_value *saved, rk_value name) {
+  rk_value traits = rk_retain(rk_map_get(*saved, "traits")), player = rk_map();
+  rk_map_set(&player, "name", rk_retain(name));
+  rk_map_set(&traits, "player", player);
+  rk_map_set(saved, "traits", traits);
+}
+
+rk_value rk_characters_save(rk_world *world, bool hand_over) {
+  rk_value all = rk_list();
+  RK_EACH (character, world, &rk_player_trait) {
+    const rk_value *player = rk_get(character, &rk_player_trait)->fields;
+    rk_value saved = rk_map(),
+             entity = rk_entity_save(character, hand_over ? RK_SAVE_HAND_OVER : RK_SAVE_ROOM);
+    if (!rk_is_nil(player[RK_PLAYER_NAME])) copy_name(&entity, player[RK_PLAYER_NAME]);
+    rk_map_set(&saved, "entity", entity);
+    rk_map_set(&saved, "player", rk_retain(player[RK_PLAYER_ID]));
+    rk_list_push(&all, saved);
+  }
+  return all;
+}
+
+rk_value rk_characters_restore(rk_world *world, rk_value saved, bool hand_over) {
+  rk_value lost = rk_nil();
+  if (!hand_over) lapse_until(world, INFINITY, &lost);
+  uint64_t until =
+      rk_world_tick(world) + rk_world_ticks(world, rk_hand_over_seconds(rk_world_game(world)));
+  for (size_t i = 0; i < rk_list_count(saved); i++) {
+    rk_value player_id = rk_map_get(rk_list_at(saved, i), "player");
+    rk_value entity = rk_map_get(rk_list_at(saved, i), "entity"), key = rk_player_key(player_id);
+    lapse(world, player_id, &lost);
+    rk_shelf_put(world, key, rk_retain(entity));
+    rk_release(key);
+    rk_away_keep(world, player_id, (rk_id)rk_map_get(entity, "id").number);
+    await(world, player_id, rk_number((double)until));
+    if (!hand_over) lapse(world, player_id, &lost);
+  }
+  return lost;
+}
+
+/* Lays her record over a new character, as today's version and this room read it. */
+static bool restore_record(rk_world *world, rk_entity *character, rk_value stored,
+                           rk_error *error) {
+  if (rk_is_nil(stored)) return true;
+  rk_value record = rk_retain(stored);
+  rk_map_set(&record, "traits",
+             rk_away_translate(world, rk_map_get(stored, "traits"), rk_map_get(stored, "handles")));
+  bool restored = rk_migrate_character(world, &record, error) &&
+                  rk_entity_restore(world, character, record, RK_SAVE_PLAYER, error);
+  rk_release(record);
+  return restored;
+}
+
+static void resume_waits(rk_world *world, rk_entity *character, rk_value waits) {
+  for (size_t i = 0; i < rk_map_count(waits); i++) {
+    const rk_trait *trait = rk_game_find_trait(rk_world_game(world), rk_map_key_at(waits, i).text);
+    if (trait && trait->from_dates) trait->from_dates(world, character, rk_map_at(waits, i));
+  }
+}
+
+/* `kept` is her part of the room's record, or nil. */
+static rk_entity *make(rk_world *world, rk_value player_id, rk_value record, rk_value kept,
+                       rk_error *error) {
+  const rk_game *game = rk_world_game(world);
+  if (!rk_version_check(game, record, error) ||
+      (!rk_is_nil(record) &&
+       !rk_shape_accepts(&record_shape, record, rk_game_vocabulary(game), "player", error)))
+    return NULL;
+  rk_id id = (rk_id)rk_number_or(rk_map_get(kept, "id"), (double)rk_away_take(world, player_id));
+  rk_entity *character = create_character(world, player_id, id);
   if (!rk_character_author(world, character, error)) return NULL;
   if (rk_is_nil(record) && rk_is_nil(kept)) return character;
-  bool restored = rk_entity_restore(world, character, record, RK_SAVE_PLAYER, error) &&
-                  rk_entity_restore(world, character, kept, RK_SAVE_HAND_OVER, error) &&
-                  rk_ask(world, &rk_entity_restored, character, rk_nil(), error);
-  return restored ? character : NULL;
+  if (!restore_record(world, character, record, error) ||
+      !rk_entity_restore(world, character, kept, RK_SAVE_HAND_OVER, error))
+    return NULL;
+  resume_waits(world, character, rk_map_get(record, "waits"));
+  return rk_ask(world, &rk_entity_restored, character, rk_bool(!rk_is_nil(kept)), error) ? character
+                                                                                         : NULL;
 }
 
 rk_entity *rk_character_join(rk_world *world, rk_value player_id, rk_value name, rk_value record,
                              rk_error *error) {
-  rk_value key = shelf_key(player_id), kept = rk_retain(rk_map_find(rk_shelf(world), key));
+  rk_value key = rk_player_key(player_id), kept = rk_retain(rk_map_find(rk_shelf(world), key));
   rk_mark mark = rk_begin(world);
   if (!rk_is_nil(kept)) {
     rk_shelf_put(world, key, rk_nil());
@@ -194,18 +296,36 @@ void rk_character_resume(rk_world *world, rk_entity *character) {
 }
 
 rk_value rk_character_save(rk_world *world, const rk_entity *character) {
-  (void)world;
-  return rk_entity_save(character, RK_SAVE_PLAYER);
+  rk_value record = rk_entity_save(character, RK_SAVE_PLAYER), waits = rk_nil();
+  for (size_t i = 0; i < character->traits.count; i++) {
+    const rk_attachment *each = &character->traits.items[i];
+    rk_value dates =
+        each->trait->to_dates ? each->trait->to_dates(world, each->component) : rk_nil();
+    if (!rk_is_nil(dates)) rk_map_put(&waits, rk_text(each->trait->name), dates);
+  }
+  rk_value handles = rk_away_describe(world, rk_map_get(record, "traits"));
+  if (!rk_is_nil(handles)) rk_map_set(&record, "handles", handles);
+  if (!rk_is_nil(waits)) rk_map_set(&record, "waits", waits);
+  rk_map_set(&record, "version", rk_number(rk_game_version(rk_world_game(world))));
+  return record;
 }
 
 rk_value rk_character_leave(rk_world *world, rk_entity *character) {
+  bool remembers = !rk_world_forgets_players(world);
   set_connected(world, character, false);
+  if (remembers) rk_raise(world, &rk_character_leaves, character, rk_nil());
   rk_character_emit(world, rk_literal("player.left"), character);
   rk_world_deliver_events(world);
   /* Again, for what her carriers took while she was away, and what the handlers gave her. */
   rk_raise(world, &rk_character_dropped, character, rk_nil());
   rk_value record = rk_character_save(world, character);
   rk_entity_destroy(world, character, RK_DESPAWNED);
+  if (remembers) {
+    rk_away_keep(world, rk_get(character, &rk_player_trait)->fields[RK_PLAYER_ID], character->id);
+    /* A checkpoint may follow before any tick does. */
+    rk_world_deliver_events(world);
+    rk_away_prune(world);
+  }
   return record;
 }
 
@@ -228,7 +348,7 @@ static bool send_to_room(rk_call *call) {
 
 const rk_mechanic rk_players_mechanic = {
     .name = "players",
-    .traits = (const rk_trait *const[]){&rk_player_trait, &awaited_trait, NULL},
+    .traits = (const rk_trait *const[]){&rk_player_trait, &awaited_trait, &rk_away_trait, NULL},
     .systems = (const rk_system[]){{"players.await", 50, end_waits}, {0}},
     .topics =
         (const rk_topic[]){
@@ -236,7 +356,8 @@ const rk_mechanic rk_players_mechanic = {
             {"player.dropped", "Her connection is lost. Her seat is kept for a while.",
              rk_character_event},
             {"player.resumed", "She is back, after a drop or a deploy.", rk_character_event},
-            {"player.left", "She is going. What its handlers write to her is still saved.",
+            {"player.left",
+             "She is going. What its handlers write to her is saved, or after a crash throws.",
              rk_character_event},
             {0}},
     .verbs = (const rk_verb[]){

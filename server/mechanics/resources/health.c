@@ -87,22 +87,31 @@ void rk_health_check_death(rk_world *world, rk_entity *entity, rk_value source) 
   rk_write(world, rk_attach(world, entity, &rk_dead_trait), RK_DEAD_SOURCE, rk_retain(source));
 }
 
+static void announce_death(rk_world *world, rk_entity *entity) {
+  rk_component *dead = rk_get(entity, &rk_dead_trait);
+  if (!dead || dead->fields[RK_DEAD_ANNOUNCED].boolean) return;
+  rk_write(world, dead, RK_DEAD_ANNOUNCED, rk_bool(true));
+  rk_raise(world, &rk_entity_dies, entity, rk_nil());
+  rk_value event = rk_map();
+  rk_map_set(&event, "entity", rk_ref(entity->id));
+  if (!rk_is_nil(dead->fields[RK_DEAD_SOURCE]))
+    rk_map_set(&event, "source", rk_retain(dead->fields[RK_DEAD_SOURCE]));
+  rk_emit(world, rk_literal("entity.died"), event);
+  if (entity->personal)
+    rk_character_await_respawn(world, entity);
+  else
+    rk_entity_destroy(world, entity, RK_DESTROYED);
+}
+
 static void announce_deaths(rk_world *world) {
-  RK_EACH (entity, world, &rk_dead_trait) {
-    rk_component *dead = rk_get(entity, &rk_dead_trait);
-    if (dead->fields[RK_DEAD_ANNOUNCED].boolean) continue;
-    rk_write(world, dead, RK_DEAD_ANNOUNCED, rk_bool(true));
-    rk_raise(world, &rk_entity_dies, entity, rk_nil());
-    rk_value event = rk_map();
-    rk_map_set(&event, "entity", rk_ref(entity->id));
-    if (!rk_is_nil(dead->fields[RK_DEAD_SOURCE]))
-      rk_map_set(&event, "source", rk_retain(dead->fields[RK_DEAD_SOURCE]));
-    rk_emit(world, rk_literal("entity.died"), event);
-    if (entity->personal)
-      rk_character_await_respawn(world, entity);
-    else
-      rk_entity_destroy(world, entity, RK_DESTROYED);
-  }
+  RK_EACH (entity, world, &rk_dead_trait) announce_death(world, entity);
+}
+
+/* Leaving just after the last blow does not spare her the death. */
+static bool on_leave(rk_world *world, rk_entity *character, rk_value value, rk_error *error) {
+  (void)value, (void)error;
+  announce_death(world, character);
+  return true;
 }
 
 static bool on_respawn(rk_world *world, rk_entity *character, rk_value value, rk_error *error) {
@@ -119,7 +128,7 @@ static bool after_restore(rk_world *world, rk_entity *entity, rk_value value, rk
   if (!entity->personal) return true;
   if (health->fields[RK_CURRENT].number > 0)
     rk_detach(world, entity, &rk_dead_trait);
-  else if (!rk_get(entity, &rk_dead_trait)) /* She left dead, and comes back as from a respawn. */
+  else if (!rk_get(entity, &rk_dead_trait)) /* Her wait ended while she was away. */
     rk_raise(world, &rk_character_respawns, entity, rk_nil());
   return true;
 }
@@ -175,6 +184,7 @@ const rk_mechanic rk_health_mechanic = {
     .listeners = (const rk_listener[]){{&rk_character_made, give_to_character},
                                        {&rk_character_respawns, on_respawn},
                                        {&rk_entity_restored, after_restore},
+                                       {&rk_character_leaves, on_leave},
                                        {0}},
     .topics =
         (const rk_topic[]){{"entity.died", "Its health reached zero.", RK_MEMBERS(ENTITY, SOURCE)},

@@ -96,8 +96,8 @@ static void define(rk_game *game, rk_resource *resource, rk_value settings) {
   *resource =
       (rk_resource){.trait = {name.text, "A resource.", RK_FIELDS(resource_fields),
                               .saved = rk_bool_or(rk_map_get(settings, "saved"), true),
-                              .handed_over = true, .predicted = true, .verbs = "changeResource",
-                              .save = save_field, .context = resource},
+                              .handed_over = true, .lasting = true, .predicted = true,
+                              .verbs = "changeResource", .save = save_field, .context = resource},
                     .name = name,
                     .maximum = rk_number_or(rk_map_get(settings, "maximum"), 0),
                     .regen = rk_number_or(rk_map_get(settings, "regen"), 0),
@@ -200,14 +200,35 @@ static bool apply_names(rk_world *world, rk_entity *entity, rk_value names, rk_e
   return true;
 }
 
+static rk_value names_of_game(const rk_game *game) {
+  return rk_map_get(rk_map_get(rk_game_document(game), "character"), "resources");
+}
+
+/* What she has of it is kept aside, for her next visit to a scene that gives it. */
+static void take_away(rk_world *world, rk_component *amount) {
+  rk_component *list = rk_get(amount->entity, &list_trait);
+  for (size_t i = rk_list_count(list->fields[0]); i-- > 0;)
+    if (rk_text_is(rk_list_at(list->fields[0], i), amount->trait->name))
+      rk_splice(world, list, 0, i, 1, NULL, 0);
+  rk_aside_put(world, amount);
+}
+
 /* A scene's resources add to the game's, though its other settings replace them. */
 static bool give_to_character(rk_world *world, rk_entity *character, rk_value settings,
                               rk_error *error) {
   const rk_game *game = rk_world_game(world);
-  rk_value of_game = rk_map_get(rk_map_get(rk_game_document(game), "character"), "resources");
+  rk_value of_game = names_of_game(game), of_scene = rk_map_get(settings, "resources");
+  rk_value of_components = rk_map_get(rk_map_get(settings, "components"), "resources");
+  const rk_resource *resource = NULL;
+  for (size_t i = 0; (resource = rk_resource_at(game, i)); i++) {
+    rk_component *amount = rk_get(character, &resource->trait);
+    if (amount && amount->authored && !amount->claimed && !rk_list_has(of_game, resource->name) &&
+        !rk_list_has(of_scene, resource->name) && !rk_list_has(of_components, resource->name))
+      take_away(world, amount);
+  }
   if (rk_shape_check(&names_shape, of_game, rk_game_vocabulary(game), NULL, NULL))
     apply_names(world, character, of_game, error);
-  return apply_names(world, character, rk_map_get(settings, "resources"), error);
+  return apply_names(world, character, of_scene, error);
 }
 
 /* Answers whether it is at rest. */
@@ -252,8 +273,9 @@ static bool on_stats_changed(rk_world *world, rk_entity *entity, rk_value value,
   return true;
 }
 
-static bool after_restore(rk_world *world, rk_entity *entity, rk_value value, rk_error *error) {
-  (void)value, (void)error;
+static bool after_restore(rk_world *world, rk_entity *entity, rk_value handed_over,
+                          rk_error *error) {
+  (void)error;
   const rk_resource *resource = NULL;
   for (size_t i = 0; (resource = rk_resource_at(rk_world_game(world), i)); i++) {
     rk_component *amount = rk_get(entity, &resource->trait);
@@ -261,6 +283,12 @@ static bool after_restore(rk_world *world, rk_entity *entity, rk_value value, rk
     enrol(world, entity, resource);
     rk_resource_refresh(world, amount);
     stir(world, entity);
+    /* The save had no amount: it starts anew, under the maximum that her stats now give. */
+    bool starts = !amount->authored || !(resource->trait.saved || rk_bool_or(handed_over, false));
+    if (!starts || (amount->written >> RK_CURRENT & 1)) continue;
+    bool earlier = rk_set_authoring(world, amount->authored);
+    rk_resource_restart(world, amount);
+    rk_set_authoring(world, earlier);
   }
   return true;
 }
@@ -287,7 +315,12 @@ bool rk_resource_named(rk_call *call, rk_value name, const rk_resource **resourc
 static bool declare_resource(rk_call *call) {
   const rk_resource *resource = NULL;
   if (!rk_resource_named(call, call->args[1], &resource)) return false;
-  if (resource) give(call->world, call->entities[0], resource);
+  if (!resource) return true;
+  rk_entity *entity = call->entities[0];
+  give(call->world, entity, resource);
+  /* Where a scene gave it first, it is now hers beyond that scene. */
+  if (entity->personal && !rk_list_has(names_of_game(rk_world_game(call->world)), resource->name))
+    rk_claim(call->world, rk_get(entity, &resource->trait));
   return true;
 }
 

@@ -1,5 +1,8 @@
 #include "mechanics/scenes/scenes.h"
 
+#include "schema/buffer.h"
+#include "world/renames.h"
+
 const rk_signal rk_scene_leaving = {"scene leaving"};
 const rk_signal rk_scene_entered = {"scene entered"};
 
@@ -30,7 +33,55 @@ static void set_scene(rk_world *world, rk_value name) {
   rk_write(world, rk_attach(world, rk_world_entity(world), &scene_trait), 0, rk_retain(name));
 }
 
+#define RENAME_PREFIX "scene "
+
+static rk_value rename_of(rk_value name) {
+  rk_buffer text = {0};
+  rk_buffer_printf(&text, RENAME_PREFIX "%s", name.text);
+  rk_value key = rk_text(rk_buffer_text(&text));
+  rk_buffer_free(&text);
+  return key;
+}
+
+/* A name that is in use is never another scene's earlier one. */
+static void note_renames(rk_world *world) {
+  rk_value scenes = scenes_of(rk_world_game(world));
+  for (size_t i = 0; i < rk_map_count(scenes); i++) {
+    rk_value was = rk_map_get(rk_map_at(scenes, i), "was");
+    for (size_t j = 0; j < rk_list_count(was); j++) {
+      if (rk_map_has(scenes, rk_list_at(was, j))) continue;
+      rk_value name = rename_of(rk_map_key_at(scenes, i)), earlier = rename_of(rk_list_at(was, j));
+      rk_rename_note(world, name, earlier);
+      rk_release(name);
+      rk_release(earlier);
+    }
+  }
+}
+
+rk_value rk_scene_other_names(rk_world *world, rk_value name) {
+  rk_value found = rk_list(), names = rk_list();
+  rk_list_push(&found, rename_of(name));
+  for (size_t i = 0; i < found.size; i++) {
+    rk_value other = rk_list_at(found, i);
+    if (strncmp(other.text, RENAME_PREFIX, sizeof RENAME_PREFIX - 1) != 0) continue;
+    if (i > 0) rk_list_push(&names, rk_text(other.text + sizeof RENAME_PREFIX - 1));
+    rk_rename_gather(world, other, &found);
+  }
+  rk_release(found);
+  return names;
+}
+
+static void follow_rename(rk_world *world) {
+  rk_value others = rk_scene_other_names(world, rk_scene_name(world));
+  for (size_t i = 0; i < others.size && rk_is_nil(rk_scene_settings(world)); i++)
+    if (rk_map_has(scenes_of(rk_world_game(world)), rk_list_at(others, i)))
+      set_scene(world, rk_list_at(others, i));
+  rk_release(others);
+}
+
 void rk_scene_open(rk_world *world) {
+  note_renames(world);
+  if (!rk_is_nil(rk_scene_name(world))) follow_rename(world);
   if (!rk_is_nil(rk_scene_settings(world))) return;
   rk_value saved = rk_scene_name(world);
   if (!rk_is_nil(saved))
@@ -78,7 +129,10 @@ const rk_mechanic rk_scenes_mechanic = {
     .settings = RK_MEMBERS(
         {"start", RK_LIKE(scene_name_shape), .doc = "The scene in which a new room opens."},
         {"scenes", RK_SHAPE_TABLE, "Levels whose entries come and go together, by name.",
-         .item = RK_ITEM(.type = RK_SHAPE_RECORD, .title = "Scene", .group = "scene")}),
+         .item = RK_ITEM(.type = RK_SHAPE_RECORD, .title = "Scene", .group = "scene",
+                         .members = RK_MEMBERS(
+                             {"was", RK_LIKE(rk_tags_shape),
+                              .doc = "Names that it had in earlier versions of the game."}))}),
     .traits = (const rk_trait *const[]){&scene_trait, NULL},
     .verbs =
         (const rk_verb[]){{"scene", read_scene, "The scene that the room is in.", NULL,

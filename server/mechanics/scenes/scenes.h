@@ -10,9 +10,12 @@ rk_value rk_scene_name(rk_world *world);
 /* Its settings from game.json, or nil. */
 rk_value rk_scene_settings(rk_world *world);
 
-/* For a room that opens: it stays in its saved scene if the game still has it, and otherwise goes
- * to `start`. No signal is raised. */
+/* For a room that opens: it stays in its saved scene if the game still has it, by any name, and
+ * otherwise goes to `start`. No signal is raised. */
 void rk_scene_open(rk_world *world);
+
+/* Returns a list of the other names that the room has known a scene by, nearest first. */
+rk_value rk_scene_other_names(rk_world *world, rk_value name);
 
 /* While it is held, enterScene fails. Answers the setting that it replaces. */
 bool rk_scene_hold(rk_world *world, bool held);

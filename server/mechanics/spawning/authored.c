@@ -4,9 +4,9 @@
  * scene is unloaded; or yet to spawn. An entity whose entry the game has lost goes on the shelf
  * too, without its goods, and comes back if the entry does. */
 #include "mechanics/scenes/scenes.h"
-#include "mechanics/space/space.h"
+
 #include "mechanics/spawning/internal.h"
-#include "schema/buffer.h"
+
 #include "world/agenda.h"
 #include "world/state.h"
 
@@ -45,9 +45,7 @@ rk_value rk_entry_salvage(rk_world *world, rk_value entry) {
   return kept;
 }
 
-static rk_value key_of(rk_value saved) {
-  return rk_saved_field(saved, rk_origin_trait.name, "key");
-}
+rk_value rk_saved_key(rk_value saved) { return rk_saved_field(saved, rk_origin_trait.name, "key"); }
 
 static bool is_loaded(rk_world *world, const rk_authored *authored) {
   return rk_is_nil(authored->scene) || rk_equal(authored->scene, rk_scene_name(world));
@@ -55,7 +53,7 @@ static bool is_loaded(rk_world *world, const rk_authored *authored) {
 
 /* Authors the entity from today's entry, and lays its save over that. */
 static rk_entity *bring_back(rk_world *world, const rk_authored *authored, rk_value saved,
-                             rk_save_part part, rk_error *error) {
+                             bool handed_over, rk_error *error) {
   rk_id id = (rk_id)rk_number_or(rk_map_get(saved, "id"), 0);
   rk_value changes = rk_saved_field(saved, rk_origin_trait.name, "changes");
   rk_spawn_def def = {authored};
@@ -68,22 +66,26 @@ static rk_entity *bring_back(rk_world *world, const rk_authored *authored, rk_va
   else
     rk_fail(error, "its entry is damaged.");
   rk_release(def.entry);
-  if (entity && rk_entity_restore(world, entity, saved, part, error)) {
+  if (entity && rk_entity_restore(world, entity, saved,
+                                  handed_over ? RK_SAVE_HAND_OVER : RK_SAVE_ROOM, error)) {
     if (authored)
       rk_write(world, rk_get(entity, &rk_origin_trait), RK_ORIGIN_KEY, rk_retain(authored->key));
-    if (authored) rk_spawn_place_again(world, entity, authored->entry);
-    if (rk_ask(world, &rk_entity_restored, entity, rk_nil(), error)) return entity;
+    if (rk_ask(world, &rk_entity_restored, entity, rk_bool(handed_over), error)) return entity;
   }
   rk_fail(error, "the saved entity e%" PRIu64 " cannot be restored: %s", id, error->message);
   return NULL;
 }
 
-/* Brings in each loaded entry that is neither alive nor gone: from the shelf, or afresh. */
+/* Brings in each loaded entry that is neither alive nor gone: from the shelf, or afresh. `alive`
+ * maps keys to handles. All take their places in the order of the list, where anchors come first.
+ */
 static bool load_entries(rk_world *world, bool scene_only, rk_value alive, rk_error *error) {
   const rk_spawning_config *config = rk_spawning_of(world);
   const rk_component *state = rk_attach(world, rk_world_entity(world), &rk_spawning_trait);
   for (size_t i = 0; i < config->entries.count; i++) {
     const rk_authored *authored = &config->entries.items[i];
+    rk_entity *living = rk_entity_resolve(world, rk_map_find(alive, authored->key));
+    if (living) rk_place_follow(world, living, authored);
     if (!is_loaded(world, authored) || (scene_only && rk_is_nil(authored->scene)) ||
         rk_map_has(alive, authored->key) ||
         rk_map_has(state->fields[RK_SPAWNING_GONE], authored->key))
@@ -95,9 +97,10 @@ static bool load_entries(rk_world *world, bool scene_only, rk_value alive, rk_er
     }
     /* The cap does not hold it back: it would stay on the shelf with its goods out of reach. */
     rk_shelf_put(world, authored->key, rk_nil());
-    const rk_entity *entity = bring_back(world, authored, saved, RK_SAVE_HAND_OVER, error);
+    rk_entity *entity = bring_back(world, authored, saved, false, error);
     rk_release(saved);
     if (!entity) return false;
+    rk_place_follow(world, entity, authored);
     if (scene_only) rk_spawn_announce(world, entity);
   }
   return true;
@@ -114,13 +117,13 @@ static void forget_scenes(rk_world *world, bool current_too) {
   rk_component *state = rk_attach(world, rk_world_entity(world), &rk_spawning_trait);
   rk_value gone = rk_retain(state->fields[RK_SPAWNING_GONE]);
   for (size_t i = 0; i < rk_map_count(gone); i++) {
-    const rk_authored *authored = rk_authored_find(config, rk_map_key_at(gone, i));
+    const rk_authored *authored = rk_authored_own(config, rk_map_key_at(gone, i));
     if (authored && !rk_is_nil(authored->scene) && (current_too || !is_loaded(world, authored)))
       rk_set_gone(world, rk_map_key_at(gone, i), false);
   }
   rk_release(gone);
   for (size_t i = rk_list_count(state->fields[RK_SPAWNING_PENDING]); i-- > 0;) {
-    const rk_authored *authored = rk_authored_find(
+    const rk_authored *authored = rk_authored_own(
         config, rk_map_get(rk_list_at(state->fields[RK_SPAWNING_PENDING], i), "key"));
     if (authored && !rk_is_nil(authored->scene) && (current_too || !is_loaded(world, authored)))
       rk_release(rk_agenda_take(world, state, RK_SPAWNING_PENDING, i));
@@ -137,19 +140,6 @@ bool rk_authored_leave_scene(rk_world *world, rk_entity *self, rk_value value, r
   }
   forget_scenes(world, true);
   return true;
-}
-
-/* The entry that takes over the entity saved under `key`, or NULL. Where several of `remembered`
- * could be one entry's, the one under its own key is, and otherwise the first. */
-static const rk_authored *heir_of(rk_world *world, rk_value key, rk_value remembered,
-                                  rk_value *claimed) {
-  const rk_authored *authored = rk_authored_find(rk_spawning_of(world), key);
-  if (!authored) return NULL;
-  bool is_own = rk_equal(authored->key, key);
-  if (rk_map_has(*claimed, authored->key) || (!is_own && rk_map_has(remembered, authored->key)))
-    return NULL;
-  rk_map_put(claimed, rk_retain(authored->key), rk_bool(true));
-  return authored;
 }
 
 /* Puts one of entries.c's keys into a creator's words. */
@@ -171,84 +161,48 @@ static void lose_entry(rk_world *world, rk_value key, rk_value saved) {
   rk_raise(world, &rk_shelf_lapses, rk_world_entity(world), key);
 }
 
-/* A renamed entity has taken the key under which an older one lies on the shelf. The older is still
- * kept, under a key that no entry can have. */
-static void give_up_key(rk_world *world, rk_value key) {
-  rk_value saved = rk_retain(rk_map_find(rk_shelf(world), key));
-  rk_buffer name = {0};
-  rk_buffer_printf(&name, "former e%.0f", rk_number_or(rk_map_get(saved, "id"), 0));
-  rk_value spare = rk_text(rk_buffer_text(&name));
-  rk_shelf_put(world, key, rk_nil());
-  rk_shelf_put(world, spare, saved);
-  rk_release(spare);
-  rk_buffer_free(&name);
+/* A shelved entity whose entry the game has lost gives up its goods, as a living one does. */
+static void lapse_the_lost(rk_world *world) {
+  rk_value shelf = rk_retain(rk_shelf(world));
+  for (size_t i = 0; i < rk_map_count(shelf); i++)
+    if (!rk_is_nil(rk_saved_key(rk_map_at(shelf, i))) &&
+        !rk_authored_own(rk_spawning_of(world), rk_map_key_at(shelf, i)))
+      rk_raise(world, &rk_shelf_lapses, rk_world_entity(world), rk_map_key_at(shelf, i));
+  rk_release(shelf);
 }
 
-static bool restore_entities(rk_world *world, rk_value entities, rk_save_part part, rk_value *alive,
+static bool restore_entities(rk_world *world, rk_value entities, bool handed_over, rk_value *alive,
                              rk_error *error) {
-  rk_value shelf = rk_retain(rk_shelf(world)), remembered = rk_map(), claimed = rk_map();
-  for (size_t i = 0; i < rk_list_count(entities); i++)
-    if (key_of(rk_list_at(entities, i)).type == RK_TEXT)
-      rk_map_put(&remembered, rk_retain(key_of(rk_list_at(entities, i))), rk_bool(true));
-
+  rk_value keys = rk_heirs_settle(world, entities);
   bool sound = true;
   for (size_t i = 0; sound && i < rk_list_count(entities); i++) {
-    rk_value saved = rk_list_at(entities, i), key = key_of(saved);
-    const rk_authored *authored = heir_of(world, key, remembered, &claimed);
-    if (key.type != RK_TEXT || (authored && is_loaded(world, authored))) {
-      sound = bring_back(world, authored, saved, part, error) != NULL;
-      if (authored) rk_map_put(alive, rk_retain(authored->key), rk_bool(true));
-    } else if (rk_map_has(rk_shelf(world), key)) {
+    rk_value saved = rk_list_at(entities, i), key = rk_map_find(keys, rk_saved_key(saved));
+    const rk_authored *authored = rk_authored_own(rk_spawning_of(world), key);
+    if (rk_map_has(rk_shelf(world), key) || rk_map_has(*alive, key)) {
       sound = rk_fail(error, "two saved entities are both known as \"%s\".", key.text);
+    } else if (rk_is_nil(key) || (authored && is_loaded(world, authored))) {
+      const rk_entity *entity = bring_back(world, authored, saved, handed_over, error);
+      sound = entity != NULL;
+      if (entity && authored) rk_map_put(alive, rk_retain(key), rk_ref(entity->id));
     } else {
       lose_entry(world, key, saved);
     }
+    if (!rk_is_nil(key)) rk_set_gone(world, key, false);
   }
-  for (size_t i = 0; sound && i < rk_map_count(shelf); i++) {
-    rk_value key = rk_map_key_at(shelf, i), saved = rk_map_at(shelf, i);
-    if (rk_is_nil(key_of(saved))) continue; /* Another mechanic's. */
-    const rk_authored *authored = heir_of(world, key, shelf, &claimed);
-    if (!authored) {
-      rk_raise(world, &rk_shelf_lapses, rk_world_entity(world), key);
-      if (rk_map_has(claimed, key)) give_up_key(world, key);
-    } else if (!rk_equal(authored->key, key)) {
-      rk_shelf_put(world, key, rk_nil());
-      rk_shelf_put(world, authored->key, rk_retain(saved));
-    }
-  }
-  rk_release(shelf);
-  rk_release(remembered);
-  rk_release(claimed);
+  rk_release(keys);
   return sound;
 }
 
-/* What play removed stays removed under its new id. */
-static void rename_the_gone(rk_world *world, rk_value alive) {
-  const rk_component *state = rk_attach(world, rk_world_entity(world), &rk_spawning_trait);
-  rk_value gone = rk_retain(state->fields[RK_SPAWNING_GONE]);
-  for (size_t i = 0; i < rk_map_count(gone); i++) {
-    const rk_authored *authored = rk_authored_find(rk_spawning_of(world), rk_map_key_at(gone, i));
-    if (!authored) continue;
-    rk_set_gone(world, rk_map_key_at(gone, i), false);
-    rk_set_gone(world, authored->key,
-                !rk_map_has(alive, authored->key) && !rk_map_has(rk_shelf(world), authored->key));
-  }
-  rk_release(gone);
-}
-
 bool rk_authored_open(rk_world *world, rk_entity *self, rk_value save, rk_error *error) {
-  (void)self;
-  rk_save_part part =
-      rk_bool_or(rk_map_get(save, "handOver"), false) ? RK_SAVE_HAND_OVER : RK_SAVE_ROOM;
+  bool handed_over = rk_bool_or(rk_map_get(save, "handOver"), false);
   rk_value alive = rk_map();
-  bool opened = restore_entities(world, rk_map_get(save, "entities"), part, &alive, error);
+  bool opened = restore_entities(world, rk_map_get(save, "entities"), handed_over, &alive, error);
   if (opened) {
-    rename_the_gone(world, alive);
+    lapse_the_lost(world);
     forget_scenes(world, false);
     /* Custody settles before any factory runs, so that a new entry's goods stay where it put them.
      */
-    opened = rk_ask(world, &rk_world_restored, rk_world_entity(world),
-                    rk_bool(part == RK_SAVE_HAND_OVER), error) &&
+    opened = rk_ask(world, &rk_world_restored, self, rk_bool(handed_over), error) &&
              load_entries(world, false, alive, error);
   }
   rk_release(alive);

@@ -95,6 +95,11 @@ const rk_authored *rk_authored_find(const rk_spawning_config *config, rk_value k
   return rk_is_nil(index) ? NULL : &config->entries.items[(size_t)index.number];
 }
 
+const rk_authored *rk_authored_own(const rk_spawning_config *config, rk_value key) {
+  const rk_authored *authored = rk_authored_find(config, key);
+  return authored && rk_equal(authored->key, key) ? authored : NULL;
+}
+
 bool rk_entry_is_whole(const rk_game *game, rk_value entry) {
   const rk_vocabulary *vocabulary = rk_game_vocabulary(game);
   return rk_shape_check(&rk_name_shape, rk_map_get(entry, "kind"), vocabulary, NULL, NULL) &&
@@ -229,6 +234,31 @@ static void add_alias(rk_spawning_config *config, rk_value taken_key, size_t ind
   rk_release(taken_key);
 }
 
+static const rk_authored *find_by_id(const rk_spawning_config *config, rk_value scene,
+                                     rk_value id) {
+  rk_value key = key_by_id(scene, id);
+  const rk_authored *found = rk_authored_own(config, key);
+  rk_release(key);
+  return found || rk_is_nil(scene) ? found : find_by_id(config, rk_nil(), id);
+}
+
+/* The names of a zone and of an anchor are left out, so that a rename moves nothing. */
+static double hash_place(const loader *self, const rk_authored *authored) {
+  rk_value at = rk_map_get(authored->entry, "at"), anchor_id = rk_map_get(at, "entity");
+  rk_value zones = rk_map_get(rk_game_document(self->game), "zones");
+  const rk_authored *anchor =
+      anchor_id.type == RK_TEXT ? find_by_id(self->config, authored->scene, anchor_id) : NULL;
+  uint64_t hash =
+      anchor ? rk_hash((uint64_t)anchor->place, rk_map_get(at, "offset")) : rk_hash(0, at);
+  for (size_t i = 0; i < rk_list_count(zones); i++) {
+    rk_value zone = rk_list_at(zones, i);
+    if (rk_equal(rk_map_get(zone, "id"), rk_map_get(at, "zone")))
+      hash = rk_hash(rk_hash(rk_hash(0, rk_map_get(zone, "center")), rk_map_get(zone, "radius")),
+                     rk_map_get(zone, "size"));
+  }
+  return (double)(hash & (uint64_t)RK_WHOLE_MAX);
+}
+
 /* Keys first, then the names that entries had, so that a name in use is never another's alias. An
  * entry that has just been given an id is still found by its place. */
 static void give_keys(loader *self) {
@@ -241,10 +271,15 @@ static void give_keys(loader *self) {
     add_alias(config, rk_retain(authored->key), i);
   }
   for (size_t i = 0; i < config->entries.count; i++) {
-    const rk_authored *authored = &config->entries.items[i];
-    rk_value was = rk_map_get(authored->entry, "was");
-    for (size_t j = 0; j < rk_list_count(was); j++)
-      add_alias(config, key_by_id(authored->scene, rk_list_at(was, j)), i);
+    rk_authored *authored = &config->entries.items[i];
+    rk_value was = rk_map_get(authored->entry, "was"), former = rk_list();
+    for (size_t j = 0; j < rk_list_count(was); j++) {
+      rk_value key = key_by_id(authored->scene, rk_list_at(was, j));
+      if (!rk_map_has(config->by_key, key)) rk_list_push(&former, rk_retain(key));
+      add_alias(config, key, i);
+    }
+    authored->former_keys = rk_game_keep(self->game, former);
+    authored->place = hash_place(self, authored);
     if (!rk_is_nil(rk_map_get(authored->entry, "id")))
       add_alias(config, key_by_place(authored, &turns), i);
   }

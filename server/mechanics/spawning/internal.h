@@ -9,6 +9,9 @@ typedef struct rk_authored {
   rk_value entry;
   rk_value scene; /* Nil for one of the project's own. */
   rk_value key;   /* What saves know it by: its scene, and its id or else its kind and place. */
+  rk_value former_keys; /* Those that its `was` gives it, as a list. */
+  /* A hash of where the game puts it, which changes with its zone, or with its anchor's place. */
+  double place;
 } rk_authored;
 
 typedef struct rk_spawning_config {
@@ -33,6 +36,29 @@ bool rk_entry_is_whole(const rk_game *game, rk_value entry);
 
 /* The entry that a key from a save means today, or NULL. */
 const rk_authored *rk_authored_find(const rk_spawning_config *config, rk_value key);
+
+/* The entry whose own key that is, or NULL. */
+const rk_authored *rk_authored_own(const rk_spawning_config *config, rk_value key);
+
+/* heirs.c */
+/* Gives the keys on the shelf, among the gone and in pending respawns to today's entries. Returns a
+ * map from each saved key, those of the living `entities` too, to the key that it has now. */
+rk_value rk_heirs_settle(rk_world *world, rk_value entities);
+
+/* places.c */
+extern const rk_trait rk_placed_trait;
+
+/* An [x, y, z], or nil where the zone or the anchor is missing. */
+rk_value rk_place_work_out(rk_world *world, rk_value at);
+
+/* Whether the place's zone or anchor is missing now, and may come back. */
+bool rk_place_is_awaited(rk_world *world, rk_value at);
+
+/* Notes that the entity stands where its entry put it. */
+void rk_place_note(rk_world *world, rk_entity *entity, const rk_authored *authored);
+
+/* Moves a restored entity that play never moved, if the game has moved its entry. */
+void rk_place_follow(rk_world *world, rk_entity *entity, const rk_authored *authored);
 
 /* hooks.c */
 extern const rk_shape rk_hook_shape;
@@ -71,10 +97,6 @@ void rk_spawn_or_log(rk_world *world, const rk_spawn_def *def);
 rk_entity *rk_spawn_build(rk_world *world, const rk_spawn_def *def, rk_id id, rk_value changes,
                           rk_error *error);
 
-/* For a restored entity whose entry has come to name a zone or an anchor: puts it there, unless it
- * has a saved place. */
-void rk_spawn_place_again(rk_world *world, rk_entity *entity, rk_value entry);
-
 void rk_spawn_announce(rk_world *world, const rk_entity *entity);
 bool rk_spawn_has_room(rk_world *world);
 
@@ -106,6 +128,9 @@ bool rk_spawned_going(rk_world *world, rk_entity *entity, rk_value why, rk_error
 
 /* An entry from a save, less what today's game would refuse in it; nil if it is not whole. */
 rk_value rk_entry_salvage(rk_world *world, rk_value entry);
+
+/* The key of a saved entity's entry, or nil. */
+rk_value rk_saved_key(rk_value saved);
 
 /* Listeners. */
 bool rk_authored_open(rk_world *world, rk_entity *self, rk_value save, rk_error *error);

@@ -92,18 +92,27 @@ void rk_respawn_plan(rk_world *world, rk_value event) {
   rk_release(payload);
 }
 
+static bool must_wait(rk_world *world, rk_value pending) {
+  /* It went in this tick, and the hook has yet to run. */
+  rk_value went = rk_map_get(pending, "unplanned"), at = rk_map_get(pending, "at");
+  if (!rk_is_nil(went) && rk_entity_recall(world, (rk_id)went.number)) return true;
+  const rk_authored *authored = rk_authored_own(rk_spawning_of(world), rk_map_get(pending, "key"));
+  if (rk_is_nil(at))
+    at = rk_map_get(authored ? authored->entry : rk_map_get(pending, "entry"), "at");
+  return rk_place_is_awaited(world, at);
+}
+
 void rk_respawn_the_due(rk_world *world) {
   rk_component *state = rk_get(rk_world_entity(world), &rk_spawning_trait);
   for (size_t at = 0; rk_agenda_is_due(world, state, RK_SPAWNING_PENDING, at) &&
                       rk_spawn_has_room(world) && !rk_should_yield(world);) {
-    rk_value went = rk_map_get(rk_list_at(state->fields[RK_SPAWNING_PENDING], at), "unplanned");
-    if (!rk_is_nil(went) && rk_entity_recall(world, (rk_id)went.number)) {
-      at++; /* It went in this tick, and the hook has yet to run. */
+    if (must_wait(world, rk_list_at(state->fields[RK_SPAWNING_PENDING], at))) {
+      at++;
       continue;
     }
     rk_value pending = rk_agenda_take(world, state, RK_SPAWNING_PENDING, at);
     rk_value key = rk_map_get(pending, "key");
-    rk_spawn_def def = {rk_authored_find(rk_spawning_of(world), key),
+    rk_spawn_def def = {rk_authored_own(rk_spawning_of(world), key),
                         .at = rk_map_get(pending, "at")};
     /* The game has lost its entry. It has waited its time, so it spawns if the entry returns. */
     if (!def.authored && !rk_is_nil(key)) rk_set_gone(world, key, false);

@@ -2,7 +2,7 @@
 #include "mechanics/scenes/scenes.h"
 #include "mechanics/space/space.h"
 #include "mechanics/spawning/internal.h"
-#include "mechanics/zones/zones.h"
+
 #include "schema/limits.h"
 #include "world/weight.h"
 
@@ -104,27 +104,6 @@ rk_entity *rk_spawn_build(rk_world *world, const rk_spawn_def *def, rk_id id, rk
   return built ? entity : NULL;
 }
 
-/* An [x, y, z], or nil where the zone or the anchor is missing. */
-static rk_value work_out_place(rk_world *world, rk_value at) {
-  if (at.type == RK_LIST) return rk_retain(at);
-  if (!rk_is_nil(rk_map_get(at, "zone"))) return rk_zone_point(world, rk_map_get(at, "zone"));
-  const rk_entity *anchor = rk_entity_resolve(world, rk_map_get(at, "entity"));
-  const rk_component *transform = anchor ? rk_get(anchor, &rk_transform_trait) : NULL;
-  rk_value point = rk_nil();
-  for (size_t axis = RK_X; transform && axis <= RK_Z; axis++)
-    rk_list_push(&point, rk_number(transform->fields[axis].number +
-                                   rk_number_or(rk_list_at(rk_map_get(at, "offset"), axis), 0)));
-  return point;
-}
-
-void rk_spawn_place_again(rk_world *world, rk_entity *entity, rk_value entry) {
-  rk_value at = rk_map_get(entry, "at");
-  if (at.type == RK_LIST || rk_get(entity, &rk_transform_trait)->written) return;
-  rk_value point = work_out_place(world, at);
-  if (!rk_is_nil(point)) rk_teleport(world, entity, point);
-  rk_release(point);
-}
-
 static void note_change(rk_value *changes, rk_value payload, rk_value key, rk_value usual) {
   rk_value chosen = rk_map_find(payload, key);
   if (!rk_equal(chosen, usual)) rk_map_put(changes, key, rk_retain(chosen));
@@ -168,7 +147,7 @@ bool rk_spawn(rk_world *world, const rk_spawn_def *def, rk_entity **spawned, rk_
   rk_value entry = entry_of(def), at = rk_is_nil(def->at) ? rk_map_get(entry, "at") : def->at,
            changes = rk_nil();
   if (!rk_spawn_has_room(world)) return true;
-  rk_value point = work_out_place(world, at);
+  rk_value point = rk_place_work_out(world, at);
   /* The hooks may spawn too, so the cap is asked again after them. */
   bool wanted = !rk_is_nil(point) && ask_hooks(world, entry, &changes) && rk_spawn_has_room(world),
        sound = true;
@@ -180,6 +159,8 @@ bool rk_spawn(rk_world *world, const rk_spawn_def *def, rk_entity **spawned, rk_
     if (entity) {
       /* Only a plain point can be worked out again from game.json. Any other place is state. */
       if (at.type != RK_LIST || !rk_is_nil(def->at)) rk_teleport(world, entity, point);
+      if (def->authored && at.type != RK_LIST && rk_is_nil(def->at))
+        rk_place_note(world, entity, def->authored);
       if (def->authored) rk_set_gone(world, def->authored->key, false);
       rk_spawn_announce(world, entity);
     }

@@ -91,8 +91,8 @@ static const rk_verb verbs[] = {
 const rk_mechanic rk_spawning_mechanic = {
     .name = "spawning",
     .settings = rk_spawning_settings,
-    .traits =
-        (const rk_trait *const[]){&rk_origin_trait, &rk_entry_trait, &rk_spawning_trait, NULL},
+    .traits = (const rk_trait *const[]){&rk_origin_trait, &rk_entry_trait, &rk_spawning_trait,
+                                        &rk_placed_trait, NULL},
     .systems = (const rk_system[]){{"spawning.respawn", 1100, rk_respawn_the_due}, {0}},
     .verbs = verbs,
     .topics =

@@ -1,5 +1,6 @@
 #include "mechanics/zones/zones.h"
 
+#include "mechanics/characters/characters.h"
 #include "mechanics/space/space.h"
 
 typedef struct zone {
@@ -29,8 +30,10 @@ static const rk_shape zone_members[] = {
      .item = &rk_metres_shape},
     {0}};
 
-static const rk_shape inside_fields[] = {
-    {"zones", RK_SHAPE_LIST, .fallback = RK_LIST_INIT, .item = &rk_name_shape}, {0}};
+/* A character's is in every checkpoint, so that `zone.left` follows a crash too. */
+static const rk_shape inside_fields[] = {{"zones", RK_SHAPE_LIST, .fallback = RK_LIST_INIT,
+                                          .item = &rk_name_shape, .flags = RK_FIELD_OF_ROOM},
+                                         {0}};
 static const rk_trait inside_trait = {
     "$inside",     RK_FIELDS(inside_fields), .stream = RK_STREAM_NONE,
     .saved = true, .of_room = true,          .hidden = true};
@@ -169,7 +172,8 @@ const rk_mechanic rk_zones_mechanic = {
                             .item = RK_ITEM(.type = RK_SHAPE_RECORD, .members = zone_members)}),
     .traits = (const rk_trait *const[]){&inside_trait, NULL},
     .systems = (const rk_system[]){{"zones.track", 1200, track}, {0}},
-    .listeners = (const rk_listener[]){{&rk_entity_going, on_going}, {0}},
+    .listeners =
+        (const rk_listener[]){{&rk_entity_going, on_going}, {&rk_character_leaves, on_going}, {0}},
     .topics =
         (const rk_topic[]){
             {"zone.entered", "A character, or anything that play has moved, is now in the zone.",

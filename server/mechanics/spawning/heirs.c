@@ -1,0 +1,163 @@
+/* Which of today's entries takes over what a save has under each key.
+ *
+ * An entry that finds nothing spawns afresh, with new goods and coins. So whatever any version of
+ * the game has called the same thing must be found, and nothing that is saved may lose its key for
+ * good. The living choose first, then the shelf, then the gone: each by its own key, then by
+ * today's `was`. What is left follows the renames that the room remembers, to an entry that has
+ * nothing yet. */
+#include "mechanics/scenes/scenes.h"
+#include "mechanics/spawning/internal.h"
+#include "schema/buffer.h"
+#include "world/renames.h"
+#include "world/state.h"
+
+typedef struct matching {
+  rk_world *world;
+  const rk_spawning_config *config;
+  rk_value now;   /* A saved key to the key that it has now. */
+  rk_value taken; /* The values of `now`, as keys. */
+} matching;
+
+static void give(matching *self, rk_value saved_key, rk_value key) {
+  rk_map_put(&self->now, rk_retain(saved_key), rk_retain(key));
+  rk_map_put(&self->taken, rk_retain(key), rk_bool(true));
+}
+
+static bool offer(matching *self, rk_value saved_key, const rk_authored *heir) {
+  if (!heir || rk_map_has(self->now, saved_key) || rk_map_has(self->taken, heir->key)) return false;
+  give(self, saved_key, heir->key);
+  return true;
+}
+
+static void match_declared(matching *self, rk_value keys) {
+  for (size_t i = 0; i < keys.size; i++)
+    offer(self, rk_list_at(keys, i), rk_authored_own(self->config, rk_list_at(keys, i)));
+  for (size_t i = 0; i < keys.size; i++) {
+    const rk_authored *heir = rk_authored_find(self->config, rk_list_at(keys, i));
+    if (offer(self, rk_list_at(keys, i), heir))
+      rk_rename_note(self->world, rk_list_at(keys, i), heir->key);
+  }
+}
+
+/* Appends the key as it is under each other name of its scene. */
+static void gather_other_scenes(rk_world *world, rk_value key, rk_value *keys) {
+  const char *space = strchr(key.text, ' ');
+  const char *mark = space ? strchr(space, key.text[0] == 'e' ? '#' : '@') : NULL;
+  if (!mark) return;
+  rk_value scene = rk_text_sized(space + 1, (size_t)(mark - space - 1));
+  rk_value names = rk_scene_other_names(world, scene);
+  for (size_t i = 0; i < names.size; i++) {
+    rk_buffer text = {0};
+    rk_buffer_printf(&text, "%.*s %s%s", (int)(space - key.text), key.text,
+                     rk_list_at(names, i).text, mark);
+    rk_value other = rk_text(rk_buffer_text(&text));
+    if (!rk_list_has(*keys, other)) rk_list_push(keys, rk_retain(other));
+    rk_release(other);
+    rk_buffer_free(&text);
+  }
+  rk_release(names);
+  rk_release(scene);
+}
+
+static void match_remembered(matching *self, rk_value saved_key) {
+  rk_value keys = rk_list();
+  rk_list_push(&keys, rk_retain(saved_key));
+  for (size_t i = 0; i < keys.size && !rk_map_has(self->now, saved_key); i++) {
+    rk_value key = rk_list_at(keys, i);
+    const rk_authored *heir = rk_authored_find(self->config, key);
+    /* An entry that has just been given an id: only this tells an earlier game which it is. */
+    if (offer(self, saved_key, heir) && !rk_equal(key, heir->key))
+      rk_rename_note(self->world, key, heir->key);
+    rk_rename_gather(self->world, key, &keys);
+    gather_other_scenes(self->world, key, &keys);
+  }
+  rk_release(keys);
+}
+
+/* A key with no heir stays as it is. If a renamed entity has taken it, it gets one that no entry
+ * can have, and is found again through the room's renames. */
+static void keep_unmatched(matching *self, rk_value saved_key, rk_value all) {
+  if (rk_map_has(self->now, saved_key)) return;
+  rk_value key = rk_retain(saved_key);
+  for (unsigned number = 1; rk_map_has(self->taken, key) || (number > 1 && rk_list_has(all, key));
+       number++) {
+    rk_buffer text = {0};
+    rk_buffer_printf(&text, "former %u", number);
+    rk_replace(&key, rk_text(rk_buffer_text(&text)));
+    rk_buffer_free(&text);
+  }
+  if (!rk_equal(key, saved_key)) rk_rename_note(self->world, saved_key, key);
+  give(self, saved_key, key);
+  rk_release(key);
+}
+
+/* Returns the map with its keys as they are now. */
+static rk_value rekey(rk_value map, rk_value now) {
+  rk_value *pairs = rk_alloc(2 * rk_map_count(map) * sizeof *pairs);
+  for (size_t i = 0; i < rk_map_count(map); i++) {
+    rk_value key = rk_map_key_at(map, i);
+    pairs[2 * i] = rk_retain(rk_map_has(now, key) ? rk_map_find(now, key) : key);
+    pairs[2 * i + 1] = rk_retain(rk_map_at(map, i));
+  }
+  rk_value moved = rk_map_from_pairs(pairs, rk_map_count(map));
+  free(pairs);
+  return moved;
+}
+
+static void move_keys(rk_world *world, rk_component *state, rk_value now) {
+  rk_value shelf = rk_retain(rk_shelf(world)), moved = rekey(shelf, now);
+  for (size_t i = 0; i < rk_map_count(shelf); i++)
+    if (!rk_map_has(moved, rk_map_key_at(shelf, i)))
+      rk_shelf_put(world, rk_map_key_at(shelf, i), rk_nil());
+  for (size_t i = 0; i < rk_map_count(moved); i++)
+    rk_shelf_put(world, rk_map_key_at(moved, i), rk_retain(rk_map_at(moved, i)));
+  rk_release(shelf);
+  rk_release(moved);
+  if (rk_map_count(state->fields[RK_SPAWNING_GONE]))
+    rk_write(world, state, RK_SPAWNING_GONE, rekey(state->fields[RK_SPAWNING_GONE], now));
+  for (size_t i = 0; i < rk_list_count(state->fields[RK_SPAWNING_PENDING]); i++) {
+    rk_value pending = rk_list_at(state->fields[RK_SPAWNING_PENDING], i);
+    rk_value key = rk_map_find(now, rk_map_get(pending, "key"));
+    if (rk_is_nil(key) || rk_equal(key, rk_map_get(pending, "key"))) continue;
+    pending = rk_retain(pending);
+    rk_map_set(&pending, "key", rk_retain(key));
+    rk_splice(world, state, RK_SPAWNING_PENDING, i, 1, &pending, 1);
+    rk_release(pending);
+  }
+}
+
+rk_value rk_heirs_settle(rk_world *world, rk_value entities) {
+  matching self = {world, rk_spawning_of(world), rk_map(), rk_map()};
+  for (size_t i = 0; i < self.config->entries.count; i++) {
+    const rk_authored *authored = &self.config->entries.items[i];
+    for (size_t j = 0; j < rk_list_count(authored->former_keys); j++)
+      rk_rename_note(world, authored->key, rk_list_at(authored->former_keys, j));
+  }
+
+  rk_component *state = rk_attach(world, rk_world_entity(world), &rk_spawning_trait);
+  rk_value shelf = rk_shelf(world), gone = state->fields[RK_SPAWNING_GONE];
+  enum { LIVING, SHELVED, GONE };
+  rk_value groups[] = {[LIVING] = rk_list(), [SHELVED] = rk_list(), [GONE] = rk_list()},
+           all = rk_list();
+  for (size_t i = 0; i < rk_list_count(entities); i++)
+    if (rk_saved_key(rk_list_at(entities, i)).type == RK_TEXT)
+      rk_list_push(&groups[LIVING], rk_retain(rk_saved_key(rk_list_at(entities, i))));
+  for (size_t i = 0; i < rk_map_count(shelf); i++)
+    if (!rk_is_nil(rk_saved_key(rk_map_at(shelf, i))))
+      rk_list_push(&groups[SHELVED], rk_retain(rk_map_key_at(shelf, i)));
+  for (size_t i = 0; i < rk_map_count(gone); i++)
+    rk_list_push(&groups[GONE], rk_retain(rk_map_key_at(gone, i)));
+
+  for (size_t i = 0; i < RK_COUNT(groups); i++) {
+    match_declared(&self, groups[i]);
+    for (size_t j = 0; j < groups[i].size; j++)
+      rk_list_push(&all, rk_retain(rk_list_at(groups[i], j)));
+    rk_release(groups[i]);
+  }
+  for (size_t i = 0; i < all.size; i++) match_remembered(&self, rk_list_at(all, i));
+  for (size_t i = 0; i < all.size; i++) keep_unmatched(&self, rk_list_at(all, i), all);
+  move_keys(world, state, self.now);
+  rk_release(all);
+  rk_release(self.taken);
+  return self.now;
+}

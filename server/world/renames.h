@@ -1,0 +1,11 @@
+/* A room remembers the renames that its games have declared with `was`. An older game does not know
+ * the newer name, and would otherwise take the same thing for a new one, and fill it again. */
+#pragma once
+
+#include "world/world.h"
+
+/* The two names mean one thing. Each kind of thing gives its names a prefix of its own. */
+void rk_rename_note(rk_world *world, rk_value name, rk_value other);
+
+/* Appends to `names`, a list, each name that was noted together with `name`, unless it is there. */
+void rk_rename_gather(rk_world *world, rk_value name, rk_value *names);
