@@ -45,7 +45,8 @@ typedef struct rk_trait {
   /* For a wait that a character counts in ticks, and that goes on while her player is away.
    * `to_dates` returns what her record keeps, or nil. `from_dates` may meet any value. */
   rk_value (*to_dates)(rk_world *world, const struct rk_component *component);
-  void (*from_dates)(rk_world *world, rk_entity *character, rk_value dates);
+  void (*from_dates)(rk_world *world, rk_entity *character, const struct rk_trait *trait,
+                     rk_value dates);
 
   /* Hears of every change to the trait on an entity, undoing included, so that a mechanic can
    * mark its caches stale. It must not read or write the world's state. */

@@ -7,6 +7,7 @@
 #include "schema/limits.h"
 #include "schema/text.h"
 #include "world/agenda.h"
+#include "world/state.h"
 
 static const rk_shape ability_members[] = {
     {"cost", RK_LIKE(rk_cost_shape), .doc = "Held back at the start, and spent at the release."},
@@ -46,12 +47,14 @@ static const rk_trait casting_trait = {"$casting", "The cast that it is winding 
 static const rk_shape cooldown_fields[] = {
     {"readyTicks", RK_SHAPE_TABLE, .fallback = RK_MAP_INIT, .item = &rk_tick_shape}, {0}};
 static rk_value save_cooldowns(rk_world *world, const rk_component *cooldowns);
-static void resume_cooldowns(rk_world *world, rk_entity *character, rk_value dates);
+static void resume_cooldowns(rk_world *world, rk_entity *character, const rk_trait *trait,
+                             rk_value dates);
 static const rk_trait cooldowns_trait = {"$cooldowns",
                                          "The tick from which each ability can be cast again.",
                                          RK_FIELDS(cooldown_fields),
                                          .stream = RK_STREAM_OWNER,
-                                         .handed_over = true,
+                                         .saved = true,
+                                         .of_room = true,
                                          .bare = true,
                                          .verbs = "cast",
                                          .to_dates = save_cooldowns,
@@ -83,7 +86,9 @@ static rk_value save_cooldowns(rk_world *world, const rk_component *cooldowns) {
 }
 
 /* No wait is longer than today's cooldown, whatever a host's clock or an earlier version said. */
-static void resume_cooldowns(rk_world *world, rk_entity *character, rk_value dates) {
+static void resume_cooldowns(rk_world *world, rk_entity *character, const rk_trait *trait,
+                             rk_value dates) {
+  (void)trait;
   for (size_t i = 0; i < rk_map_count(dates); i++) {
     rk_value ability = rk_map_key_at(dates, i), settings = settings_of(world, ability);
     double seconds_max = rk_is_nil(settings)
@@ -92,6 +97,16 @@ static void resume_cooldowns(rk_world *world, rk_entity *character, rk_value dat
     set_ready(world, character, ability,
               rk_world_tick_of_date(world, rk_number_or(rk_map_at(dates, i), 0), seconds_max));
   }
+}
+
+/* The same holds for cooldowns that were saved in ticks, perhaps at another rate. */
+static bool after_restore(rk_world *world, rk_entity *caster, rk_value value, rk_error *error) {
+  (void)value, (void)error;
+  const rk_component *cooldowns = rk_get(caster, &cooldowns_trait);
+  rk_value dates = cooldowns ? save_cooldowns(world, cooldowns) : rk_nil();
+  resume_cooldowns(world, caster, &cooldowns_trait, dates);
+  rk_release(dates);
+  return true;
 }
 
 static rk_value cast_event(const rk_entity *caster, rk_value ability, rk_value target) {
@@ -265,6 +280,7 @@ const rk_mechanic rk_abilities_mechanic = {
                                        {&rk_character_respawns, interrupt},
                                        {&rk_entity_dies, interrupt},
                                        {&rk_entity_going, interrupt},
+                                       {&rk_entity_restored, after_restore},
                                        {0}},
     .topics =
         (const rk_topic[]){

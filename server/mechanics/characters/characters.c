@@ -54,10 +54,11 @@ static rk_value save_respawn(rk_world *world, const rk_component *dead) {
                        : rk_world_now(world) + respawn_seconds(world));
 }
 
-static void resume_respawn(rk_world *world, rk_entity *character, rk_value date) {
+static void resume_respawn(rk_world *world, rk_entity *character, const rk_trait *trait,
+                           rk_value date) {
   uint64_t tick = rk_world_tick_of_date(world, rk_number_or(date, 0), respawn_seconds(world));
-  if (tick == rk_world_tick(world) && !rk_get(character, &rk_dead_trait)) return;
-  rk_component *dead = rk_attach(world, character, &rk_dead_trait);
+  if (tick == rk_world_tick(world) && !rk_get(character, trait)) return;
+  rk_component *dead = rk_attach(world, character, trait);
   rk_write(world, dead, RK_DEAD_RESPAWN_TICK, rk_number((double)tick));
   rk_write(world, dead, RK_DEAD_ANNOUNCED, rk_bool(true));
 }

@@ -227,7 +227,7 @@ static bool restore_record(rk_world *world, rk_entity *character, rk_value store
 static void resume_waits(rk_world *world, rk_entity *character, rk_value waits) {
   for (size_t i = 0; i < rk_map_count(waits); i++) {
     const rk_trait *trait = rk_game_find_trait(rk_world_game(world), rk_map_key_at(waits, i).text);
-    if (trait && trait->from_dates) trait->from_dates(world, character, rk_map_at(waits, i));
+    if (trait && trait->from_dates) trait->from_dates(world, character, trait, rk_map_at(waits, i));
   }
 }
 

@@ -62,7 +62,8 @@ static bool apply_entry(rk_world *world, rk_entity *entity, rk_value settings, r
 const rk_resource rk_health = {
     .trait = {"health", "At zero it dies. Every character has it.", RK_FIELDS(fields),
               .saved = true, .verbs = "dealDamage and dealHealing", .entry = &entry_shape,
-              .apply = apply_entry, .context = &rk_health},
+              .apply = apply_entry, .to_dates = rk_resource_save_pause,
+              .from_dates = rk_resource_resume_pause, .context = &rk_health},
     .name = RK_TEXT_INIT("health"),
     .maximum_stat = RK_TEXT_INIT("maxHealth"),
     .regen_stat = RK_TEXT_INIT("healthRegen"),
@@ -125,6 +126,7 @@ static bool after_restore(rk_world *world, rk_entity *entity, rk_value value, rk
   rk_component *health = rk_get(entity, &rk_health.trait);
   if (!health) return true;
   rk_resource_refresh(world, health);
+  rk_resource_limit_pause(world, health);
   if (!entity->personal) return true;
   if (health->fields[RK_CURRENT].number > 0)
     rk_detach(world, entity, &rk_dead_trait);

@@ -75,7 +75,7 @@ static const rk_resource *resource_of(const rk_trait *trait) {
 
 /* What her reservations hold back is hers, since a load ends whatever held it. */
 static rk_value save_field(const rk_component *amount, size_t field) {
-  (void)field;
+  if (field != RK_CURRENT) return amount->fields[field];
   return rk_number(
       fmin(amount->fields[RK_CURRENT].number + amount->fields[RK_RESERVED].number, RK_AMOUNT_MAX));
 }
@@ -93,16 +93,17 @@ static bool is_camel_case(rk_value name) {
 static void define(rk_game *game, rk_resource *resource, rk_value settings) {
   rk_value name = rk_map_get(settings, "name");
   rk_buffer stat = {0};
-  *resource =
-      (rk_resource){.trait = {name.text, "A resource.", RK_FIELDS(resource_fields),
-                              .saved = rk_bool_or(rk_map_get(settings, "saved"), true),
-                              .handed_over = true, .lasting = true, .predicted = true,
-                              .verbs = "changeResource", .save = save_field, .context = resource},
-                    .name = name,
-                    .maximum = rk_number_or(rk_map_get(settings, "maximum"), 0),
-                    .regen = rk_number_or(rk_map_get(settings, "regen"), 0),
-                    .delay_seconds = rk_number_or(rk_map_get(settings, "regenDelaySeconds"), 0),
-                    .start = rk_member(definition_members, settings, "start")};
+  *resource = (rk_resource){
+      .trait = {name.text, "A resource.", RK_FIELDS(resource_fields),
+                .saved = rk_bool_or(rk_map_get(settings, "saved"), true), .handed_over = true,
+                .lasting = true, .predicted = true, .verbs = "changeResource", .save = save_field,
+                .to_dates = rk_resource_save_pause, .from_dates = rk_resource_resume_pause,
+                .context = resource},
+      .name = name,
+      .maximum = rk_number_or(rk_map_get(settings, "maximum"), 0),
+      .regen = rk_number_or(rk_map_get(settings, "regen"), 0),
+      .delay_seconds = rk_number_or(rk_map_get(settings, "regenDelaySeconds"), 0),
+      .start = rk_member(definition_members, settings, "start")};
   rk_buffer_printf(&stat, "max%c%s", name.text[0] - 'a' + 'A', name.text + 1);
   resource->maximum_stat = rk_game_keep(game, rk_text(rk_buffer_text(&stat)));
   stat.size = 0;
@@ -151,22 +152,47 @@ void rk_resource_refresh(rk_world *world, rk_component *amount) {
     rk_write(world, amount, RK_CURRENT, rk_number(maximum));
 }
 
-void rk_resource_write(rk_world *world, rk_component *amount, double current, bool spend) {
+static double delay_seconds(const rk_component *amount) {
   const rk_resource *resource = resource_of(amount->trait);
+  return resource == &rk_health ? amount->fields[RK_REGEN_DELAY].number : resource->delay_seconds;
+}
+
+static void pause_until(rk_world *world, rk_component *amount, uint64_t tick) {
+  if (amount->fields[RK_PAUSED_UNTIL].number != (double)tick)
+    rk_write(world, amount, RK_PAUSED_UNTIL, rk_number((double)tick));
+}
+
+void rk_resource_write(rk_world *world, rk_component *amount, double current, bool spend) {
   rk_write(world, amount, RK_CURRENT, rk_number(current));
   stir(world, amount->entity);
-  double delay =
-      resource == &rk_health ? amount->fields[RK_REGEN_DELAY].number : resource->delay_seconds;
-  if (spend && delay > 0)
-    rk_write(world, amount, RK_PAUSED_UNTIL,
-             rk_number((double)(rk_world_tick(world) + rk_world_ticks(world, delay))));
+  if (spend && delay_seconds(amount) > 0)
+    pause_until(world, amount, rk_world_tick(world) + rk_world_ticks(world, delay_seconds(amount)));
+}
+
+rk_value rk_resource_save_pause(rk_world *world, const rk_component *amount) {
+  double tick = amount->fields[RK_PAUSED_UNTIL].number;
+  bool lasts = amount->trait->saved && tick > (double)rk_world_tick(world);
+  return lasts ? rk_number(rk_world_date_of_tick(world, tick)) : rk_nil();
+}
+
+void rk_resource_resume_pause(rk_world *world, rk_entity *character, const rk_trait *trait,
+                              rk_value date) {
+  rk_component *amount = rk_get(character, trait);
+  if (amount)
+    pause_until(world, amount,
+                rk_world_tick_of_date(world, rk_number_or(date, 0), delay_seconds(amount)));
+}
+
+void rk_resource_limit_pause(rk_world *world, rk_component *amount) {
+  uint64_t last = rk_world_tick(world) + rk_world_ticks(world, delay_seconds(amount));
+  if (amount->fields[RK_PAUSED_UNTIL].number > (double)last) pause_until(world, amount, last);
 }
 
 void rk_resource_restart(rk_world *world, rk_component *amount) {
   rk_resource_refresh(world, amount);
   rk_value start = resource_of(amount->trait)->start;
   double maximum = amount->fields[RK_MAXIMUM].number;
-  rk_write(world, amount, RK_PAUSED_UNTIL, rk_number(0));
+  pause_until(world, amount, 0);
   rk_resource_write(world, amount,
                     rk_text_is(start, "full") ? maximum : fmin(rk_number_or(start, 0), maximum),
                     false);
@@ -282,6 +308,7 @@ static bool after_restore(rk_world *world, rk_entity *entity, rk_value handed_ov
     if (!amount) continue;
     enrol(world, entity, resource);
     rk_resource_refresh(world, amount);
+    rk_resource_limit_pause(world, amount);
     stir(world, entity);
     /* The save had no amount: it starts anew, under the maximum that her stats now give. */
     bool starts = !amount->authored || !(resource->trait.saved || rk_bool_or(handed_over, false));
