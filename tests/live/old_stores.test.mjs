@@ -20,11 +20,14 @@ function withStacksHeaped(survey) {
   return { ...rest, player, entities, heap: heap.map((good) => JSON.stringify(good)).sort() };
 }
 
+/** The build that wrote v1.db turned an empty list in a reply into a map. */
+const withEmptyPagesAsList = (key, value) => (key === "pages" ? Object.values(value) : value);
+
 // Found by what is expected of them, so that a missing store fails and is not passed over.
 for (const expected of readdirSync(folder).filter((name) => name.endsWith(".json"))) {
   const file = expected.replace(/json$/, "db");
   test(`${file} opens with every room, good and coin`, async (t) => {
-    const { totals, rooms } = JSON.parse(readFileSync(join(folder, expected)));
+    const { totals, rooms } = JSON.parse(readFileSync(join(folder, expected)), withEmptyPagesAsList);
     const store = join(scratch(t), file);
     copyFileSync(join(folder, file), store);
     assert.deepEqual(await verify(store), totals);

@@ -86,7 +86,12 @@ static bool change_at(const migration *step, rk_value *value, const char *const 
 
 static bool change_fields(const migration *step, rk_value *fields) {
   rk_value result;
-  if (!rk_invoke(step->world, step->code, fields, 1, &result, step->error)) return false;
+  /* Each call has the VM's own limits. The room is not charged: it cannot give way and still open.
+   */
+  rk_meter *meter = rk_world_meter(step->world), before = *meter;
+  bool ran = rk_invoke(step->world, step->code, fields, 1, &result, step->error);
+  *meter = before;
+  if (!ran) return false;
   rk_replace(fields, result);
   return rk_is_map(result) ||
          rk_fail(step->error, "it must return a table of fields, not %s.", rk_type_words(result));
