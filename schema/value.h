@@ -161,6 +161,9 @@ rk_value rk_merge_patch(rk_value target, rk_value patch);
 bool rk_equal(rk_value a, rk_value b);
 uint64_t rk_hash(uint64_t seed, rk_value value);
 
+/* rk_equal, for telling whether a value has changed: an empty list is not an empty map. */
+bool rk_same(rk_value a, rk_value b);
+
 /* The order of a map's keys. */
 int rk_text_compare(rk_value a, rk_value b);
 

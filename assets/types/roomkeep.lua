@@ -35,6 +35,12 @@
 ---@field system fun(system: System) # Runs in the room, in every tick or every so often.
 ---@field predictedSystem fun(system: PredictedSystem) # Runs for each character, in the room and on her page.
 
+--- Marks a table as a list, so that a page gets `[]` and not `{}` when it is empty.
+---@generic T
+---@param items? T[] # A new table without it.
+---@return T[]
+function table.list(items) end
+
 -- Headless tests.
 
 ---@param name string

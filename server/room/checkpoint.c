@@ -26,7 +26,7 @@ static bool add_player(rk_store_request *request, rk_seat *seat, rk_error *error
   rk_store_player player = {.release = seat->state == RK_SEAT_LEFT};
   rk_value record = player_record(seat);
   bool written =
-      !rk_is_nil(record) && (player.release || request->release || !rk_equal(record, seat->stored));
+      !rk_is_nil(record) && (player.release || request->release || !rk_same(record, seat->stored));
   if (written) rk_replace(&seat->stored, rk_retain(record));
   rk_release(record);
   if (written && !rk_record_encode(seat->stored, &player.record, error)) {

@@ -5,6 +5,7 @@
 #include "script/convert.h"
 #include "script/modules.h"
 #include "script/sandbox.h"
+#include "script/topics.h"
 #include "script/variables.h"
 
 #include <stdio.h>
@@ -274,6 +275,13 @@ static bool start_vm(rk_script *script, rk_error *error) {
   return true;
 }
 
+static void claim_topics(rk_script *script) {
+  const rk_topic *topic = NULL;
+  for (size_t i = 0; (topic = rk_game_topic(script->game, i)); i++)
+    if (topic->yields && rk_sources_emit(script->modules.loaded, topic->name))
+      rk_rules_claim_topic(script->rules, rk_constant_text(topic->name));
+}
+
 rk_script *rk_script_create(const rk_script_def *def, rk_script_problem *problem) {
   rk_script *script = rk_alloc(sizeof *script);
   script->game = def->game;
@@ -286,6 +294,7 @@ rk_script *rk_script_create(const rk_script_def *def, rk_script_problem *problem
     return NULL;
   }
   rk_rules_follow(script->rules, def->order);
+  claim_topics(script);
   rk_rules_stamp(script->rules, rk_hash(0, script->modules.loaded));
   script->loading = NULL;
   return script;

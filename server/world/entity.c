@@ -183,8 +183,8 @@ void rk_write(rk_world *world, rk_component *component, size_t field, rk_value t
   rk_value old = component->fields[field];
   bool is_state = !(component->trait->fields[field].flags & RK_FIELD_UNSAVED);
   bool was_played = is_state && (component->written >> field & 1);
-  bool needless = world->authoring ? was_played || rk_equal(old, taken_value)
-                                   : (was_played || !is_state) && rk_equal(old, taken_value);
+  bool needless = world->authoring ? was_played || rk_same(old, taken_value)
+                                   : (was_played || !is_state) && rk_same(old, taken_value);
   if (needless) {
     rk_release(taken_value);
     return;

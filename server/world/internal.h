@@ -46,7 +46,8 @@ typedef RK_ARRAY(rk_callback) rk_callbacks;
 
 struct rk_rules {
   const rk_game *game;
-  rk_value *keys; /* For each rule point, a key to its index in `lists`. */
+  rk_value claimed_topics; /* A list. */
+  rk_value *keys;          /* For each rule point, a key to its index in `lists`. */
   RK_ARRAY(rk_callbacks) lists;
   RK_ARRAY(rk_step) steps; /* The engine's in order, then the game's; once sealed, as they run. */
   size_t engine_steps, game_slot;

@@ -46,6 +46,9 @@ typedef struct rk_topic {
 
   /* Where set, it runs after the game's handlers. Scripts can emit any topic, with any payload. */
   void (*then)(rk_world *world, rk_value payload);
+
+  /* Games may have had the name first, so its mechanic asks rk_rules_have_claimed. */
+  bool yields;
 } rk_topic;
 
 /* A function of `game` with which a script registers code: `game.timer(name, fn)`. */

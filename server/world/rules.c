@@ -40,6 +40,7 @@ void rk_rules_destroy(rk_rules *rules) {
   for (size_t i = 0; i < rules->game->rule_points.count; i++) rk_release(rules->keys[i]);
   for (size_t i = 0; i < rules->lists.count; i++) free(rules->lists.items[i].items);
   rk_release(rules->kept);
+  rk_release(rules->claimed_topics);
   free(rules->keys);
   free(rules->lists.items);
   free(rules->steps.items);
@@ -238,4 +239,12 @@ void rk_rules_follow(rk_rules *rules, rk_value order) {
     RK_REMOVE(rules->steps, at);
     RK_PUSH(rules->steps, step);
   }
+}
+
+void rk_rules_claim_topic(rk_rules *rules, rk_value topic) {
+  rk_list_push(&rules->claimed_topics, rk_retain(topic));
+}
+
+bool rk_rules_have_claimed(const rk_rules *rules, rk_value topic) {
+  return rk_list_has(rules->claimed_topics, topic);
 }

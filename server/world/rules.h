@@ -45,3 +45,8 @@ rk_value rk_rules_keys(const rk_rules *rules, const rk_rule_point *point);
 /* Names the code that the rules were made from. A world that is given rules with another stamp
  * forgets which of the old ones it had suspended. */
 void rk_rules_stamp(rk_rules *rules, uint64_t stamp);
+
+/* Notes that the game emits the topic itself. Where the engine took the name later, it must yield.
+ */
+void rk_rules_claim_topic(rk_rules *rules, rk_value topic);
+bool rk_rules_have_claimed(const rk_rules *rules, rk_value topic);

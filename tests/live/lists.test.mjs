@@ -5,10 +5,13 @@ import { eventually, joinRoom, scratch, startDaemon } from "./harness.mjs";
 const game = {
   name: "orchard",
   traits: { shelf: { fields: { any: null, nested: {}, names: [] } } },
-  commands: { fill: { durable: true }, read: {}, echo: { fields: { value: null } } },
+  commands: { fill: { durable: true }, plain: { durable: true }, read: {}, echo: { fields: { value: null } } },
 };
 
 const rules = `
+game.command("plain", function(world, character)
+  world:set(character, "shelf", { any = {}, nested = { list = {}, map = {} } })
+end)
 game.command("fill", function(world, character)
   world:set(character, "shelf", { any = table.list(), nested = { list = table.list({}), map = {} } })
   world:emit("filled", { list = table.list(), map = {} })
@@ -31,6 +34,8 @@ test("an empty list stays a list through replies, events, traits and saves", asy
   room.on("heard", (event) => heard.push(event));
   assert.deepEqual(await room.send("echo", { value: [[], {}] }), [[], {}]);
   assert.deepEqual(await room.send("echo", { value: [] }), []);
+  await room.send("plain", {});
+  assert.deepEqual(room.character.get("shelf").nested, { list: {}, map: {} });
   await room.send("fill", {});
   await eventually("the notice", () => heard.length);
   assert.deepEqual(heard, [{ list: [], map: {} }]);

@@ -37,11 +37,12 @@ static rk_value take_field(rk_world *world, rk_holder *holder, size_t field) {
 /* Tells of the goods that recovery has gained from one holder since it held `before`. */
 static void announce(rk_world *world, rk_id holder, size_t before) {
   size_t count = rk_holder_count(rk_recovery(world)) - before;
-  if (count == 0) return;
+  rk_value topic = rk_literal("cargo.returned");
+  if (count == 0 || rk_rules_have_claimed(rk_world_rules(world), topic)) return;
   rk_value event = rk_map();
   rk_map_set(&event, "count", rk_number((double)count));
   rk_map_set(&event, "holder", rk_ref(holder));
-  rk_emit(world, rk_literal("cargo.returned"), event);
+  rk_emit(world, topic, event);
 }
 
 void rk_custody_take_all(rk_world *world, rk_holder *holder) {

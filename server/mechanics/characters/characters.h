@@ -69,7 +69,7 @@ double rk_hand_over_seconds(const rk_game *game);
 /* Signals, each with the character. */
 extern const rk_signal
     rk_character_made; /* Authoring; again in each new scene. The value is her settings. */
-extern const rk_signal rk_character_dropped;  /* She disconnected, or is leaving. */
+extern const rk_signal rk_character_dropped;  /* She disconnected or, for true, is leaving. */
 extern const rk_signal rk_character_leaves;   /* Its events are delivered before she is saved. */
 extern const rk_signal rk_character_respawns; /* Before `character.respawned`. */
 extern const rk_signal rk_character_presses;  /* The value is an entity within her reach. */

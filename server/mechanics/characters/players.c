@@ -313,11 +313,12 @@ rk_value rk_character_save(rk_world *world, const rk_entity *character) {
 rk_value rk_character_leave(rk_world *world, rk_entity *character) {
   bool remembers = !rk_world_forgets_players(world);
   set_connected(world, character, false);
+  rk_raise(world, &rk_character_dropped, character, rk_bool(true));
   if (remembers) rk_raise(world, &rk_character_leaves, character, rk_nil());
   rk_character_emit(world, rk_literal("player.left"), character);
   rk_world_deliver_events(world);
-  /* Again, for what her carriers took while she was away, and what the handlers gave her. */
-  rk_raise(world, &rk_character_dropped, character, rk_nil());
+  /* Again, for what the handlers gave her. */
+  rk_raise(world, &rk_character_dropped, character, rk_bool(true));
   rk_value record = rk_character_save(world, character);
   rk_entity_destroy(world, character, RK_DESPAWNED);
   if (remembers) {

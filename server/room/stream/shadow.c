@@ -74,7 +74,7 @@ static void follow_exact(cell *at, const rk_column *column, double number, rk_st
 
 static size_t common_run(const rk_value *a, const rk_value *b, size_t count_max) {
   size_t count = 0;
-  while (count < count_max && rk_equal(a[count], b[count])) count++;
+  while (count < count_max && rk_same(a[count], b[count])) count++;
   return count;
 }
 
@@ -131,7 +131,7 @@ static void follow_list(cell *at, const rk_column *column, const rk_catalog *cat
     splice(kept, column, catalog, end, 0, items + end, has - end, out);
     return;
   }
-  while (had > same && has > same && rk_equal(kept->items[had - 1], items[has - 1])) had--, has--;
+  while (had > same && has > same && rk_same(kept->items[had - 1], items[has - 1])) had--, has--;
   splice(kept, column, catalog, same, had - same, items + same, has - same, out);
 }
 
@@ -143,7 +143,7 @@ static void follow_field(cell *at, const rk_column *column, rk_value value, bool
     follow_quantised(at, column, value.number, out);
   else if (rk_is_list(value) && column->editable)
     follow_list(at, column, pass->catalog, value, out);
-  else if (!rk_equal(at->value, value))
+  else if (!rk_same(at->value, value))
     set(at, column, value, out);
 }
 

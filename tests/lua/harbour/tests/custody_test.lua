@@ -298,3 +298,36 @@ test("cargo.returned tells of each of custody's returns, and of nothing else", f
     { holder = mia, count = 4 },
   })
 end)
+
+test("a leave ends a hold before the rules hear that she left", function()
+  local mia, world, room, player = k.start(nil, {
+    game = { carrying = { holdSeconds = 60 } },
+    rules = [[
+    game.on("cargo.returned", function(world, event) world:addCoins(event.holder, event.count) end)
+    game.on("player.left", function(world, event) assert(world:countCargo(event.character) == 0) end)
+  ]],
+  })
+  world:addCargo(mia, k.load("cod eel"))
+  player:disconnect()
+  player:reconnect()
+  player:leave()
+  expect({ room:join("mia").character:get("wallet").coins, room:errors() }, { 2, {} })
+end)
+
+for name, case in pairs({
+  ["emits it"] = { [[world:emit("cargo.returned", { by = "post" })]], own = true },
+  ["emits it through a constant"] = { [[local TOPIC = 'cargo.returned' world:emit(TOPIC, { by = "post" })]], own = true },
+  ["joins its name together"] = { [[world:emit("cargo." .. "returned", { by = "post" })]], own = true },
+  ["once emitted it"] = { [[-- world:emit("cargo.returned")]] },
+  ["emits others by a variable"] = { [[local topic = "tide" world:emit(topic, {})]] },
+}) do
+  test("the room " .. (case.own and "leaves cargo.returned to" or "emits cargo.returned in") .. " a game that " .. name, function()
+    local mia, world, room, player = k.start(nil, {
+      rules = 'game.on("cargo.returned", function() end) game.on("player.dropped", function(world) ' .. case[1] .. "\nend)",
+    })
+    world:addCargo(mia, k.load("cod"))
+    player:disconnect()
+    room:tick(1)
+    expect(room:events("cargo.returned"), { case.own and { by = "post" } or { holder = mia, count = 1 } })
+  end)
+end
