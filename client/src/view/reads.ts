@@ -100,6 +100,24 @@ export function findCargoDestinations(room: Room, carrier: Entity | undefined): 
   });
 }
 
+/** The nearest station that would hand her goods from the room's recovery store. */
+export function findRecoveryStation(room: Room): Entity | undefined {
+  const { character } = room;
+  return nearestFirst(room, (entity) => {
+    const station = trait(entity, "cargoStation");
+    const gives = station?.store === "recovery" && station.direction === "to-carrier";
+    return gives && serves(station, character) && inOneMatch(entity, character)
+      ? distanceBetween(character, entity)
+      : undefined;
+  }).at(0);
+}
+
+/** How near her feet must come to trade with an entity, or to press on it. */
+export function reachTo(entity: Entity): number {
+  const station = trait(entity, "cargoStation");
+  return station ? reachOf(station) : (trait(entity, "interact")?.range ?? PRESS_REACH_METRES);
+}
+
 function pressOn(entity: Entity, character: Entity): { prompt?: string | null; range: number } | undefined {
   const station = trait(entity, "cargoStation");
   const interact = trait(entity, "interact");
@@ -107,14 +125,17 @@ function pressOn(entity: Entity, character: Entity): { prompt?: string | null; r
   return { prompt: station.prompt, range: PRESS_REACH_METRES };
 }
 
-/** The nearest entity that a press of hers would reach, and the words of its prompt. */
-export function findInteraction(room: Room): { entity: Entity; prompt: string } | undefined {
+/** The nearest entity that a press of hers would reach, of those that `passes`, and the words of its prompt. */
+export function findInteraction(
+  room: Room,
+  passes: (entity: Entity) => boolean = () => true,
+): { entity: Entity; prompt: string } | undefined {
   const { character } = room;
   if (trait(character, "dead")) return undefined;
   const entity = nearestFirst(room, (other) => {
     const press = other !== character && inOneMatch(other, character) && pressOn(other, character);
     const distance = press ? distanceBetween(character, other) : Infinity;
-    return press && distance <= press.range ? distance : undefined;
+    return press && distance <= press.range && passes(other) ? distance : undefined;
   }).at(0);
   if (!entity) return undefined;
   const prompts = [pressOn(entity, character)?.prompt, trait(entity, "cargoStation")?.prompt];
