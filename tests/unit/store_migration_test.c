@@ -86,7 +86,7 @@ static void a_reader_reads_format_1_and_leaves_it_so(void **state) {
 }
 
 /* SQLite lets a test replace its system calls, and gives the replacement no context. */
-static int writes_left;
+static int writes_left; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
 
 static ssize_t write_or_die(int fd, const void *bytes, size_t size, off_t at) {
   if (writes_left-- == 0) raise(SIGKILL);
