@@ -17,7 +17,7 @@ import { Guide } from "./guide/guide.js";
 import { defineElements, Hud } from "./hud/hud.js";
 import type { Toasts } from "./hud/messages.js";
 import { Problems } from "./problems.js";
-import { findKind } from "./reads.js";
+import { findCargoDestinations, findKind } from "./reads.js";
 import type { Refusal } from "./refusals.js";
 import { Batches } from "./scene/batches.js";
 import { Bodies, type Body, type ModelChooser } from "./scene/bodies.js";
@@ -195,7 +195,7 @@ export class View {
     this.#batches.clear();
     for (const body of this.#bodies) body.draw(this.#batches);
     this.#cargo.draw(this.#batches, seconds);
-    this.#guide.draw(this.#batches, this.#time);
+    this.#guide.draw(this.#batches, this.#time, findCargoDestinations(this.room, this.room.character));
     this.#pictures.renderNext();
     this.renderer.render(this.scene, this.camera);
     this.hud.advance(this);

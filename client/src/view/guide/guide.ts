@@ -1,7 +1,7 @@
 import { Group, Matrix4, MeshBasicMaterial, Mesh, RingGeometry, Vector2 } from "three";
 import type { Entity, Room } from "../../index.js";
 import type { Problems } from "../problems.js";
-import { distanceBetween, findCargoDestinations, reachOf } from "../reads.js";
+import { distanceBetween, reachTo } from "../reads.js";
 import type { Batches } from "../scene/batches.js";
 import type { Bodies } from "../scene/bodies.js";
 import { Model } from "../scene/models.js";
@@ -52,11 +52,10 @@ export class Guide {
     if (this.#ribbon) this.object.add(this.#ribbon.mesh);
   }
 
-  /** The bodies' world matrices must be up to date. */
-  draw(batches: Batches, timeSeconds: number): void {
+  /** Lights `stations`, and leads to the first. The bodies' world matrices must be up to date. */
+  draw(batches: Batches, timeSeconds: number, stations: readonly Entity[]): void {
     if (!(this.#highlight ?? this.#ring ?? this.#ribbon)) return;
     const { character } = this.room;
-    const stations = findCargoDestinations(this.room, character);
     this.#highlight?.show(
       stations.flatMap((station) => this.bodies.of(station)?.object ?? []),
       timeSeconds,
@@ -74,11 +73,10 @@ export class Guide {
 
   /** From her feet to the station's edge. Only its first leg follows her between plans. */
   #route(character: Entity, station: Entity, timeSeconds: number): Vector2[] {
-    const settings = trait(station, "cargoStation");
-    if (!settings || distanceBetween(character, station) <= reachOf(settings)) return [];
+    if (distanceBetween(character, station) <= reachTo(station)) return [];
     const [feet, goal] = [character.pose(), station.pose()];
     if (this.#plan?.station !== station || timeSeconds - this.#plan.atSeconds > REPLAN_SECONDS) {
-      const way = this.room.findPath(feet, goal, reachOf(settings)) ?? [];
+      const way = this.room.findPath(feet, goal, reachTo(station)) ?? [];
       this.#plan = { station, corners: way.map(([x, z]) => new Vector2(x, z)), atSeconds: timeSeconds };
     }
     return [new Vector2(feet.x, feet.z), ...this.#plan.corners];
