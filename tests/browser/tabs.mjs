@@ -39,10 +39,14 @@ async function launch(t) {
 export async function openTab(t, url) {
   const socket = await launch(t);
   const waiting = new Map();
+  const complaints = [];
   let [sent, navigations] = [0, 0];
   socket.on("message", (text) => {
-    const { id, result, error, method } = JSON.parse(text);
+    const { id, result, error, method, params } = JSON.parse(text);
     if (method === "Page.frameNavigated") navigations++;
+    if (method === "Page.backForwardCacheNotUsed") {
+      complaints.push(`Chromium did not keep the page: ${params.notRestoredExplanations.map(({ reason }) => reason)}`);
+    }
     waiting.get(id)?.(error ? Promise.reject(new Error(error.message)) : result);
     waiting.delete(id);
   });
@@ -70,7 +74,7 @@ export async function openTab(t, url) {
       if (answer.exceptionDetails) throw new Error(answer.result.description);
       return answer.result.value;
     },
-    complaints: [],
+    complaints,
     key: (type, code) => tell("Input.dispatchKeyEvent", { type, code }),
     visit: (path) => navigate("Page.navigate", { url: new URL(path, url).href }),
     async back() {
