@@ -316,14 +316,16 @@ end)
 
 for name, case in pairs({
   ["emits it"] = { [[world:emit("cargo.returned", { by = "post" })]], own = true },
-  ["emits it through a constant"] = { [[local TOPIC = 'cargo.returned' world:emit(TOPIC, { by = "post" })]], own = true },
+  ["emits a constant"] = { [[local TOPIC = 'cargo.returned' world:emit(TOPIC, { by = "post" })]], own = true },
   ["joins its name together"] = { [[world:emit("cargo." .. "returned", { by = "post" })]], own = true },
   ["once emitted it"] = { [[-- world:emit("cargo.returned")]] },
   ["emits others by a variable"] = { [[local topic = "tide" world:emit(topic, {})]] },
 }) do
-  test("the room " .. (case.own and "leaves cargo.returned to" or "emits cargo.returned in") .. " a game that " .. name, function()
+  local outcome = case.own and "leaves cargo.returned to" or "emits cargo.returned in"
+  test("the room " .. outcome .. " a game that " .. name, function()
     local mia, world, room, player = k.start(nil, {
-      rules = 'game.on("cargo.returned", function() end) game.on("player.dropped", function(world) ' .. case[1] .. "\nend)",
+      rules = 'game.on("cargo.returned", function() end) '
+        .. ('game.on("player.dropped", function(world) %s\nend)'):format(case[1]),
     })
     world:addCargo(mia, k.load("cod"))
     player:disconnect()

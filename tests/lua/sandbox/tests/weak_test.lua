@@ -2,7 +2,7 @@
 
 for name, make in pairs({
   ["a mode in its metatable"] = 'return setmetatable({}, { __mode = "kv" })',
-  ["a mode that is assigned afterwards"] = 'local meta = {} local t = setmetatable({}, meta) meta.__mode = "kv" return t',
+  ["a mode assigned afterwards"] = 'local meta = {} local t = setmetatable({}, meta) meta.__mode = "kv" return t',
   ["a mode whose name is computed"] = 'return setmetatable({}, { ["__" .. "mode"] = "kv" })',
 }) do
   test("garbage takes nothing from a table with " .. name, function()
