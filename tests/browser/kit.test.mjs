@@ -1,45 +1,11 @@
 // The view kit's parts, in a room that each test furnishes for itself.
 import assert from "node:assert/strict";
-import { cpSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { root, scratch, startDaemon, writeFiles } from "../live/harness.mjs";
-import { expectDrawn, expectOn, expectText, expectToast, openPage, ready } from "./browser.mjs";
-import { cart, robot } from "./gltf.mjs";
-
-const SMALL = { viewport: { width: 720, height: 480 } };
-const many = (count, cargo) => new Array(count).fill({ cargo });
-
-/** Opens the showroom, after `edit` has had its game.json. */
-async function openShowroom(t, { edit, flags = ["--dev"], files } = {}) {
-  const folder = scratch(t);
-  cpSync(join(root, "tests/browser/showroom"), folder, { recursive: true });
-  const game = JSON.parse(readFileSync(join(folder, "game.json"), "utf8"));
-  edit?.(game);
-  writeFiles(folder, { "game.json": game, "web/cart.gltf": cart, "web/robot.gltf": robot, ...files });
-  const daemon = await startDaemon(t, { games: [folder], flags });
-  const page = await openPage(t, `${daemon.url}/play/showroom/`, SMALL);
-  await ready(page);
-  const me = await page.evaluate(() => window.view.room.character.id);
-  const call = (verb, ...values) =>
-    page.evaluate((payload) => window.view.room.send("call", payload), { verb, arguments: values });
-  const spawned = [];
-  const spawn = (id, at, components) => {
-    spawned.push(id);
-    return call("spawn", { id, kind: id, at, components });
-  };
-  /** A subtest that leaves the room as it found it. */
-  const part = (name, body) =>
-    t.test(name, async () => {
-      try {
-        await body();
-      } finally {
-        for (const id of spawned.splice(0)) await call("despawn", id);
-        await call("removeCargo", me, { count: 99 });
-      }
-    });
-  return { page, me, call, spawn, part };
-}
+import { root, scratch, startDaemon } from "../live/harness.mjs";
+import { expectDrawn, expectOn, expectText, expectToast, openPage } from "./browser.mjs";
+import { many, openShowroom, SMALL } from "./showroom.mjs";
 
 function expectPlaces(page, id, places) {
   return expectOn(

@@ -8,6 +8,8 @@ export { createView, type Frame, type View, type ViewOptions } from "./view.js";
 export type { Action, ControlOptions, Controls } from "./controls.js";
 
 export type { Body, ModelChooser } from "./scene/bodies.js";
+export type { BoneNames } from "./scene/bones.js";
+export type { ClipNames } from "./scene/clips.js";
 export type { ModelFile, ModelSource } from "./scene/models.js";
 export { PaceMeter, type Quality } from "./scene/quality.js";
 export { colorFor, type PartOptions, sculpt, type Sculpture, type Triple } from "./scene/sculpt.js";

@@ -41,13 +41,19 @@ export class Catalog {
     }
   }
 
+  /** The name of a good's model. */
+  modelOf(good: Good): string {
+    const kind = findKind(this.room, good.cargo) ?? { name: good.cargo };
+    const chosen = this.looks[kind.name]?.(good) ?? chooseLook(kind, good);
+    if (chosen !== undefined) return chosen;
+    const model = this.models.has(kind.name) ? kind.name : `roomkeep:good-${kind.name}`;
+    this.models.ensure(model, () => standInGood(kind.name));
+    return model;
+  }
+
   shapeOf(good: Good): GoodShape {
     const kind = findKind(this.room, good.cargo) ?? { name: good.cargo };
-    let model = this.looks[kind.name]?.(good) ?? chooseLook(kind, good);
-    if (model === undefined) {
-      model = this.models.has(kind.name) ? kind.name : `roomkeep:good-${kind.name}`;
-      this.models.ensure(model, () => standInGood(kind.name));
-    }
+    const model = this.modelOf(good);
     const { size } = this.models.get(model);
     const container = kind.container === undefined ? undefined : this.#containerOf(kind.container);
     const shape = { model, size: { ...size, height: kind.height ?? size.height }, container };

@@ -7,7 +7,6 @@ import type { Catalog } from "./catalog.js";
 import { layOutStack, type Place, type StackLayout, type StackSettings } from "./layout.js";
 import { matchGoods } from "./motion.js";
 
-const ANCHOR_SHARE_OF_HEIGHT = 0.45;
 const SETTLE_PER_SECOND = 18;
 const GROW_SECONDS = 0.2;
 const STORE_STACK: StackSettings = { maxDrawn: 24, spacing: 0.02, columns: 3 };
@@ -140,11 +139,7 @@ export class Pile {
       // The placement's numbers are in the socket's axes, and would put the stack inside the body.
       return this.#anchor({ scale: placement.scale }, layout);
     }
-    const front = new Matrix4();
-    if (body.bounds) {
-      const { min, max } = body.bounds;
-      front.makeTranslation(0, min.y + (max.y - min.y) * ANCHOR_SHARE_OF_HEIGHT, min.z - layout.size.depth / 2);
-    }
+    const front = new Matrix4().setPosition(body.stackPlace(layout.size.depth));
     return poseOf(body.object).multiply(front).multiply(placementMatrix(placement));
   }
 

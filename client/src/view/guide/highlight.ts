@@ -16,7 +16,7 @@ import {
   ZeroFactor,
 } from "three";
 import { mergeVertices } from "three/addons/utils/BufferGeometryUtils.js";
-import { meshesOf } from "../scene/models.js";
+import { meshesOf, stillGeometry } from "../scene/meshes.js";
 import type { HighlightSettings } from "../settings.js";
 
 /**
@@ -120,11 +120,12 @@ export class Highlight {
   }
 
   #cover(mesh: Mesh): Mesh[] {
-    const hull = this.#hulls.get(mesh.geometry) ?? weld(mesh.geometry);
-    this.#hulls.set(mesh.geometry, hull);
+    const geometry = stillGeometry(mesh);
+    const hull = this.#hulls.get(geometry) ?? weld(geometry);
+    this.#hulls.set(geometry, hull);
     const overlays = [
       Object.assign(new Mesh(hull, this.#outline), { name: "guide-outline", matrixAutoUpdate: false, renderOrder: 2 }),
-      Object.assign(new Mesh(mesh.geometry, this.#fill), {
+      Object.assign(new Mesh(geometry, this.#fill), {
         name: "guide-fill",
         matrixAutoUpdate: false,
         renderOrder: 1,

@@ -1,20 +1,14 @@
-import {
-  type AnimationAction,
-  AnimationMixer,
-  type Box3,
-  Color,
-  Group,
-  MathUtils,
-  type Object3D,
-  Vector3,
-} from "three";
+import { type Box3, Color, Group, MathUtils, type Object3D, Vector3 } from "three";
 import type { Entity, Room } from "../../index.js";
 import { trait } from "../traits.js";
+import { Arms } from "./arms.js";
 import type { Batches } from "./batches.js";
+import { findNode } from "./bones.js";
 import { Figure } from "./figure.js";
+import { Gait } from "./gait.js";
 import type { Model, Models } from "./models.js";
 import { colorFor } from "./sculpt.js";
-import { findNode, rigSockets } from "./sockets.js";
+import { socketsOf } from "./sockets.js";
 import { standInFor } from "./stand-ins.js";
 
 /** Names an entity's model. `undefined` leaves the choice to the kit, and `null` draws nothing. */
@@ -22,9 +16,8 @@ export type ModelChooser = (entity: Entity) => string | null | undefined;
 
 const TURN_PER_SECOND = 16;
 const FALL_PER_SECOND = 10;
-const BLEND_PER_SECOND = 10;
-const STILL_SPEED = 0.2;
 const TELEPORT_SPEED = 40;
+const STACK_SHARE_OF_HEIGHT = 0.45;
 const AWAY_COLOR = new Color("#a9adb3");
 
 /** What the page draws for one entity. */
@@ -47,7 +40,8 @@ export class Body {
   #figure: Figure | undefined;
   #color: Color | undefined;
   #sockets = new Map<string, Object3D | undefined>();
-  #animation: { mixer: AnimationMixer; idle?: AnimationAction; walk?: AnimationAction } | undefined;
+  #gait: Gait | undefined;
+  #arms: Arms | undefined;
 
   constructor(
     readonly entity: Entity,
@@ -65,12 +59,26 @@ export class Body {
     return this.#sockets.get(name);
   }
 
+  /**
+   * Where a stack of this depth stands, in the body's axes: in its hands, as far as that keeps it out of
+   * the body, or else in front. Its world matrices must be up to date.
+   */
+  stackPlace(depth: number): Vector3 {
+    if (this.#arms && typeof this.#look === "object") {
+      const grip = this.object.worldToLocal(this.#arms.grip());
+      return grip.setZ(Math.min(grip.z, this.#look.front - depth / 2));
+    }
+    if (!this.bounds) return new Vector3();
+    const { min, max } = this.bounds;
+    return new Vector3(0, min.y + (max.y - min.y) * STACK_SHARE_OF_HEIGHT, min.z - depth / 2);
+  }
+
   /** Changes its looks, if they differ from what it wears. */
   wear(look: Model | "figure" | undefined): void {
     if (look === this.#look) return;
     this.#look = look;
     this.model.clear();
-    this.#figure = this.#animation = this.bounds = undefined;
+    this.#figure = this.#gait = this.#arms = this.bounds = undefined;
     this.#sockets = new Map();
     if (look === "figure") this.#wearFigure();
     else if (look) this.#wearModel(look);
@@ -87,16 +95,11 @@ export class Body {
 
   #wearModel(model: Model): void {
     const copy = model.copy();
-    this.#sockets = rigSockets(copy);
+    const sockets = (this.#sockets = socketsOf(copy));
     this.bounds = model.bounds.isEmpty() ? undefined : model.bounds;
     this.model.add(copy);
-    if (model.clips.length === 0) return;
-    const mixer = new AnimationMixer(copy);
-    const play = (name: RegExp) => {
-      const clip = model.clips.find((each) => name.test(each.name));
-      return clip && mixer.clipAction(clip).play();
-    };
-    this.#animation = { mixer, idle: play(/idle/i), walk: play(/walk|run/i)?.setEffectiveWeight(0) };
+    this.#arms = Arms.of(model, copy, sockets);
+    if (Object.keys(model.clips).length > 0) this.#gait = new Gait(copy, model.clips);
   }
 
   /** Moves it to where its entity is now. */
@@ -111,22 +114,20 @@ export class Body {
     rotation.z = MathUtils.damp(rotation.z, trait(this.entity, "dead") ? Math.PI / 2 : 0, FALL_PER_SECOND, seconds);
 
     const speed = this.velocity.length();
-    if (this.#figure) this.#poseFigure(this.#figure, speed, seconds);
-    if (this.#animation) {
-      const { mixer, idle, walk } = this.#animation;
-      const walking = walk ? MathUtils.damp(walk.weight, Number(speed > STILL_SPEED), BLEND_PER_SECOND, seconds) : 0;
-      walk?.setEffectiveWeight(walking);
-      idle?.setEffectiveWeight(1 - walking);
-      mixer.update(seconds);
-    }
+    const carrier = trait(this.entity, "carrier");
+    const socket = carrier?.placement?.socket;
+    const carrying = Boolean(carrier?.items.length) && !(socket && this.findSocket(socket));
+    if (this.#figure) this.#poseFigure(this.#figure, speed, seconds, carrying);
+    this.#arms?.lower();
+    this.#gait?.advance(speed, seconds, carrying);
+    this.#arms?.raise(carrying, seconds);
   }
 
-  #poseFigure(figure: Figure, speed: number, seconds: number): void {
+  #poseFigure(figure: Figure, speed: number, seconds: number, carrying: boolean): void {
     const player = trait(this.entity, "player");
-    const carrier = trait(this.entity, "carrier");
     this.#color ??= colorFor(player?.id ?? this.entity.kind);
     figure.color.copy(player?.connected === false ? AWAY_COLOR : this.#color);
-    figure.pose(seconds, speed, Boolean(carrier?.items.length) && !carrier?.placement?.socket);
+    figure.pose(seconds, speed, carrying);
   }
 
   draw(batches: Batches): void {
@@ -176,9 +177,14 @@ export class Bodies {
     let name = this.chooseModel?.(entity);
     if (name === undefined) name = trait(entity, "model")?.name;
     if (name === undefined && this.models.has(entity.kind)) name = entity.kind;
-    body.standIn = name === undefined;
-    if (name !== undefined) body.wear(name ? this.models.get(name) : undefined);
-    else if (trait(entity, "player") ?? trait(entity, "walker")) body.wear("figure");
-    else body.wear(standInFor(entity, this.models) ?? (trait(entity, "health") && "figure"));
+    const failed = Boolean(name && this.models.failed(name));
+    const standIn = name === undefined || failed ? this.#standInFor(entity) : undefined;
+    body.standIn = name === undefined || standIn !== undefined;
+    body.wear(standIn ?? (name ? this.models.get(name) : undefined));
+  }
+
+  #standInFor(entity: Entity): Model | "figure" | undefined {
+    if (trait(entity, "player") ?? trait(entity, "walker")) return "figure";
+    return standInFor(entity, this.models) ?? (trait(entity, "health") && "figure");
   }
 }

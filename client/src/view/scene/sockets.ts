@@ -1,4 +1,6 @@
-import { Bone, Matrix4, Object3D, Raycaster, Vector3 } from "three";
+import { Matrix4, type Mesh, Object3D, Raycaster, SkinnedMesh, Vector3 } from "three";
+import { type Bones, sides } from "./bones.js";
+import { meshesOf, pointsOf } from "./meshes.js";
 
 /** The points that every humanoid body has. At rest their axes are the body's: y up, -z ahead. */
 export const humanoidSockets = [
@@ -14,33 +16,16 @@ export const humanoidSockets = [
 
 export type HumanoidSocket = (typeof humanoidSockets)[number];
 
-/** How Mixamo, VRM, Blender and Unreal rigs end each bone's name, the best match first. */
-const boneEndings: Record<Exclude<HumanoidSocket, "back">, string[]> = {
-  head: ["head"],
-  chest: ["upperchest", "chest", "spine2", "spine03", "spine003", "torso", "spine1", "spine"],
-  hips: ["hips", "pelvis"],
-  "left-hand": ["lefthand", "handl", "lhand"],
-  "right-hand": ["righthand", "handr", "rhand"],
-  "left-foot": ["leftfoot", "footl", "lfoot"],
-  "right-foot": ["rightfoot", "footr", "rfoot"],
-};
+/** What lies beyond this share of a limb's length is its hand, or its foot. */
+const TIP_SHARE = 0.8;
 
-/** The loader rewrites names that have spaces or dots, and keeps the file's own aside. */
-export function findNode(root: Object3D, name: string): Object3D | undefined {
-  if (root.name === name || root.userData.name === name) return root;
-  for (const child of root.children) {
-    const found = findNode(child, name);
-    if (found) return found;
-  }
-  return undefined;
-}
+const nodeName = (socket: string) => `roomkeep:${socket}`;
 
-/** A node that follows `bone`, and is now at `position` with the world's axes. */
-function hang(bone: Object3D, position: Vector3): Object3D {
-  const socket = new Object3D();
+/** Adds a node that follows `bone`, and is now at `position` with the world's axes. */
+function hang(name: HumanoidSocket, bone: Object3D, position = bone.getWorldPosition(new Vector3())): void {
+  const socket = Object.assign(new Object3D(), { name: nodeName(name) });
   socket.applyMatrix4(bone.matrixWorld.clone().invert().multiply(new Matrix4().setPosition(position)));
   bone.add(socket);
-  return socket;
 }
 
 function surfaceBehind(body: Object3D, chest: Vector3): Vector3 {
@@ -48,20 +33,54 @@ function surfaceBehind(body: Object3D, chest: Vector3): Vector3 {
   return ray.intersectObject(body)[0]?.point ?? chest;
 }
 
-/** Gives a rigged model the humanoid sockets. It must be at rest, at the origin and unturned. */
-export function rigSockets(body: Object3D): Map<string, Object3D> {
-  const sockets = new Map<string, Object3D>();
-  const bones: { bone: Object3D; name: string }[] = [];
-  body.updateMatrixWorld(true);
-  body.traverse((bone) => {
-    if (bone instanceof Bone) bones.push({ bone, name: bone.name.toLowerCase().replace(/[^a-z0-9]/g, "") });
-  });
-  for (const [socket, endings] of Object.entries(boneEndings)) {
-    const bone = endings.flatMap((ending) => bones.filter(({ name }) => name.endsWith(ending)))[0]?.bone;
-    if (!bone) continue;
-    const position = bone.getWorldPosition(new Vector3());
-    sockets.set(socket, hang(bone, position));
-    if (socket === "chest") sockets.set("back", hang(bone, surfaceBehind(body, position)));
+/** The points of a mesh that a limb moves, in the world. */
+function pointsMovedBy(limb: Set<Object3D>, mesh: Mesh): Vector3[] {
+  let points: Vector3[] = [];
+  if (mesh instanceof SkinnedMesh) {
+    const { skinIndex, skinWeight } = (mesh as Mesh).geometry.attributes;
+    const follows = (vertex: number, at: number) =>
+      skinWeight.getComponent(vertex, at) >= 0.5 && limb.has(mesh.skeleton.bones[skinIndex.getComponent(vertex, at)]);
+    points = pointsOf(mesh as Mesh).filter((_, vertex) => [0, 1, 2, 3].some((at) => follows(vertex, at)));
+  } else if (limb.has(mesh)) {
+    points = pointsOf(mesh);
   }
-  return sockets;
+  return points.map((point) => point.applyMatrix4(mesh.matrixWorld));
+}
+
+/** The far end of a limb that has no bone there. */
+function tipOf(body: Object3D, limb: Object3D): Vector3 {
+  const nodes = new Set<Object3D>();
+  limb.traverse((node) => nodes.add(node));
+  const joint = limb.getWorldPosition(new Vector3());
+  const points = meshesOf(body).flatMap((mesh) => pointsMovedBy(nodes, mesh));
+  const length = points.reduce((most, point) => Math.max(most, point.distanceTo(joint)), 0);
+  const tip = points.filter((point) => point.distanceTo(joint) >= length * TIP_SHARE);
+  return tip.length > 0 ? tip.reduce((sum, point) => sum.add(point)).divideScalar(tip.length) : joint;
+}
+
+/** Gives a model the sockets that its bones allow. It must be at rest and at the origin. Copies inherit them. */
+export function addSockets(body: Object3D, bones: Bones): void {
+  for (const name of ["head", "chest", "hips"] as const) if (bones[name]) hang(name, bones[name]);
+  if (bones.chest) hang("back", bones.chest, surfaceBehind(body, bones.chest.getWorldPosition(new Vector3())));
+  for (const side of sides) {
+    const limbs = [
+      [`${side}-hand`, bones[`${side}-forearm`] ?? bones[`${side}-arm`]],
+      [`${side}-foot`, bones[`${side}-leg`]],
+    ] as const;
+    for (const [name, limb] of limbs) {
+      const bone = bones[name];
+      if (bone) hang(name, bone);
+      else if (limb) hang(name, limb, tipOf(body, limb));
+    }
+  }
+}
+
+/** The humanoid sockets of a model's copy. */
+export function socketsOf(copy: Object3D): Map<string, Object3D> {
+  return new Map(
+    humanoidSockets.flatMap((name) => {
+      const socket = copy.getObjectByName(nodeName(name));
+      return socket ? [[name, socket] as const] : [];
+    }),
+  );
 }

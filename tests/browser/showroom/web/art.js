@@ -1,0 +1,2 @@
+// A test that needs more models writes its own file over this one.
+export default {};
