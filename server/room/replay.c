@@ -3,21 +3,68 @@
 #include "mechanics/engine.h"
 #include "room/whole.h"
 
-/* The engine's traits when recordings were of format 1, whose hashes count their places and fields.
- */
+/* The engine's traits when recordings were of format 1. Their hashes count each by its place here,
+ * and then its fields in this order. */
 static const struct {
-  const char *name;
-  size_t field_count;
+  const char *name, *fields[11];
 } format_1_traits[] = {
-    {"$data", 1},         {"$aside", 2},     {"$shelf", 1},    {"$removed", 1},   {"$timers", 2},
-    {"$scene", 1},        {"transform", 5},  {"velocity", 3},  {"model", 1},      {"obstacle", 2},
-    {"navCost", 3},       {"match", 1},      {"scope", 1},     {"owner", 1},      {"stats", 2},
-    {"$modifiers", 1},    {"$boosts", 1},    {"player", 3},    {"$awaited", 1},   {"$input", 4},
-    {"$dead", 3},         {"interact", 2},   {"abilities", 1}, {"$casting", 4},   {"$cooldowns", 1},
-    {"reservations", 1},  {"resources", 1},  {"$stirred", 0},  {"health", 6},     {"wallet", 1},
-    {"carrier", 5},       {"cargoStore", 4}, {"$recovery", 4}, {"$returning", 2}, {"$ledger", 2},
-    {"cargoStation", 10}, {"$trade", 4},     {"$inside", 1},   {"walker", 1},     {"$walking", 7},
-    {"$origin", 3},       {"$entry", 1},     {"$spawning", 2}};
+    {"$data", {"values"}},
+    {"$aside", {"traits", "added"}},
+    {"$shelf", {"entities"}},
+    {"$removed", {"traits"}},
+    {"$timers", {"waiting", "lastId"}},
+    {"$scene", {"name"}},
+    {"transform", {"x", "y", "z", "yaw", "teleports"}},
+    {"velocity", {"x", "y", "z"}},
+    {"model", {"name"}},
+    {"obstacle", {"size", "radius"}},
+    {"navCost", {"size", "radius", "cost"}},
+    {"match", {"name"}},
+    {"scope", {"players"}},
+    {"owner", {"entity"}},
+    {"stats", {"bases", "set"}},
+    {"$modifiers", {"list"}},
+    {"$boosts", {"list"}},
+    {"player", {"id", "connected", "name"}},
+    {"$awaited", {"players"}},
+    {"$input", {"moveX", "moveY", "held", "pressed"}},
+    {"$dead", {"respawnTick", "source", "announced"}},
+    {"interact", {"prompt", "range"}},
+    {"abilities", {"names"}},
+    {"$casting", {"ability", "target", "startTick", "endTick"}},
+    {"$cooldowns", {"readyTicks"}},
+    {"reservations", {"holds"}},
+    {"resources", {"names"}},
+    {"$stirred", {NULL}},
+    {"health", {"current", "maximum", "reserved", "pausedUntil", "rate", "regenDelaySeconds"}},
+    {"wallet", {"coins"}},
+    {"carrier", {"items", "aside", "capacity", "mix", "placement"}},
+    {"cargoStore", {"items", "aside", "capacity", "count"}},
+    {"$recovery", {"items", "aside", "capacity", "count"}},
+    {"$returning", {"count", "tick"}},
+    {"$ledger", {"made", "consumed"}},
+    {"cargoStation",
+     {"direction", "activation", "intervalSeconds", "radius", "capacity", "accepts", "store",
+      "targets", "prompt", "enabled"}},
+    {"$trade", {"readyTick", "servedAt", "refusals", "presses"}},
+    {"$inside", {"zones"}},
+    {"walker", {"speed"}},
+    {"$walking", {"to", "within", "path", "aimX", "aimZ", "replanTick", "stalls"}},
+    {"$origin", {"key", "entry", "changes"}},
+    {"$entry", {"id"}},
+    {"$spawning", {"gone", "pending"}}};
+
+static rk_trait_layout lay_out_engine_trait(const rk_trait *trait) {
+  for (size_t i = 0; i < RK_COUNT(format_1_traits); i++) {
+    if (strcmp(format_1_traits[i].name, trait->name) != 0) continue;
+    rk_trait_layout layout = {true, i};
+    for (const char *const *name = format_1_traits[i].fields; *name; name++)
+      if (rk_trait_field(trait, *name) >= 0)
+        layout.fields[layout.field_count++] = (uint8_t)rk_trait_field(trait, *name);
+    return layout;
+  }
+  return (rk_trait_layout){0};
+}
 
 static rk_trait_layout *format_1_layout(const rk_game *game) {
   size_t count = 0, next = RK_COUNT(format_1_traits);
@@ -26,13 +73,13 @@ static rk_trait_layout *format_1_layout(const rk_game *game) {
   for (size_t i = 0; i < count; i++) {
     const rk_trait *trait = rk_game_trait(game, i);
     rk_value name = rk_constant_text(trait->name);
-    if (rk_map_has(rk_map_get(rk_game_document(game), "traits"), name) ||
-        rk_names_have(rk_game_vocabulary(game), "resource", name))
-      layout[i] = (rk_trait_layout){true, next++, trait->field_count};
-    for (size_t j = 0; j < RK_COUNT(format_1_traits); j++)
-      if (strcmp(format_1_traits[j].name, trait->name) == 0 &&
-          format_1_traits[j].field_count <= trait->field_count)
-        layout[i] = (rk_trait_layout){true, j, format_1_traits[j].field_count};
+    if (!rk_map_has(rk_map_get(rk_game_document(game), "traits"), name) &&
+        !rk_names_have(rk_game_vocabulary(game), "resource", name)) {
+      layout[i] = lay_out_engine_trait(trait);
+      continue;
+    }
+    layout[i] = (rk_trait_layout){true, next++, trait->field_count};
+    for (size_t j = 0; j < trait->field_count; j++) layout[i].fields[j] = (uint8_t)j;
   }
   return layout;
 }

@@ -205,6 +205,9 @@ static void leave_to_newer_host(rk_seat *seat, const rk_error *cause) {
   if (seat->link)
     rk_link_close(seat->link, RK_CLOSE_TRY_AGAIN, "a newer version of the game saved you");
   evict(seat, RK_CLOSE_TRY_AGAIN);
+  /* Her retries would otherwise keep an empty room here, where she cannot enter it. */
+  rk_room *room = seat->room;
+  if (!room->pinned && rk_seats_taken(room) == 0) rk_room_close(room);
 }
 
 static bool read_record(rk_seat *seat, const rk_buffer *record, rk_error *error) {

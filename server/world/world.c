@@ -171,17 +171,29 @@ bool rk_forgive(rk_world *world, const rk_error *error) {
 
 static uint64_t hash_word(uint64_t hash, uint64_t word) { return rk_hash(hash, rk_ref(word)); }
 
+static uint64_t hash_component_as(uint64_t hash, const rk_component *component,
+                                  const rk_trait_layout *layout) {
+  if (!layout->known) return hash;
+  uint64_t written = 0;
+  for (size_t i = 0; i < layout->field_count; i++)
+    written |= (component->written >> layout->fields[i] & 1) << i;
+  hash = hash_word(hash_word(hash, layout->index), written);
+  for (size_t i = 0; i < layout->field_count; i++)
+    hash = rk_hash(hash, component->fields[layout->fields[i]]);
+  return hash;
+}
+
 static uint64_t hash_entity(uint64_t hash, const rk_entity *entity, const rk_trait_layout *layout) {
   hash = rk_hash(rk_hash(hash_word(hash, entity->id), entity->kind), entity->tags);
   for (size_t i = 0; i < entity->traits.count; i++) {
     const rk_component *component = entity->traits.items[i].component;
-    rk_trait_layout own = {true, component->trait_index, component->trait->field_count};
-    if (layout) own = layout[component->trait_index];
-    if (!own.known) continue;
-    uint64_t written = component->written;
-    if (own.field_count < RK_TRAIT_FIELDS_MAX) written &= ((uint64_t)1 << own.field_count) - 1;
-    hash = hash_word(hash_word(hash, own.index), written);
-    for (size_t j = 0; j < own.field_count; j++) hash = rk_hash(hash, component->fields[j]);
+    if (layout) {
+      hash = hash_component_as(hash, component, &layout[component->trait_index]);
+      continue;
+    }
+    hash = hash_word(hash_word(hash, component->trait_index), component->written);
+    for (size_t j = 0; j < component->trait->field_count; j++)
+      hash = rk_hash(hash, component->fields[j]);
   }
   return hash;
 }

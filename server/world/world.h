@@ -3,6 +3,7 @@
  * all run this same code. */
 #pragma once
 
+#include "schema/limits.h"
 #include "world/rules.h"
 
 typedef struct rk_event {
@@ -121,6 +122,7 @@ uint64_t rk_world_hash(const rk_world *world);
 typedef struct rk_trait_layout {
   bool known; /* Otherwise the trait is left out. */
   size_t index, field_count;
+  uint8_t fields[RK_TRAIT_FIELDS_MAX]; /* Today's index of each field that it had. */
 } rk_trait_layout;
 uint64_t rk_world_hash_as(const rk_world *world, const rk_trait_layout *layout);
 

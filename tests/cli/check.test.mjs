@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
-import { run, scratch } from "../live/harness.mjs";
+import { root, run, scratch } from "../live/harness.mjs";
 
 /** Checks a folder of these files, and answers the exit code and the problems' lines. */
 async function check(t, files, ...flags) {
@@ -179,4 +180,55 @@ test("what is not a game's folder gets one message that says so", async (t) => {
 
 test("a file past its limit is refused by name", async (t) => {
   assertLines(await check(t, { "game.json": `{"name": "big"}${" ".repeat(8 << 20)}` }), [/over the limit of 8192 KiB/]);
+});
+
+/** Checks the attic, as `edit` leaves it, against a copy of the store that it once wrote. */
+async function checkAttic(t, edit, ...flags) {
+  const read = (file) => readFileSync(join(root, "tests/fixtures", file));
+  const files = { "game.json": JSON.parse(read("attic/game.json")), "rules.lua": String(read("attic/rules.lua")) };
+  edit(files["game.json"], files);
+  const store = join(scratch(t, { "saves.db": read("v1.db") }), "saves.db");
+  const result = await run(["check", scratch(t, files), "--store", store, ...flags]);
+  assert.deepEqual(readFileSync(store), read("v1.db"));
+  return result;
+}
+
+test("--store finds nothing to say of the game that wrote the saves", async (t) => {
+  const { code, stdout } = await checkAttic(t, () => {});
+  assert.equal(code, 0);
+  assert.match(stdout, /3 rooms and 3 players checked, 0 refused, 0 with warnings/);
+});
+
+test("--store lists what a deploy would set aside, once each, with where", async (t) => {
+  const { code, stdout } = await checkAttic(t, (game, files) => {
+    game.spawns.shift();
+    game.traits.diary.fields.number = "";
+    game.carrying.kinds.pop();
+    files["rules.lua"] = "";
+  });
+  assert.equal(code, 0);
+  const rooms = 'room "crashed", room "handed-over", room "left"';
+  for (const words of ['entry "chest"', 'kind "jar"', 'timer "clear"']) {
+    assert.match(stdout, new RegExp(`^warning: .*${words}.*\\n  in ${rooms}$`, "m"));
+  }
+  assert.match(stdout, /"number" of "diary".*\n  in player /);
+  assert.match(stdout, /0 refused, 6 with warnings/);
+});
+
+test("--store fails on a save that would be refused", async (t) => {
+  const { code, stdout } = await checkAttic(t, (game, files) => {
+    game.version = 2;
+    files["rules.lua"] += 'game.migrate({ version = 2, trait = "weather", run = function(old) return old.sun + 1 end })';
+  });
+  assert.equal(code, 1);
+  assert.match(stdout, /^refused: room "left" of "attic": the migration of "weather" to version 2 failed: rules\.lua:\d+/m);
+  assert.match(stdout, /3 refused/);
+});
+
+test("--store fails where there is no store, and makes none", async (t) => {
+  const folder = scratch(t, { "game.json": { name: "bare" } });
+  const { code, stderr } = await run(["check", folder, "--store", join(folder, "none.db")]);
+  assert.equal(code, 1);
+  assert.match(stderr, /none\.db/);
+  assert.throws(() => readFileSync(join(folder, "none.db")));
 });

@@ -43,3 +43,13 @@ for (const expected of readdirSync(folder).filter((name) => name.endsWith(".json
     assert.deepEqual(await verify(store), totals);
   });
 }
+
+// The build that wrote v1.db made these, with players who crash, rejoin, cast and die.
+for (const file of ["v1-first.rec", "v1-after-crash.rec"]) {
+  test(`${file} replays, tick for tick`, async () => {
+    const { code, stdout, stderr } = await run(["replay", join(folder, file)]);
+    assert.equal(code, 0, stderr);
+    const [, first, last] = /ticks (\d+) to (\d+) match/.exec(stdout);
+    assert.ok(last - first > 30);
+  });
+}

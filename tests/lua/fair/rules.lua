@@ -12,6 +12,14 @@ game.factory("stall", function(world, stall)
   world:addCargo(stall, { { cargo = "toffee", data = { number = number } }, { cargo = "ribbon" } })
 end)
 
+-- No factory runs after a restart, so all that this one gives must be in the save.
+game.factory("mime", function(world, mime)
+  world:set(mime, "walker", { speed = 2 })
+  world:declareResource(mime, "pep")
+  world:setStatBase(mime, "maxPep", 55)
+  world:walkTo(mime, { 12, 0, 12 })
+end)
+
 for topic, entry in pairs({
   ["player.joined"] = { "present", 1 },
   ["player.left"] = { "present", -1 },

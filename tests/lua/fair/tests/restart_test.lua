@@ -3,7 +3,7 @@
 local Dice = require("tests.dice")
 
 local MOVES = 60
-local TRAITS = { "transform", "health", "pep", "wallet", "memo", "owner", "cargoStore", "carrier", "stats", "walker" }
+local TRAITS = { "transform", "health", "pep", "wallet", "memo", "owner", "cargoStore", "carrier", "stats", "walker", "velocity", "cooldowns", "dead" }
 
 local function stall(id, at, tags)
   local station = { direction = at[1] and at[1] > 0 and "to-store" or "to-carrier", intervalSeconds = 0.3 }
@@ -45,6 +45,7 @@ local moves = {
   function(world, dice, one) world:addStatModifier(one, "maxPep", { source = "cake", flat = dice:roll(9) }) end,
   function(world, dice) world:spawn({ kind = "clown", archetype = "clown", at = { zone = "ring" }, tags = dice:roll(2) == 1 and { "respawn" } or nil }) end,
   function(world, dice) world:after(dice:roll(30) / 10, "repay", { coins = dice:roll(9) }) end,
+  function(world) world:spawn({ kind = "mime", at = { -3, 0, 3 }, components = { health = {} } }) end,
   function(world, dice) world:enterScene(dice:pick({ "day", "night" })) end,
   function(world, dice, one)
     if not one:has("player") then world:walkTo(one, { dice:roll(20) - 10, 0, dice:roll(20) - 10 }) end
