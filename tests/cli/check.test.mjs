@@ -61,7 +61,7 @@ test("a script's mistake names its file and line", async (t) => {
 
 test("a script's mistake has its column, names in double quotes, and a fix", async (t) => {
   const mistakes = {
-    'local é = "é"': /^rules\.lua:1:1: .*\. Mend the syntax/,
+    'local é = "é"': /^rules\.lua:1:1: "é" is not ASCII \(U\+00E9\)/,
     'local a = "é"\r\nif "é" != a then end': /^rules\.lua:2:8: "then" expected near "!"\. Lua writes "~="/,
     "\n  local a = = 1": /^rules\.lua:2:3: unexpected symbol near "="\. Mend/,
     "game.sytem({})": /^rules\.lua:1:6: .*Did you mean "system"\?$/,
