@@ -21,16 +21,17 @@ BASE_CFLAGS := -std=c11 -I. -Iserver -ffp-contract=off -ffile-prefix-map='$(CURD
 LIBS = -Wl,--as-needed $(PACKAGE_LIBS) -lm -pthread
 
 # These layers also build as wasm, so they get standard C and nothing more.
-PURE_FOLDERS := schema server/world server/mechanics server/script server/predict
+PURE_FOLDERS := base schema server/world server/mechanics server/script server/predict
 features_for = $(if $(filter $(PURE_FOLDERS:=/%),$1),,-D_GNU_SOURCE)
 
-MAIN := server/host/main.c
-LIBRARY_SOURCES := $(filter-out $(MAIN),$(call files_under,schema protocol saves server,*.c))
+MAIN := server/tools/main.c
+LIBRARY_SOURCES := $(filter-out $(MAIN),$(call files_under,base schema protocol saves server,*.c))
 SUPPORT_SOURCES := $(call files_under,tests/support,*.c)
 UNIT_TESTS := $(patsubst tests/unit/%.c,%,$(wildcard tests/unit/*_test.c))
 
 EMBEDDED_FILES := $(CLIENT_FILES) $(DECLARATIONS) $(wildcard schema/*.json) \
-  $(call files_under,templates assets,*)
+  $(call files_under,server/daemon/pages server/tools/new/template \
+    server/tools/types/declarations server/tools/types/editor,*)
 
 SANITIZE_FLAGS := -O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all \
   -fno-omit-frame-pointer
@@ -50,7 +51,7 @@ build/embedded.c: scripts/embed build/embedded.list $(EMBEDDED_FILES)
 	$(Q)scripts/embed $(EMBEDDED_FILES) >$@
 
 # Never through ccache, which cannot see what .incbin reads.
-build/embedded.o: build/embedded.c server/host/embedded.h | $(call setup_for,build)
+build/embedded.o: build/embedded.c server/daemon/embedded.h | $(call setup_for,build)
 	$(call say,EMBED,$@)
 	$(Q)$(CC) $(BASE_CFLAGS) $(CFLAGS) -c $< -o $@
 

@@ -4,8 +4,8 @@
  * bytes. So bytes from outside go through rk_unpack and rk_unpack_value, never straight to it. */
 #pragma once
 
-#include "schema/buffer.h"
-#include "schema/value.h"
+#include "base/buffer.h"
+#include "base/value.h"
 
 #include <msgpack.h>
 

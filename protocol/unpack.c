@@ -3,10 +3,10 @@
  * msgpack-c reads the leaves of whatever is too deep for it to read whole. */
 #include "protocol/unpack.h"
 
+#include "base/memory.h"
+#include "base/text.h"
 #include "protocol/pack.h"
 #include "schema/limits.h"
-#include "schema/memory.h"
-#include "schema/text.h"
 
 #include <math.h>
 

@@ -1,9 +1,9 @@
 /* One table gives each message's layout, so the encoder and the decoder cannot disagree. */
 #include "protocol/wire.h"
 
+#include "base/memory.h"
+#include "base/text.h"
 #include "protocol/unpack.h"
-#include "schema/memory.h"
-#include "schema/text.h"
 
 #include <stddef.h>
 #include <string.h>

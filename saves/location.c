@@ -1,7 +1,7 @@
 #include "saves/location.h"
 
-#include "schema/error.h"
-#include "schema/memory.h"
+#include "base/error.h"
+#include "base/memory.h"
 
 #include <limits.h>
 #include <regex.h>

@@ -1,6 +1,6 @@
 #include "saves/migrations.h"
 
-#include "schema/memory.h"
+#include "base/memory.h"
 
 /* The assembler reads the file, by its path from the project's root, and ends it with a NUL. */
 #define EMBED(symbol, path)                                                                        \

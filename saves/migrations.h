@@ -5,7 +5,7 @@
  * reader migrates nothing, and so `scan` must read every version. */
 #pragma once
 
-#include "schema/error.h"
+#include "base/error.h"
 
 enum { RK_STORE_VERSION = 2 };
 

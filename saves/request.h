@@ -10,8 +10,8 @@
  * RK_STORE_REJECTED. */
 #pragma once
 
-#include "schema/buffer.h"
-#include "schema/memory.h"
+#include "base/buffer.h"
+#include "base/memory.h"
 
 enum {
   RK_STORE_NAME_BYTES_MAX = 64,     /* A game's name or a room's id. */

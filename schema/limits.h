@@ -1,8 +1,9 @@
 /* The limits of a game and its world. Those of the wire and the host stand beside their code. */
 #pragma once
 
+#include "base/text.h" /* RK_NAME_BYTES_MAX */
+
 enum {
-  RK_NAME_BYTES_MAX = 64,
   RK_VALUE_DEPTH_MAX = 32,           /* Lists and maps inside each other, in a game's value. */
   RK_VALUE_BYTES_MAX = 64 * 1024,    /* A trait's field, a payload or an entry, as JSON. */
   RK_GOOD_DATA_BYTES_MAX = 1024,     /* A good's data, as JSON. */

@@ -1,7 +1,7 @@
 #include "schema/lookalikes.h"
 
-#include "schema/memory.h"
-#include "schema/text.h"
+#include "base/memory.h"
+#include "base/text.h"
 
 /* The first range that holds a character names it. */
 static const struct lookalike {

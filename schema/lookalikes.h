@@ -2,7 +2,7 @@
  * ASCII or show nothing. A message must name one, since its reader cannot see what is wrong. */
 #pragma once
 
-#include "schema/error.h"
+#include "base/error.h"
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #include "schema/problems.h"
 
-#include "schema/text.h"
+#include "base/text.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -2,9 +2,9 @@
  * text turns a path into a line and a column. */
 #pragma once
 
-#include "schema/error.h"
-#include "schema/memory.h"
-#include "schema/value.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/value.h"
 
 enum { RK_PROBLEMS_MAX = 200 };
 

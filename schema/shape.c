@@ -1,8 +1,8 @@
 /* The vocabulary, the shared shapes, and ways round a shape. shape_check.c does the checking. */
 #include "schema/shape.h"
 
+#include "base/text.h"
 #include "schema/limits.h"
-#include "schema/text.h"
 
 #include <string.h>
 

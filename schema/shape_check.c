@@ -1,9 +1,9 @@
 /* Checking a value against a shape. A value that fits costs no allocation: words are only found
  * once something is wrong. */
-#include "schema/buffer.h"
+#include "base/buffer.h"
+#include "base/text.h"
 #include "schema/limits.h"
 #include "schema/shape.h"
-#include "schema/text.h"
 
 #include <math.h>
 #include <string.h>

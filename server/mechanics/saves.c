@@ -3,13 +3,13 @@
  * A hand-over's also has `handOver`, and `transient` where the game saves no world otherwise. Such
  * a game leaves alone a world that another version saved: that stays the room's record, or rides in
  * the hand-over's as `dormant`. */
+#include "base/id_map.h"
 #include "mechanics/carrying/carrying.h"
 #include "mechanics/characters/characters.h"
 #include "mechanics/engine.h"
 #include "mechanics/scenes/scenes.h"
 #include "mechanics/versions/versions.h"
 #include "mechanics/wallet/wallet.h"
-#include "schema/id_map.h"
 #include "world/state.h"
 
 static const rk_shape save_shape = {

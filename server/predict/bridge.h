@@ -6,8 +6,8 @@
  * and its arguments. An answer is `[result, logged]`, where a failure's result is its message. */
 #pragma once
 
-#include "schema/buffer.h"
-#include "schema/value.h"
+#include "base/buffer.h"
+#include "base/value.h"
 
 #ifdef __wasm__
 #define RK_EXPORT(name) __attribute__((export_name(#name)))

@@ -1,8 +1,8 @@
 #include "predict/predictor.h"
 
+#include "base/id_map.h"
 #include "mechanics/characters/inputs.h"
 #include "mechanics/engine.h"
-#include "schema/id_map.h"
 #include "script/script.h"
 
 #include <math.h>

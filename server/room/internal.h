@@ -12,11 +12,11 @@
  * freely. */
 #pragma once
 
-#include "room/keeper.h"
+#include "base/id_map.h"
+#include "keeper/keeper.h"
 #include "room/recording.h"
 #include "room/sessions.h"
 #include "room/stream/stream.h"
-#include "schema/id_map.h"
 #include "world/budget.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* A connection's way to a seat, its messages, and its end. */
 #include "room/internal.h"
 
-#include "schema/text.h"
+#include "base/text.h"
 
 enum { REASON_BYTES_MAX = 123 };
 

@@ -2,7 +2,7 @@
  * `{character, commands}`: the engine's record, and which of her commands have run. */
 #pragma once
 
-#include "schema/value.h"
+#include "base/value.h"
 
 /* rk_character_save's part of a player's record. */
 static inline rk_value rk_player_record_character(rk_value record) {

@@ -3,10 +3,10 @@
  * may be followed by an extension that says how many more times it stands. */
 #include "room/record.h"
 
+#include "base/memory.h"
+#include "base/text.h"
 #include "protocol/pack.h"
 #include "schema/limits.h"
-#include "schema/memory.h"
-#include "schema/text.h"
 
 #include <math.h>
 #include <string.h>

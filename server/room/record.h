@@ -2,8 +2,8 @@
  * which a run of equal list items is written once. docs/stores.md gives the layout. */
 #pragma once
 
-#include "schema/buffer.h"
-#include "schema/value.h"
+#include "base/buffer.h"
+#include "base/value.h"
 
 enum {
   RK_RECORD_FORMAT = 1,

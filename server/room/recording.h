@@ -3,8 +3,8 @@
  * record with its own checksum, so one that a crash cut short is good up to the cut. */
 #pragma once
 
+#include "base/buffer.h"
 #include "room/action.h"
-#include "schema/buffer.h"
 
 #define RK_RECORDING_MAGIC "roomkeep recording 1\n"
 

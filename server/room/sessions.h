@@ -3,7 +3,7 @@
  * remembered with its writes or undone with them, and a resent one runs once. */
 #pragma once
 
-#include "schema/value.h"
+#include "base/value.h"
 
 enum {
   RK_SESSIONS_MAX = 4,                      /* The latest, for one player. */

@@ -1,8 +1,8 @@
 /* Whole numbers in saved values, which hold only doubles. */
 #pragma once
 
+#include "base/value.h"
 #include "schema/limits.h"
-#include "schema/value.h"
 
 static inline rk_value rk_whole(uint64_t number) { return rk_number((double)number); }
 

@@ -1,8 +1,8 @@
 #include "script/convert.h"
 
-#include "schema/buffer.h"
+#include "base/buffer.h"
+#include "base/text.h"
 #include "schema/limits.h"
-#include "schema/text.h"
 #include "script/lists.h"
 #include "script/weak.h"
 

@@ -1,6 +1,6 @@
 #include "script/handles.h"
 
-#include "schema/text.h"
+#include "base/text.h"
 #include "script/convert.h"
 #include "script/sandbox.h"
 

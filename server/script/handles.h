@@ -1,7 +1,7 @@
 /* The two kinds of object that a script is given: `world`, and handles of entities. */
 #pragma once
 
-#include "schema/id_map.h"
+#include "base/id_map.h"
 #include "script/vm.h"
 
 /* What a `world` object stands for. It lives as long as its VM. A game's VM has one, which stands

@@ -1,7 +1,7 @@
 #include "script/modules.h"
 
+#include "base/text.h"
 #include "schema/lookalikes.h"
-#include "schema/text.h"
 #include "script/weak.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
  * its place between ticks. It does no I/O, and builds for the page as it does for the room. */
 #pragma once
 
-#include "schema/buffer.h"
+#include "base/buffer.h"
 #include "world/world.h"
 
 enum {

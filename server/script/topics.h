@@ -2,7 +2,7 @@
  * run: it must not emit a topic of its own under a name that a game had first. */
 #pragma once
 
-#include "schema/value.h"
+#include "base/value.h"
 
 /* `sources` maps paths to Lua that compiles. It returns true if `emit` or `notify` is given the
  * topic, or the start of it joined to more; or is given a variable, while the topic is written

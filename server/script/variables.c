@@ -1,6 +1,6 @@
 #include "script/variables.h"
 
-#include "schema/id_map.h"
+#include "base/id_map.h"
 
 enum { DEPTH_MAX = 200 };
 

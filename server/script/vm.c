@@ -1,6 +1,6 @@
 #include "script/vm.h"
 
-#include "schema/text.h"
+#include "base/text.h"
 #include "script/script.h"
 
 #include <string.h>

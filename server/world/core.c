@@ -1,7 +1,7 @@
 #include "world/core.h"
 
+#include "base/text.h"
 #include "schema/limits.h"
-#include "schema/text.h"
 #include "world/internal.h"
 #include "world/state.h"
 

@@ -3,7 +3,7 @@
  * and remembers how many there were, so making one costs the same at any length. */
 #pragma once
 
-#include "schema/memory.h"
+#include "base/memory.h"
 #include "world/verb.h"
 
 typedef struct rk_growing_list {

@@ -1,7 +1,7 @@
 /* What the files of world/ share. Nothing outside the folder includes it. */
 #pragma once
 
-#include "schema/id_map.h"
+#include "base/id_map.h"
 #include "world/budget.h"
 #include "world/world.h"
 

@@ -1,5 +1,5 @@
+#include "base/text.h"
 #include "schema/limits.h"
-#include "schema/text.h"
 #include "world/internal.h"
 
 #include <string.h>

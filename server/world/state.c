@@ -1,7 +1,7 @@
 #include "world/state.h"
 
+#include "base/text.h"
 #include "schema/limits.h"
-#include "schema/text.h"
 #include "world/agenda.h"
 #include "world/internal.h"
 

@@ -8,7 +8,7 @@
  * trait that its entry gave once and gives no more. */
 #pragma once
 
-#include "schema/id_map.h"
+#include "base/id_map.h"
 #include "world/world.h"
 
 extern const rk_shape rk_saved_entity_shape, rk_saved_traits_shape;

@@ -1,6 +1,6 @@
 /* A timer names its code instead of holding it, so it can be saved, and outlives a reload. */
+#include "base/text.h"
 #include "schema/limits.h"
-#include "schema/text.h"
 #include "world/agenda.h"
 #include "world/budget.h"
 #include "world/core.h"

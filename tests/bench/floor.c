@@ -2,7 +2,7 @@
  * messages a second of the size given, from a 60 Hz timer. It parses nothing and plays no game.
  *
  *   floor MESSAGE_BYTES */
-#include "schema/error.h"
+#include "base/error.h"
 
 #include <arpa/inet.h>
 #include <errno.h>

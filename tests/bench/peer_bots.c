@@ -2,8 +2,8 @@
  * tests/bench/game's stations are, and read no more of Colyseus's state than their own place.
  *
  * For Colyseus, standard input holds the path of each bot's reserved seat, one a line. */
-#include "host/bench/report.h"
-#include "host/flags.h"
+#include "daemon/flags.h"
+#include "tools/bench/summary.h"
 
 #include <math.h>
 #include <stdio.h>

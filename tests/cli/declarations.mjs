@@ -27,7 +27,7 @@ export async function withTypes(folder) {
 /** The projects that people start from, each copied so that its types are written elsewhere. */
 export function examples(t) {
   return Promise.all(
-    ["templates/starter", "games/tycoon", "games/arena"].map((source) => {
+    ["server/tools/new/template", "games/tycoon", "games/arena"].map((source) => {
       const folder = join(scratch(t), basename(source));
       cpSync(join(root, source), folder, { recursive: true });
       return withTypes(folder);

@@ -7,7 +7,7 @@ import { root, run, scratch } from "../live/harness.mjs";
 
 const readJson = (...path) => JSON.parse(readFileSync(join(...path), "utf8"));
 const compile = (schema) => new Ajv({ strict: true }).compile(schema);
-const games = ["templates/starter", ...readdirSync(join(root, "games")).map((name) => `games/${name}`)];
+const games = ["server/tools/new/template", ...readdirSync(join(root, "games")).map((name) => `games/${name}`)];
 
 async function schemasOf(t, game) {
   const folder = scratch(t, { "game.json": game });

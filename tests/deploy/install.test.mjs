@@ -22,7 +22,7 @@ async function assertServes(t, prefix) {
   assert.equal(player.character.get("wallet").coins, 0);
   // The checkout's path alone proves nothing: it may be /roomkeep, which is also a route.
   const program = readFileSync(join(prefix, "bin/roomkeep"));
-  for (const folder of ["assets", "build", "client", "saves", "schema", "server", "templates"]) {
+  for (const folder of ["base", "build", "client", "saves", "schema", "server"]) {
     assert.ok(!program.includes(join(root, folder, "/")), `the program names the checkout's ${folder}/`);
   }
   return daemon;

@@ -1,7 +1,7 @@
 /* An input is a game's files with a form feed between them: game.json, a mod, and rules.lua. It
  * goes through the whole loader from a real folder, and a game that loads must also open. */
-#include "host/loader/files.h"
-#include "host/loader/loader.h"
+#include "loader/files.h"
+#include "loader/loader.h"
 #include "mechanics/engine.h"
 
 #include <stdio.h>

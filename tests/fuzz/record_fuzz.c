@@ -1,7 +1,7 @@
 /* A record from a disk that may hold anything. The input is a record's body, which gets a true
  * header here so that the checksum hides nothing. Where it is a list, it is also tried as a room's
  * record and a player's, in the game that wrote tests/fixtures. Run it from the project's root. */
-#include "host/loader/loader.h"
+#include "loader/loader.h"
 #include "mechanics/characters/characters.h"
 #include "mechanics/engine.h"
 #include "room/player_record.h"

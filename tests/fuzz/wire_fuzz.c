@@ -1,7 +1,7 @@
 /* Any bytes from a page are refused with a reason fit for a close frame, or are a message that
  * encodes and decodes to itself. */
+#include "base/text.h"
 #include "protocol/wire.h"
-#include "schema/text.h"
 
 #include <string.h>
 

@@ -87,7 +87,7 @@ test("no path and no link leads out of web/", async (t) => {
     ...["..\\rules.lua", `/${folder}/rules.lua`, "index.html%00", "%", "x".repeat(9000)],
     ...["link.txt", "up/rules.lua", "twin/a.txt", ".env", ".git/config", "env.txt", "pipe"],
   ].map((path) => `/play/site/${path}`);
-  paths.push("/play/../rules.lua", "/roomkeep/../../assets/reload.js", "/dev/site/reload.js");
+  paths.push("/play/../rules.lua", "/roomkeep/../../server/daemon/pages/reload.js", "/dev/site/reload.js");
   for (const path of paths) {
     const { status, body } = await ask(t, daemon, "GET", path);
     assert.ok([400, 404].includes(status) && !body.includes("hush"), `${path} gave ${status}`);

@@ -5,8 +5,8 @@
  * a lost connection. A hello's token is taken for the player's id. The answer is `[wakeUs, ...]`
  * with
  * `[connection, bytes]` for each message and `[connection, code, reason]` for each close. */
-#include "host/loader/loader.h"
-#include "room/keeper.h"
+#include "keeper/keeper.h"
+#include "loader/loader.h"
 #include "room/stream/steps.h"
 #include "saves/store.h"
 

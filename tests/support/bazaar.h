@@ -1,8 +1,8 @@
 /* The game in bazaar/, and a count of what a store holds of it. Run from the project's root. */
 #pragma once
 
-#include "host/loader/loader.h"
-#include "room/keeper.h"
+#include "keeper/keeper.h"
+#include "loader/loader.h"
 #include "saves/archive.h"
 
 enum { BAZAAR_FIGS = 12, BAZAAR_COINS = 1000, BAZAAR_PLAYERS_MAX = 26 };

@@ -1,6 +1,6 @@
 #include "tests/support/literals.h"
 
-#include "host/loader/json.h"
+#include "loader/json.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

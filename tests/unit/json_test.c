@@ -1,5 +1,5 @@
-#include "host/loader/files.h"
-#include "host/loader/json.h"
+#include "loader/files.h"
+#include "loader/json.h"
 
 #include <math.h>
 #include <setjmp.h>

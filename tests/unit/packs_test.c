@@ -1,5 +1,5 @@
 /* Which packed copies make way, once there are as many as may be kept. */
-#include "host/net/packs.h"
+#include "daemon/net/packs.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

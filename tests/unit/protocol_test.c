@@ -1,6 +1,6 @@
 /* The room's side of protocol/vectors/. tests/client/vectors.test.mjs is the page's. */
-#include "host/loader/files.h"
-#include "host/loader/json.h"
+#include "loader/files.h"
+#include "loader/json.h"
 #include "protocol/wire.h"
 #include "room/stream/shadow.h"
 

@@ -1,6 +1,6 @@
 #include "room/record.h"
 
-#include "host/loader/json.h"
+#include "loader/json.h"
 #include "tests/support/stores.h"
 
 #include <setjmp.h>

@@ -1,4 +1,4 @@
-#include "host/store_thread.h"
+#include "daemon/store_thread.h"
 
 #include "tests/support/stores.h"
 

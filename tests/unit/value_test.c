@@ -1,7 +1,7 @@
 /* Values, their containers and their shapes. */
-#include "schema/id_map.h"
+#include "base/id_map.h"
+#include "base/text.h"
 #include "schema/shape.h"
-#include "schema/text.h"
 #include "tests/support/literals.h"
 
 #include <math.h>

@@ -1,11 +1,11 @@
 #include "mechanics/abilities/abilities.h"
 
+#include "base/text.h"
 #include "mechanics/characters/characters.h"
 #include "mechanics/reach/reach.h"
 #include "mechanics/resources/resources.h"
 #include "mechanics/space/space.h"
 #include "schema/limits.h"
-#include "schema/text.h"
 #include "world/agenda.h"
 #include "world/state.h"
 

@@ -1,8 +1,8 @@
 #include "mechanics/carrying/transfer.h"
 
+#include "base/id_map.h"
 #include "mechanics/carrying/ledger.h"
 #include "mechanics/carrying/stations.h"
-#include "schema/id_map.h"
 #include "world/budget.h"
 #include "world/growing_list.h"
 

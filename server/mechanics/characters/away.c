@@ -4,8 +4,8 @@
  * as long as one of its fields names it. No other entity can have that id, and a player's character
  * takes it when she joins. A player's record says what each of its handles means, as "player ID" or
  * "room LINEAGE eID", and the room that she joins puts its own ids in their place. */
+#include "base/buffer.h"
 #include "mechanics/characters/internal.h"
-#include "schema/buffer.h"
 #include "world/agenda.h"
 #include "world/state.h"
 

@@ -5,12 +5,12 @@
  * that rest on the shelf, since it does not hold her record and so must not let a script pay her.
  * It is given up at once or, after a hand-over, kept until she is back or her time is up. The
  * rules then hear `player.left` of a stand-in, which has only what the room knew of her. */
+#include "base/text.h"
 #include "mechanics/characters/inputs.h"
 #include "mechanics/characters/internal.h"
 #include "mechanics/space/space.h"
 #include "mechanics/versions/versions.h"
 #include "schema/limits.h"
-#include "schema/text.h"
 #include "world/agenda.h"
 #include "world/state.h"
 

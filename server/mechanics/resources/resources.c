@@ -1,7 +1,7 @@
+#include "base/buffer.h"
 #include "mechanics/characters/characters.h"
 #include "mechanics/resources/internal.h"
 #include "mechanics/stats/stats.h"
-#include "schema/buffer.h"
 #include "schema/limits.h"
 #include "world/state.h"
 

@@ -1,6 +1,6 @@
 #include "mechanics/scenes/scenes.h"
 
-#include "schema/buffer.h"
+#include "base/buffer.h"
 #include "world/renames.h"
 
 const rk_signal rk_scene_leaving = {"scene leaving"};

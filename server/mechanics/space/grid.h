@@ -3,8 +3,8 @@
  * index's history shows in a game. Zeroed, a grid is empty. */
 #pragma once
 
+#include "base/id_map.h"
 #include "mechanics/space/geometry.h"
-#include "schema/id_map.h"
 #include "world/world.h"
 
 enum { RK_GRID_LEVELS = 12 };

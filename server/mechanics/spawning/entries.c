@@ -1,7 +1,7 @@
 /* The game's entries, as game.json and its mods leave them. */
+#include "base/buffer.h"
 #include "mechanics/space/space.h"
 #include "mechanics/spawning/internal.h"
-#include "schema/buffer.h"
 #include "schema/limits.h"
 
 #include <inttypes.h>

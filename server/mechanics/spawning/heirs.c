@@ -5,9 +5,9 @@
  * good. The living choose first, then the shelf, then the gone: each by its own key, then by
  * today's `was`. What is left follows the renames that the room remembers, to an entry that has
  * nothing yet. */
+#include "base/buffer.h"
 #include "mechanics/scenes/scenes.h"
 #include "mechanics/spawning/internal.h"
-#include "schema/buffer.h"
 #include "world/renames.h"
 #include "world/state.h"
 

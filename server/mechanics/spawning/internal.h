@@ -1,8 +1,8 @@
 /* What the files of spawning/ share. */
 #pragma once
 
+#include "base/id_map.h"
 #include "mechanics/spawning/spawning.h"
-#include "schema/id_map.h"
 
 /* An entry of game.json or of a mod. */
 typedef struct rk_authored {

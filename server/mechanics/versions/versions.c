@@ -1,6 +1,6 @@
 #include "mechanics/versions/versions.h"
 
-#include "schema/buffer.h"
+#include "base/buffer.h"
 #include "world/budget.h"
 
 enum { VERSION_MAX = 2147483647, VERSION_DIGITS = 10 };

@@ -2,8 +2,8 @@
  * more for its owner, and a viewer's frame is copied together from those. */
 #pragma once
 
+#include "base/id_map.h"
 #include "room/stream/viewer.h"
-#include "schema/id_map.h"
 
 typedef struct rk_tracked rk_tracked;
 

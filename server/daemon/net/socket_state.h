@@ -1,0 +1,48 @@
+/* Private to the two halves of socket.h: socket.c opens and hears, and socket_out.c writes. */
+#pragma once
+
+#include "daemon/net/socket.h"
+#include "daemon/net/tally.h"
+
+#include <sys/queue.h>
+
+struct rk_socket {
+  rk_sockets *sockets;
+  struct lws *wsi;
+  const rk_socket_ops *ops; /* NULL once its owner has closed it or been told of its end. */
+  void *context;
+  bool open, dialled;
+  bool mute; /* Its close frame is written or waiting, or it has been cut. */
+
+  rk_buffer piece; /* A message that has not all come. */
+  int64_t millicredits;
+  uint64_t credited_ms;     /* When the last part of a message came. */
+  uint64_t bytes_explained; /* Of those that the kernel has taken from the peer. */
+
+  rk_buffer backlog; /* Frames that wait for the kernel, from `backlog_at`. */
+  size_t backlog_at, backlog_largest;
+  bool overflowed;
+
+  unsigned age_seconds, quiet_seconds, stalled_seconds, closing_seconds, silent_seconds_max;
+  uint64_t origin;
+  char *dial_header;
+  LIST_ENTRY(rk_socket) link;
+};
+
+struct rk_sockets {
+  uv_loop_t *loop;
+  struct lws_context *lws; /* libwebsockets clears it once it has let go of the loop. */
+  struct lws_vhost *vhost;
+  LIST_HEAD(, rk_socket) all;
+  rk_socket *adopting;
+  rk_tally by_origin;
+  rk_buffer scratch;
+  rk_socket_stats stats;
+};
+
+void rk_socket_ping(rk_socket *socket);
+void rk_socket_flush(rk_socket *socket);
+bool rk_socket_is_backed_up(const rk_socket *socket);
+
+/* Breaks the connection. libwebsockets finds that out on a later turn of the loop. */
+void rk_socket_cut(rk_socket *socket);

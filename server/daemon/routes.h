@@ -1,0 +1,26 @@
+/* What the players' port answers. */
+#pragma once
+
+#include "daemon/daemon.h"
+
+/* An rk_http's handler, and the keeper's `listed` hook. The context is the daemon. */
+void rk_routes_handle(void *context, rk_exchange *exchange);
+void rk_routes_listed(void *context, uint64_t tag, rk_value answer);
+
+/* Answers the requests that still wait for the keeper, which will run no more. */
+void rk_routes_abandon(rk_daemon *daemon);
+
+/* These three are for the admin port too. */
+
+/* Answers /healthz and /readyz, and false for any other path. */
+bool rk_routes_health(const rk_daemon *daemon, rk_exchange *exchange);
+
+void rk_answer_json(rk_exchange *exchange, rk_value value);
+
+/* A part of a path. It has room for one byte more than any name, so one that was cut is no name. */
+typedef struct rk_segment {
+  char text[RK_NAME_BYTES_MAX + 2];
+} rk_segment;
+
+/* Moves `path` past its next "/" and the segment after that. At the end it answers an empty one. */
+rk_segment rk_take_segment(const char **path);

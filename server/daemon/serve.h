@@ -1,0 +1,5 @@
+/* `roomkeep serve`: reads its flags, and runs the daemon. */
+#pragma once
+
+/* argv[0] is "serve". Returns the exit code. */
+int rk_cmd_serve(int argc, char **argv);

@@ -1,6 +1,0 @@
-#pragma once
-
-#include "host/daemon/daemon.h"
-
-/* Appends the daemon's metrics, in Prometheus's text format. */
-void rk_metrics_write(const rk_daemon *daemon, rk_buffer *text);

@@ -1,0 +1,198 @@
+/* `room:join`, and the methods of the player that it answers. */
+#include "tools/test/suite.h"
+
+#include "mechanics/characters/inputs.h"
+
+#include <string.h>
+
+/* Each method's upvalues are the room, this, and how many notices she has read. */
+typedef struct test_player {
+  rk_stage_link *link; /* Her latest connection. */
+  uint64_t session, commands;
+} test_player;
+
+static test_player *this_player(lua_State *lua) { return lua_touserdata(lua, lua_upvalueindex(2)); }
+
+static rk_stage_link *check_link(lua_State *lua) {
+  rk_test_check_open_room(lua);
+  rk_stage_link *link = this_player(lua)->link;
+  if (!link->link)
+    luaL_error(lua, "the player \"%s\" is not connected (%s)", link->player.text,
+               link->close ? rk_close_name(link->close) : "disconnected");
+  return link;
+}
+
+static int act(lua_State *lua, const rk_action *action) {
+  rk_link_act(check_link(lua)->link, action);
+  return 0;
+}
+
+static size_t check_input(lua_State *lua, bool press) {
+  const rk_game *game = rk_test_check_room(lua)->home->game;
+  const char *name = luaL_checkstring(lua, 2);
+  size_t index = 0;
+  rk_error error;
+  if (!rk_input_find(game, name, &index, &error)) rk_vm_throw(lua, error.message);
+  if (rk_input_at(game, index)->press != press)
+    luaL_error(lua, "\"%s\" is a %s input, so use player:%s", name, press ? "hold" : "press",
+               press ? "hold" : "press");
+  return index;
+}
+
+static int hold_move(lua_State *lua, rk_value move) {
+  const rk_shape shape = {.type = RK_SHAPE_RECORD,
+                          .members = RK_MEMBERS({"x", RK_SHAPE_NUMBER}, {"y", RK_SHAPE_NUMBER})};
+  rk_error error;
+  if (!rk_shape_accepts(&shape, move, &(rk_vocabulary){0}, "move", &error))
+    return rk_vm_throw(lua, error.message);
+  return act(lua, &(rk_action){RK_ACTION_MOVE, .x = rk_number_or(rk_map_get(move, "x"), 0),
+                               .y = rk_number_or(rk_map_get(move, "y"), 0)});
+}
+
+static int player_hold(lua_State *lua) {
+  check_link(lua);
+  lua_settop(lua, 3);
+  rk_value value = rk_lua_check(lua, 3, NULL, "the value");
+  if (strcmp(luaL_checkstring(lua, 2), "move") == 0) return hold_move(lua, value);
+  size_t index = check_input(lua, false);
+  if (value.type != RK_BOOL && value.type != RK_NUMBER)
+    return luaL_error(lua, "a held input is true, false or a number");
+  return act(lua, &(rk_action){RK_ACTION_HOLD, .value = value, .index = index});
+}
+
+static int player_press(lua_State *lua) {
+  return act(lua, &(rk_action){RK_ACTION_PRESS, .index = check_input(lua, true)});
+}
+
+/* A handle passes as it is, so that a test can press on what has gone. */
+static rk_value check_target(lua_State *lua, int index) {
+  rk_lua_world *home = rk_test_check_open_room(lua)->home;
+  rk_value target = rk_lua_check(lua, index, home, "the target");
+  if (target.type == RK_ENTITY || rk_is_nil(target)) return target;
+  rk_error error;
+  const rk_entity *entity = rk_entity_require(home->world, target, &error);
+  if (!entity) rk_vm_throw(lua, error.message);
+  return entity ? rk_ref(entity->id) : rk_nil();
+}
+
+static int player_interact(lua_State *lua) {
+  rk_value target = check_target(lua, 2);
+  luaL_argcheck(lua, !rk_is_nil(target), 2, "an entity is needed");
+  return act(lua, &(rk_action){RK_ACTION_INTERACT, .value = target});
+}
+
+static rk_value check_name(lua_State *lua, int index) {
+  luaL_checktype(lua, index, LUA_TSTRING);
+  return rk_lua_check(lua, index, NULL, "the name");
+}
+
+static int player_cast(lua_State *lua) {
+  rk_value target = check_target(lua, 3);
+  return act(lua, &(rk_action){RK_ACTION_CAST, .name = check_name(lua, 2), .value = target});
+}
+
+static int player_cancel_cast(lua_State *lua) {
+  return act(lua, &(rk_action){.type = RK_ACTION_CANCEL_CAST});
+}
+
+static int player_send(lua_State *lua) {
+  rk_stage_link *link = check_link(lua);
+  rk_lua_world *home = rk_test_check_room(lua)->home;
+  rk_value name = check_name(lua, 2), payload = rk_nil();
+  rk_error error;
+  /* A page's payload that is not data gets an error for an answer, so this one does too. */
+  if (!rk_lua_read(lua, 3, home, NULL, "payload", &payload, &error)) {
+    lua_pushnil(lua);
+    lua_pushstring(lua, error.message);
+    return 2;
+  }
+  rk_stage_command(link, ++this_player(lua)->commands, name, payload);
+  rk_release(payload);
+  if (!link->answered) return luaL_error(lua, "the command \"%s\" was never answered", name.text);
+  rk_lua_push(lua, home, link->reply);
+  if (rk_is_nil(link->error)) return 1;
+  rk_lua_push(lua, home, link->error);
+  return 2;
+}
+
+/* The payloads of those that were for her, or for all, since she last connected. */
+static int player_notices(lua_State *lua) {
+  const rk_test_room *room = rk_test_check_room(lua);
+  const rk_stage_link *link = this_player(lua)->link;
+  rk_test_push_unread_notices(lua, room, lua_upvalueindex(3));
+  int notices = lua_gettop(lua), count = 0;
+  lua_newtable(lua);
+  for (int i = 1; lua_rawgeti(lua, notices, i) != LUA_TNIL; i++, lua_settop(lua, notices + 1)) {
+    lua_getfield(lua, notices + 2, "tick");
+    uint64_t tick = (uint64_t)lua_tointeger(lua, -1);
+    lua_getfield(lua, notices + 2, "to");
+    const rk_lua_entity *to = rk_lua_to_entity(lua, -1);
+    if (tick < link->first_tick || tick > link->last_tick) continue;
+    if (to && to->handle.id != link->character) continue;
+    if (lua_getfield(lua, notices + 2, "payload") == LUA_TNIL) lua_newtable(lua);
+    lua_rawseti(lua, notices + 1, ++count);
+  }
+  lua_pop(lua, 1);
+  return 1;
+}
+
+static int player_disconnect(lua_State *lua) {
+  rk_stage_drop(check_link(lua));
+  return 0;
+}
+
+static int player_leave(lua_State *lua) {
+  rk_test_check_open_room(lua);
+  rk_stage_leave(this_player(lua)->link);
+  return 0;
+}
+
+/* Seats her, and sets `character` in her table at `index`. It throws a refusal's bare name. */
+static void seat(lua_State *lua, test_player *player, rk_value id, rk_value name, int index) {
+  const rk_test_room *room = rk_test_check_open_room(lua);
+  rk_stage_link *link = rk_stage_join(room->staged, id, name, player->session);
+  if (!link->character) {
+    lua_pushstring(lua, rk_close_name(link->close ? link->close : RK_CLOSE_TRY_AGAIN));
+    lua_error(lua);
+  }
+  player->link = link;
+  rk_lua_push_entity(lua, room->home, link->character);
+  lua_setfield(lua, index, "character");
+}
+
+static int player_reconnect(lua_State *lua) {
+  rk_test_check_open_room(lua);
+  test_player *player = this_player(lua);
+  seat(lua, player, player->link->player, rk_nil(), 1);
+  return 0;
+}
+
+int rk_test_join(lua_State *lua) {
+  static const luaL_Reg methods[] = {{"cancelCast", player_cancel_cast},
+                                     {"cast", player_cast},
+                                     {"disconnect", player_disconnect},
+                                     {"hold", player_hold},
+                                     {"interact", player_interact},
+                                     {"leave", player_leave},
+                                     {"notices", player_notices},
+                                     {"press", player_press},
+                                     {"reconnect", player_reconnect},
+                                     {"send", player_send},
+                                     {0}};
+  rk_test_room *room = rk_test_check_open_room(lua);
+  lua_settop(lua, 3);
+  rk_value id = check_name(lua, 2), name = lua_isnil(lua, 3) ? rk_nil() : check_name(lua, 3);
+  if (id.size == 0 || id.size > RK_STORE_PLAYER_BYTES_MAX || strlen(id.text) != id.size)
+    return luaL_error(lua, "a player's id is 1 to %d bytes of text", RK_STORE_PLAYER_BYTES_MAX);
+
+  lua_newtable(lua);
+  lua_pushlightuserdata(lua, room);
+  test_player *player = lua_newuserdatauv(lua, sizeof *player, 0);
+  *player = (test_player){.session = room->suite->stage->links.count + 1};
+  lua_newtable(lua);
+  luaL_setfuncs(lua, methods, 3);
+  lua_pushvalue(lua, 2);
+  lua_setfield(lua, 4, "id");
+  seat(lua, player, id, name, 4);
+  return 1;
+}
