@@ -91,13 +91,11 @@ typedef enum rk_store_status {
   RK_STORE_DONE,
   RK_STORE_FENCED, /* The epoch no longer stands. Nothing was written. */
   RK_STORE_HELD,   /* Another has it. */
+  /* The store works, but will not take this one request: it breaks a constraint or a limit, a
+   * trigger refuses it, or its record lies on a damaged page. This try wrote nothing, and a repeat
+   * would fare no better. */
+  RK_STORE_REJECTED,
 } rk_store_status;
-
-/* The store works, but will not take this one request: it breaks a constraint or a limit, a trigger
- * refuses it, or its record lies on a damaged page. This try wrote nothing, and a repeat would fare
- * no better. It stands apart from the others since the keeper deals with it before it hands a
- * result to a room or a seat. */
-#define RK_STORE_REJECTED ((rk_store_status)(RK_STORE_HELD + 1))
 
 typedef struct rk_store_room {
   char id[RK_STORE_NAME_BYTES_MAX + 1];

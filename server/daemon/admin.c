@@ -26,8 +26,8 @@ static bool is_token(const rk_buffer *token, const char *given, size_t size) {
 }
 
 /* A scraper sends it as a bearer's token. A browser asks for it, and sends it as a password. */
-static bool has_token(const rk_buffer *token, const rk_request *request) {
-  const char *value = rk_request_header(request, "Authorization");
+static bool has_token(const rk_buffer *token, const rk_http_head *request) {
+  const char *value = rk_http_head_header(request, "Authorization");
   if (!value) return false;
   if (!strncasecmp(value, "Bearer ", 7)) return is_token(token, value + 7, strlen(value + 7));
   unsigned char pair[2 * RK_SECRET_BYTES_MAX] = {0};
@@ -39,8 +39,8 @@ static bool has_token(const rk_buffer *token, const rk_request *request) {
 }
 
 /* A hostile page can point its own name at 127.0.0.1, but it cannot choose the Host header. */
-static bool names_loopback(const rk_request *request) {
-  const char *host = rk_request_header(request, "Host");
+static bool names_loopback(const rk_http_head *request) {
+  const char *host = rk_http_head_header(request, "Host");
   if (!host) return true;
   bool bracketed = *host == '[';
   size_t size = strcspn(host + bracketed, bracketed ? "]" : ":");
@@ -50,16 +50,16 @@ static bool names_loopback(const rk_request *request) {
 }
 
 /* Another site may link to the inspector, and nothing more. */
-static bool is_cross_site(const rk_request *request) {
-  const char *site = rk_request_header(request, "Sec-Fetch-Site");
-  if (!site) return rk_request_header(request, "Origin") && !rk_request_is_same_origin(request);
+static bool is_cross_site(const rk_http_head *request) {
+  const char *site = rk_http_head_header(request, "Sec-Fetch-Site");
+  if (!site) return rk_http_head_header(request, "Origin") && !rk_http_head_is_same_origin(request);
   return strcmp(site, "same-origin") != 0 && strcmp(site, "none") != 0 &&
          strcmp(request->path, "/") != 0;
 }
 
 /* Answers false where it has refused the request. */
 static bool authorise(const rk_daemon *daemon, rk_exchange *exchange) {
-  const rk_request *request = rk_exchange_request(exchange);
+  const rk_http_head *request = rk_exchange_request(exchange);
   const rk_buffer *token = &daemon->settings->admin_token;
   if (is_cross_site(request)) {
     rk_exchange_say(exchange, 403, "The admin port takes no requests from other sites' pages.");
@@ -120,8 +120,8 @@ static void act_on_room(rk_daemon *daemon, rk_exchange *exchange, rk_room *room,
     rk_exchange_say(exchange, 404, "A room's actions are checkpoint, close and kick.");
   } else if (!rk_room_world(room)) {
     rk_exchange_say(exchange, 409, "The room is still opening.");
-  } else if (kick && !rk_request_parameter(rk_exchange_request(exchange), "player", player,
-                                           sizeof player)) {
+  } else if (kick && !rk_http_head_parameter(rk_exchange_request(exchange), "player", player,
+                                             sizeof player)) {
     rk_exchange_say(exchange, 400, "Name the player, as in kick?player=ID.");
   } else if (kick && !rk_room_kick(room, player)) {
     rk_exchange_say(exchange, 404, "That player is not in this room.");

@@ -239,23 +239,23 @@ static void start_keeper(rk_daemon *daemon, const rk_ports *ports) {
   const rk_settings *settings = daemon->settings;
   uint64_t random[2];
   RK_ASSERT(getrandom(random, sizeof random, 0) == sizeof random);
-  rk_keeper_def def = rk_keeper_defaults();
+  rk_host_def def = rk_keeper_defaults();
   def.host.id = random[0] | 1;
   def.seed = random[1];
   def.lease_ms = (uint32_t)(settings->lease_seconds * 1000);
   def.empty_ms = (uint32_t)(settings->empty_seconds * 1000);
   def.rooms_max = settings->rooms_max;
   def.new_rooms_per_minute = (uint32_t)settings->new_rooms_per_minute_max;
-  def.hooks = (rk_keeper_hooks){.context = daemon,
-                                .log = on_note,
-                                .ticking = on_ticking,
-                                .closed = on_room_closed,
-                                .retired = on_retired,
-                                .listed = rk_routes_listed,
-                                .date = read_date,
-                                .record = daemon->recorder ? on_record : NULL,
-                                .stopwatch_ns = read_stopwatch,
-                                .lap_ns = read_lap};
+  def.hooks = (rk_host_hooks){.context = daemon,
+                              .log = on_note,
+                              .ticking = on_ticking,
+                              .closed = on_room_closed,
+                              .retired = on_retired,
+                              .listed = rk_routes_listed,
+                              .date = read_date,
+                              .record = daemon->recorder ? on_record : NULL,
+                              .stopwatch_ns = read_stopwatch,
+                              .lap_ns = read_lap};
   if (!rk_ports_advertise(ports, settings, def.host.address) && rk_store_shared(daemon->store))
     rk_say(daemon->log, RK_WARN, NULL,
            "other hosts will look for this one at %s. If that is wrong, pass --advertise.",
@@ -390,13 +390,13 @@ static int start(rk_daemon *daemon) {
   rk_error error;
   daemon->games = rk_games_load(daemon->settings, daemon->log);
   if (!daemon->games) return RK_EXIT_FAILED;
-  if (!rk_ports_open(daemon->settings, &ports, &error)) return rk_command_fail(&error);
+  if (!rk_ports_open(daemon->settings, &ports, &error)) return rk_exit_with(&error);
   if (ports.admin >= 0 && !rk_admin_may_listen(daemon->settings, ports.admin, &error)) {
-    rk_command_fail(&error);
+    rk_exit_with(&error);
     return RK_EXIT_USAGE;
   }
   if (!start_rooms(daemon, &ports, &error) || !start_network(daemon, &ports, &error))
-    return rk_command_fail(&error);
+    return rk_exit_with(&error);
   start_clocks_and_signals(daemon);
   warn_of_settings(daemon, &ports);
   announce(daemon, &ports);

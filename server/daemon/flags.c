@@ -61,7 +61,7 @@ int rk_usage_fail(const rk_usage *usage, const char *format, ...) {
   return RK_EXIT_USAGE;
 }
 
-int rk_command_fail(const rk_error *error) {
+int rk_exit_with(const rk_error *error) {
   fprintf(stderr, "%s\n", error->message);
   return RK_EXIT_FAILED;
 }

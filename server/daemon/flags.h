@@ -56,4 +56,4 @@ bool rk_flags_parse(const rk_usage *usage, int argc, char **argv, rk_arguments *
 int rk_usage_fail(const rk_usage *usage, const char *format, ...) RK_PRINTF(2, 3);
 
 /* Prints the error on standard error, and answers RK_EXIT_FAILED. */
-int rk_command_fail(const rk_error *error);
+int rk_exit_with(const rk_error *error);

@@ -70,7 +70,7 @@ static void write_suspended_rules(const rk_daemon *daemon, rk_buffer *text) {
   }
 }
 
-static void write_budgets(const rk_daemon *daemon, const rk_keeper_stats *stats, rk_buffer *text) {
+static void write_budgets(const rk_daemon *daemon, const rk_host_stats *stats, rk_buffer *text) {
   write_number(text, "roomkeep_budget_overruns_total", stats->budget_overruns,
                "Times that a rule gave way to its room's budget.");
   write_number(text, "roomkeep_rule_suspensions_total", stats->rule_suspensions,
@@ -88,7 +88,7 @@ static void write_budgets(const rk_daemon *daemon, const rk_keeper_stats *stats,
 }
 
 static void write_rooms(const rk_daemon *daemon, rk_buffer *text) {
-  rk_keeper_stats stats = rk_keeper_read_stats(daemon->keeper);
+  rk_host_stats stats = rk_keeper_read_stats(daemon->keeper);
   write_number(text, "roomkeep_rooms", stats.rooms, "Rooms that are open on this host.");
   write_number(text, "roomkeep_rooms_paused", stats.rooms_paused,
                "Rooms that stand still until the store is back.");

@@ -22,8 +22,8 @@ static size_t write_claim(const char *ip, size_t size, char claim[HEADER_BYTES])
   return (size_t)snprintf(claim, HEADER_BYTES, "relay %.*s", (int)size, ip);
 }
 
-bool rk_relay_recognise(const rk_request *request, rk_key key, rk_ip *client) {
-  const char *value = rk_request_header(request, RELAY_HEADER);
+bool rk_relay_recognise(const rk_http_head *request, rk_key key, rk_ip *client) {
+  const char *value = rk_http_head_header(request, RELAY_HEADER);
   const char *space = value ? strchr(value, ' ') : NULL;
   char claim[HEADER_BYTES];
   rk_ip named;

@@ -31,4 +31,4 @@ void rk_relay_send(rk_relay *relay, const uint8_t *bytes, size_t size);
 void rk_relay_stop(rk_relay *relay, bool returning);
 
 /* Whether the request comes from another host's relay and, if so, for whom. */
-bool rk_relay_recognise(const rk_request *request, rk_key key, rk_ip *client);
+bool rk_relay_recognise(const rk_http_head *request, rk_key key, rk_ip *client);

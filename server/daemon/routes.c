@@ -37,20 +37,20 @@ bool rk_routes_health(const rk_daemon *daemon, rk_exchange *exchange) {
 /* Origins. With no list any page may connect: a token is no cookie, so a stranger's page cannot act
  * as the player. What is not a browser sends no Origin, and could send any. */
 
-static bool origin_is_allowed(const rk_settings *settings, const rk_request *request) {
-  const char *origin = rk_request_header(request, "Origin");
-  if (!origin || !settings->origins.count || rk_request_is_same_origin(request)) return true;
+static bool origin_is_allowed(const rk_settings *settings, const rk_http_head *request) {
+  const char *origin = rk_http_head_header(request, "Origin");
+  if (!origin || !settings->origins.count || rk_http_head_is_same_origin(request)) return true;
   for (size_t i = 0; i < settings->origins.count; i++) {
     const char *allowed = settings->origins.items[i];
-    if (!strcmp(allowed, "*") || rk_request_is_from(request, allowed)) return true;
+    if (!strcmp(allowed, "*") || rk_http_head_is_from(request, allowed)) return true;
   }
   return false;
 }
 
 /* Lets the asking page read the answer, where it may. */
 static bool share_with_origin(const rk_daemon *daemon, rk_exchange *exchange) {
-  const rk_request *request = rk_exchange_request(exchange);
-  const char *origin = rk_request_header(request, "Origin");
+  const rk_http_head *request = rk_exchange_request(exchange);
+  const char *origin = rk_http_head_header(request, "Origin");
   rk_exchange_header(exchange, "Access-Control-Expose-Headers: Retry-After, ETag, Accept-Ranges, "
                                "Content-Range, Content-Encoding, Date");
   if (!daemon->settings->origins.count) {
@@ -67,7 +67,7 @@ static bool share_with_origin(const rk_daemon *daemon, rk_exchange *exchange) {
 static bool require_origin(const rk_daemon *daemon, rk_exchange *exchange) {
   if (share_with_origin(daemon, exchange)) return true;
   rk_say(daemon->log, RK_WARN, NULL, "refused a page from %.200s, which --allow-origin leaves out",
-         rk_request_header(rk_exchange_request(exchange), "Origin"));
+         rk_http_head_header(rk_exchange_request(exchange), "Origin"));
   rk_exchange_say(exchange, 403, "Pages from this origin may not use this server.");
   return false;
 }
@@ -75,7 +75,7 @@ static bool require_origin(const rk_daemon *daemon, rk_exchange *exchange) {
 /* A page may send any headers. They are named back to it, since "*" leaves out Authorization. */
 static void answer_preflight(rk_exchange *exchange, const char *methods) {
   const char *wanted =
-      rk_request_header(rk_exchange_request(exchange), "Access-Control-Request-Headers");
+      rk_http_head_header(rk_exchange_request(exchange), "Access-Control-Request-Headers");
   rk_exchange_header(exchange, "Access-Control-Allow-Methods: %s", methods);
   rk_exchange_header(exchange, "Access-Control-Allow-Headers: %s",
                      wanted ? wanted : "Authorization, Content-Type");

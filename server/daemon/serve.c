@@ -59,7 +59,7 @@ static int serve(const given *flags, rk_settings *settings) {
   int exit_code = read_secret(flags->secret_file, &settings->secret, &error) &&
                           read_secret(flags->admin_token_file, &settings->admin_token, &error)
                       ? rk_daemon_run(settings, log)
-                      : rk_command_fail(&error);
+                      : rk_exit_with(&error);
   rk_buffer_free(&settings->secret);
   rk_buffer_free(&settings->admin_token);
   rk_logger_destroy(log);
@@ -67,7 +67,7 @@ static int serve(const given *flags, rk_settings *settings) {
 }
 
 static rk_settings default_settings(void) {
-  rk_keeper_def keeper = rk_keeper_defaults();
+  rk_host_def keeper = rk_keeper_defaults();
   return (rk_settings){.store = "roomkeep.db",
                        .connections_max = 10000,
                        .connections_per_address_max = 128,
@@ -80,7 +80,7 @@ static rk_settings default_settings(void) {
                        .stop_seconds = 10};
 }
 
-int rk_cmd_serve(int argc, char **argv) {
+int rk_serve(int argc, char **argv) {
   given flags = {.listen = "127.0.0.1:7420", .log_format = "text", .log_level = "info"};
   rk_settings settings = default_settings();
   const rk_flag table[] = {

@@ -2,4 +2,4 @@
 #pragma once
 
 /* argv[0] is "serve". Returns the exit code. */
-int rk_cmd_serve(int argc, char **argv);
+int rk_serve(int argc, char **argv);

@@ -1,11 +1,9 @@
-/* Where the loop's time goes, and what follows from it: a room that is slowed, a room that is
- * closed, and a host that is full.
- *
- * The host fills within half a second, because each newcomer let in meanwhile takes time from those
- * who are playing. It recovers only after seconds well below that level, so it does not flap. No
- * room counts for more than ROOM_LOAD_MAX, so one room's trouble never fills a host. */
+#include "keeper/load.h"
+
+#include "keeper/lobby.h"
 #include "mechanics/characters/characters.h"
-#include "room/internal.h"
+#include "room/ending.h"
+#include "room/seat.h"
 
 #include <math.h>
 
@@ -32,35 +30,35 @@ enum {
 #define OUTSIDE_MEAN_SECONDS 3.0
 
 uint64_t rk_load_charge(rk_keeper *keeper, rk_room *room) {
-  const rk_keeper_hooks *hooks = &keeper->def.hooks;
+  const rk_host_hooks *hooks = &keeper->host.def.hooks;
   uint64_t took_ns = hooks->lap_ns ? hooks->lap_ns(hooks->context) : 0;
   if (!room) {
     keeper->load.outside_ns += took_ns;
     return took_ns;
   }
-  room->pace.recent_ns += took_ns;
-  room->pace.beat_ns += (double)took_ns * BEAT_WEIGHT;
+  rk_kept_of(room)->pace.recent_ns += took_ns;
+  rk_kept_of(room)->pace.beat_ns += (double)took_ns * BEAT_WEIGHT;
   return took_ns;
 }
 
 bool rk_room_is_greedy(const rk_room *room) {
-  return room->pace.beat_ns * room->settings->tick_rate > 1e9;
+  return rk_kept_of(room)->pace.beat_ns * room->settings->tick_rate > 1e9;
 }
 
 /* It is saved as for a deploy, so its players lose nothing, and resume wherever it next opens. */
 static void close_overworked(rk_room *room, bool overspent) {
-  room->keeper->stats.rooms_overworked++;
-  rk_keeper_log(room->keeper, room, RK_NOTE_SCRIPT,
-                "the room is saved and closed, and stays closed on this host for %d s: each of its "
-                "last %d ticks %s.",
-                REST_SECONDS, HOPELESS_TICKS,
-                overspent ? "spent its whole budget of work" : "took over half a second");
+  room->host->stats.rooms_overworked++;
+  rk_host_log(room->host, room, RK_NOTE_SCRIPT,
+              "the room is saved and closed, and stays closed on this host for %d s: each of its "
+              "last %d ticks %s.",
+              REST_SECONDS, HOPELESS_TICKS,
+              overspent ? "spent its whole budget of work" : "took over half a second");
   rk_lobby_rest(room, REST_SECONDS);
   rk_room_hand_over(room);
 }
 
 void rk_load_judge_beat(rk_room *room, uint64_t took_ns) {
-  rk_pace *pace = &room->pace;
+  rk_pace *pace = &rk_kept_of(room)->pace;
   /* rk_load_charge has added this beat to the mean, so what came before it fades. */
   pace->beat_ns -= (pace->beat_ns - (double)took_ns * BEAT_WEIGHT) * BEAT_WEIGHT;
   if (room->state != RK_ROOM_OPEN || room->paused) return;
@@ -74,20 +72,19 @@ static void follow(double *mean, uint64_t work_ns, double seconds, double mean_s
 }
 
 static void judge_slowness(rk_room *room) {
-  rk_pace *pace = &room->pace;
+  rk_pace *pace = &rk_kept_of(room)->pace;
   if (pace->slipped && pace->slow_weighings < SLOWED_WEIGHINGS) pace->slow_weighings++;
   if (!pace->slipped && pace->slow_weighings) pace->slow_weighings--;
-  bool slowed = pace->slow_weighings == SLOWED_WEIGHINGS || (pace->slowed && pace->slow_weighings);
-  if (slowed == pace->slowed) return;
-  pace->slowed = slowed;
+  bool slowed = pace->slow_weighings == SLOWED_WEIGHINGS || (room->slowed && pace->slow_weighings);
+  if (slowed == room->slowed) return;
+  room->slowed = slowed;
   if (slowed)
-    rk_keeper_log(
-        room->keeper, room, RK_NOTE_SCRIPT,
-        "the room has slowed, and takes no newcomers: a tick costs %.1f ms, at %u ticks a "
-        "second. The inspector shows the time of each system.",
-        pace->beat_ns / 1e6, room->settings->tick_rate);
+    rk_host_log(room->host, room, RK_NOTE_SCRIPT,
+                "the room has slowed, and takes no newcomers: a tick costs %.1f ms, at %u ticks a "
+                "second. The inspector shows the time of each system.",
+                pace->beat_ns / 1e6, room->settings->tick_rate);
   else
-    rk_keeper_log(room->keeper, room, RK_NOTE_INFO, "the room keeps time again");
+    rk_host_log(room->host, room, RK_NOTE_INFO, "the room keeps time again");
 }
 
 static void judge_fullness(rk_keeper *keeper) {
@@ -96,36 +93,36 @@ static void judge_fullness(rk_keeper *keeper) {
     if (load->total < FULL_LOAD && !load->behind) return;
     load->full = true;
     load->ceiling = fmin(load->total, FULL_LOAD);
-    load->busy_us = keeper->now_us;
-    rk_keeper_log(keeper, NULL, RK_NOTE_WARNING,
-                  "the host is full, and turns newcomers away: its loop is %.0f%% busy%s. Add a "
-                  "process.",
-                  100 * load->total, load->behind ? ", and rooms are losing ticks" : "");
+    load->busy_us = keeper->host.now_us;
+    rk_host_log(&keeper->host, NULL, RK_NOTE_WARNING,
+                "the host is full, and turns newcomers away: its loop is %.0f%% busy%s. Add a "
+                "process.",
+                100 * load->total, load->behind ? ", and rooms are losing ticks" : "");
     return;
   }
-  if (load->behind || load->total >= RECOVERED * FULL_LOAD) load->busy_us = keeper->now_us;
+  if (load->behind || load->total >= RECOVERED * FULL_LOAD) load->busy_us = keeper->host.now_us;
   uint64_t seconds = load->total < RECOVERED * load->ceiling ? RECOVERY_SECONDS : CEILING_SECONDS;
-  if (keeper->now_us - load->busy_us < seconds * RK_SECOND) return;
+  if (keeper->host.now_us - load->busy_us < seconds * RK_SECOND) return;
   load->full = false;
-  rk_keeper_log(keeper, NULL, RK_NOTE_INFO, "the host takes newcomers again");
+  rk_host_log(&keeper->host, NULL, RK_NOTE_INFO, "the host takes newcomers again");
 }
 
 void rk_load_weigh(rk_keeper *keeper) {
   rk_load *load = &keeper->load;
-  if (keeper->now_us - load->weighed_us < WEIGHING_MS * RK_MS) return;
-  double seconds = (double)(keeper->now_us - load->weighed_us) / RK_SECOND;
-  load->weighed_us = keeper->now_us;
+  if (keeper->host.now_us - load->weighed_us < WEIGHING_MS * RK_MS) return;
+  double seconds = (double)(keeper->host.now_us - load->weighed_us) / RK_SECOND;
+  load->weighed_us = keeper->host.now_us;
   follow(&load->outside, load->outside_ns, seconds, OUTSIDE_MEAN_SECONDS);
   load->outside_ns = 0;
   load->total = load->outside;
   size_t slipping = 0;
   for (size_t i = 0; i < keeper->rooms.count; i++) {
     rk_room *room = keeper->rooms.items[i];
-    rk_pace *pace = &room->pace;
-    follow(&pace->usage, pace->recent_ns, seconds, ROOM_MEAN_SECONDS);
+    rk_pace *pace = &rk_kept_of(room)->pace;
+    follow(&room->usage, pace->recent_ns, seconds, ROOM_MEAN_SECONDS);
     judge_slowness(room);
     bool greedy = rk_room_is_greedy(room);
-    load->total += greedy && pace->slowed ? ROOM_LOAD_MAX : fmin(pace->usage, ROOM_LOAD_MAX);
+    load->total += greedy && room->slowed ? ROOM_LOAD_MAX : fmin(room->usage, ROOM_LOAD_MAX);
     slipping += pace->slipped && !greedy;
     pace->recent_ns = 0;
     pace->slipped = false;
@@ -137,25 +134,18 @@ void rk_load_weigh(rk_keeper *keeper) {
   judge_fullness(keeper);
 }
 
-bool rk_keeper_is_full(const rk_keeper *keeper) { return keeper->load.full; }
-
 /* A player who was playing a moment ago, here or on a host that has stopped, is no newcomer. The
  * time that a full host keeps in hand is for her. */
 static bool is_newcomer(const rk_link *link, const rk_room *room) {
-  return !link->resume && !rk_is_seated_on_host(link) &&
+  return !link->resume && !rk_seat_on_host(link->host, link->game, link->player) &&
          !(room && rk_map_has(rk_characters_awaited(room->world), link->player));
 }
 
 const char *rk_load_refusal(const rk_link *link, const rk_room *room) {
-  const char *refusal = link->keeper->load.full     ? "the host is full"
-                        : room && room->pace.slowed ? "the room is overloaded"
-                                                    : NULL;
+  const char *refusal = rk_keeper_of_host(link->host)->load.full ? "the host is full"
+                        : room && room->slowed                   ? "the room is overloaded"
+                                                                 : NULL;
   if (!refusal || !is_newcomer(link, room)) return NULL;
-  link->keeper->stats.newcomers_refused++;
+  link->host->stats.newcomers_refused++;
   return refusal;
-}
-
-size_t rk_load_seats_listed(const rk_room *room) {
-  size_t taken = rk_seats_taken(room), seats = room->settings->max_players;
-  return (room->keeper->load.full || room->pace.slowed) && taken < seats ? seats : taken;
 }

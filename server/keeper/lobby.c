@@ -1,7 +1,5 @@
-/* Listing and quick join. Callers who ask together share one request to the store. Its counts are
- * as old as the last renewals, so this host's own rooms are counted afresh, and a seat that quick
- * join has named is counted as taken until its player arrives. */
-#include "room/internal.h"
+#include "keeper/lobby.h"
+
 #include "room/whole.h"
 
 #include <inttypes.h>
@@ -32,7 +30,7 @@ void rk_lobby_destroy(rk_lobby *lobby) {
 }
 
 static const rk_room_settings *settings_of(const rk_lobby *lobby) {
-  return rk_game_room(lobby->version->edition->game);
+  return rk_game_room(lobby->deployment->edition->game);
 }
 
 static void ask(rk_keeper *keeper, rk_lobby *lobby, bool filtered) {
@@ -40,30 +38,22 @@ static void ask(rk_keeper *keeper, rk_lobby *lobby, bool filtered) {
                               .players_below = filtered ? settings_of(lobby)->max_players : 0};
   RK_STORE_SET(request.game, lobby->name.text);
   lobby->filtered = filtered;
-  lobby->tag = rk_request_send(keeper, NULL, request);
+  lobby->tag = rk_host_ask_store(&keeper->host, NULL, request);
 }
 
-static bool call(rk_keeper *keeper, const char *game, rk_lobby_caller caller, uint64_t now_us) {
-  rk_keeper_set_time(keeper, now_us);
+bool rk_lobby_call(rk_keeper *keeper, const char *game, rk_lobby_caller caller, uint64_t now_us) {
+  rk_host_set_time(&keeper->host, now_us);
   rk_lobby *lobby = rk_lobby_find(keeper, game);
   if (!lobby) return false;
   if (lobby->callers.count == CALLERS_MAX) {
     /* The store is not keeping up. The caller who has waited longest is told so. */
-    const rk_keeper_hooks *hooks = &keeper->def.hooks;
+    const rk_host_hooks *hooks = &keeper->host.def.hooks;
     if (hooks->listed) hooks->listed(hooks->context, lobby->callers.items[0].tag, rk_nil());
     RK_REMOVE(lobby->callers, 0);
   }
   RK_PUSH(lobby->callers, caller);
   if (!lobby->tag) ask(keeper, lobby, false);
   return true;
-}
-
-bool rk_keeper_list(rk_keeper *keeper, const char *game, uint64_t tag, uint64_t now_us) {
-  return call(keeper, game, (rk_lobby_caller){tag, false}, now_us);
-}
-
-bool rk_keeper_quick_join(rk_keeper *keeper, const char *game, uint64_t tag, uint64_t now_us) {
-  return call(keeper, game, (rk_lobby_caller){tag, true}, now_us);
 }
 
 static rk_promise *find_promise(const rk_lobby *lobby, const char *room) {
@@ -91,14 +81,14 @@ static void promise_seats(rk_lobby *lobby, const char *room, unsigned seats, uin
 
 /* It is in no listing, so quick join would name it for ever. It counts as full instead. */
 void rk_lobby_shun(const rk_room *room) {
-  rk_lobby *lobby = rk_lobby_find(room->keeper, room->game.text);
-  uint64_t until_us = room->keeper->now_us + SHUN_SECONDS * RK_SECOND;
+  rk_lobby *lobby = rk_lobby_find(rk_keeper_of(room), room->game.text);
+  uint64_t until_us = room->host->now_us + SHUN_SECONDS * RK_SECOND;
   if (lobby) promise_seats(lobby, room->id.text, RK_PLAYERS_MAX, until_us);
 }
 
 void rk_lobby_rest(const rk_room *room, uint64_t seconds) {
-  rk_lobby *lobby = rk_lobby_find(room->keeper, room->game.text);
-  uint64_t until_us = room->keeper->now_us + seconds * RK_SECOND;
+  rk_lobby *lobby = rk_lobby_find(rk_keeper_of(room), room->game.text);
+  uint64_t until_us = room->host->now_us + seconds * RK_SECOND;
   if (!lobby) return;
   promise_seats(lobby, room->id.text, RK_PLAYERS_MAX, until_us);
   find_promise(lobby, room->id.text)->rest_until_us = until_us;
@@ -127,12 +117,12 @@ static listing gather(const rk_keeper *keeper, const rk_lobby *lobby,
   listing rooms = {0};
   if (!settings_of(lobby)->listed) return rooms;
   for (size_t i = 0; i < result->rooms.count; i++)
-    if (result->rooms.items[i].host.id != keeper->def.host.id)
+    if (result->rooms.items[i].host.id != keeper->host.def.host.id)
       RK_PUSH(rooms, result->rooms.items[i]);
   for (size_t i = 0; i < keeper->rooms.count; i++) {
     const rk_room *room = keeper->rooms.items[i];
     if (room->state != RK_ROOM_OPEN || !rk_equal(room->game, lobby->name)) continue;
-    rk_store_room row = {.players = (uint32_t)rk_load_seats_listed(room)};
+    rk_store_room row = {.players = (uint32_t)rk_seats_listed(room)};
     RK_STORE_SET(row.id, room->id.text);
     RK_PUSH(rooms, row);
   }
@@ -171,7 +161,7 @@ static rk_store_room *another_room(rk_keeper *keeper, listing *rooms, bool numbe
     if (numbered)
       (void)snprintf(id, sizeof id, "public-%zu", number);
     else
-      (void)snprintf(id, sizeof id, "%016" PRIx64, rk_keeper_random(keeper));
+      (void)snprintf(id, sizeof id, "%016" PRIx64, rk_host_random(&keeper->host));
     rk_store_room *room = row_for(rooms, id);
     if (rooms->count > count) return room;
   }
@@ -188,7 +178,7 @@ static rk_value pick(rk_keeper *keeper, rk_lobby *lobby, listing *rooms) {
   if (!best) best = another_room(keeper, rooms, settings->listed && !lobby->filtered);
   best->players++;
   if (settings->listed)
-    promise_seats(lobby, best->id, 1, keeper->now_us + PROMISE_SECONDS * RK_SECOND);
+    promise_seats(lobby, best->id, 1, keeper->host.now_us + PROMISE_SECONDS * RK_SECOND);
   rk_value answer = rk_map();
   rk_map_set(&answer, "room", rk_text(best->id));
   return answer;
@@ -203,9 +193,9 @@ void rk_lobby_answer(rk_keeper *keeper, const rk_store_result *result) {
   bool cut = !lobby->filtered && result->rooms.count >= RK_STORE_LIST_ROOMS_MAX;
   listing rooms = gather(keeper, lobby, result);
   rk_value whole = describe(lobby, &rooms);
-  count_promises(lobby, &rooms, keeper->now_us);
+  count_promises(lobby, &rooms, keeper->host.now_us);
 
-  const rk_keeper_hooks *hooks = &keeper->def.hooks;
+  const rk_host_hooks *hooks = &keeper->host.def.hooks;
   size_t kept = 0;
   for (size_t i = 0; i < lobby->callers.count; i++) {
     rk_lobby_caller caller = lobby->callers.items[i];

@@ -1,11 +1,7 @@
-/* Rooms beat in lanes. A lane is a set of rooms with one tick rate that wake together, so a few
- * rooms cost one wake-up a tick, and many are spread over the tick in up to LANES_MAX parts. A
- * beat's time is worked out from its number, so no error adds up.
- *
- * Time is shared fairly. A room that costs less than an equal share of the loop runs as soon as its
- * lane is due. The others queue, and in each pass those that have lately had least go first, for
- * one slice of time. So when time is short, the costliest rooms are the ones that slow down. */
-#include "room/internal.h"
+#include "keeper/schedule.h"
+
+#include "keeper/load.h"
+#include "room/room.h"
 
 enum {
   LANES_MAX = 8,
@@ -57,48 +53,48 @@ static rk_lane *choose_lane(rk_keeper *keeper, unsigned rate) {
 }
 
 void rk_schedule_add(rk_room *room) {
-  rk_lane *lane = choose_lane(room->keeper, room->settings->tick_rate);
-  if (!lane->rooms.count) skip_to(lane, room->keeper->now_us);
+  rk_lane *lane = choose_lane(rk_keeper_of(room), room->settings->tick_rate);
+  if (!lane->rooms.count) skip_to(lane, room->host->now_us);
   /* A send costs more than a tick, so the rooms of a lane take turns at it. */
-  room->send_credit = (unsigned)(rk_keeper_random(room->keeper) % lane->rate);
-  room->lane = lane;
+  room->send_credit = (unsigned)(rk_host_random(room->host) % lane->rate);
+  rk_kept_of(room)->lane = lane;
   RK_PUSH(lane->rooms, room);
 }
 
 void rk_schedule_remove(rk_room *room) {
-  rk_lane *lane = room->lane;
+  rk_lane *lane = rk_kept_of(room)->lane;
   size_t at = 0;
   while (lane->rooms.items[at] != room) at++;
   RK_REMOVE(lane->rooms, at);
-  rk_keeper *keeper = room->keeper;
-  for (at = 0; room->pace.queued; at++) {
+  rk_keeper *keeper = rk_keeper_of(room);
+  for (at = 0; rk_kept_of(room)->pace.queued; at++) {
     if (keeper->queue.items[at] != room) continue;
     RK_REMOVE(keeper->queue, at);
-    room->pace.queued = false;
+    rk_kept_of(room)->pace.queued = false;
   }
 }
 
 /* The rooms of a lane checkpoint in the same beat, to share one wait for the disk. Lanes take
  * turns. */
 uint64_t rk_schedule_first_checkpoint(const rk_room *room, uint64_t interval_ticks) {
-  if (room->keeper->def.by_hand) return interval_ticks;
-  uint64_t shift = interval_ticks * room->lane->eighths / LANES_MAX;
-  return interval_ticks - (room->lane->beat + shift) % interval_ticks;
+  if (room->host->def.by_hand) return interval_ticks;
+  uint64_t shift = interval_ticks * rk_kept_of(room)->lane->eighths / LANES_MAX;
+  return interval_ticks - (rk_kept_of(room)->lane->beat + shift) % interval_ticks;
 }
 
 /* A greedy room gets no catch-up. Lost beats still count toward the next send and checkpoint, so a
  * crash undoes no more of a slow room than of any other. */
 static void owe(rk_room *room, uint64_t beats) {
-  rk_pace *pace = &room->pace;
-  unsigned rate = room->lane->rate;
+  rk_pace *pace = &rk_kept_of(room)->pace;
+  unsigned rate = rk_kept_of(room)->lane->rate;
   uint64_t most = rk_room_is_greedy(room) ? 1 : (rate * CATCH_UP_MS + 999) / 1000;
   uint64_t owed = pace->owed + beats;
   pace->owed = (unsigned)(owed < most ? owed : most);
   if (owed <= most) return;
   uint64_t lost = owed - most, *due_ticks = &room->checkpoint.due_ticks;
-  room->keeper->stats.ticks_slipped += lost;
+  room->host->stats.ticks_slipped += lost;
   pace->slipped = true;
-  if (room->keeper->def.by_hand) return;
+  if (room->host->def.by_hand) return;
   room->send_due = true;
   *due_ticks = *due_ticks > lost ? *due_ticks - lost : 1;
 }
@@ -106,12 +102,12 @@ static void owe(rk_room *room, uint64_t beats) {
 /* Runs the beats that the room is owed, until they have taken a slice. Returns the time taken. */
 static uint64_t run_beats(rk_room *room) {
   uint64_t total_ns = 0;
-  while (room->pace.owed && total_ns < SLICE_NS) {
-    room->pace.owed--;
+  while (rk_kept_of(room)->pace.owed && total_ns < SLICE_NS) {
+    rk_kept_of(room)->pace.owed--;
     rk_room_beat(room);
-    uint64_t took_ns = rk_load_charge(room->keeper, room);
+    uint64_t took_ns = rk_load_charge(rk_keeper_of(room), room);
     rk_load_judge_beat(room, took_ns);
-    if (took_ns >= LONG_BEAT_NS) room->version->long_pass = room->keeper->pass;
+    if (took_ns >= LONG_BEAT_NS) rk_kept_of(room)->deployment->long_pass = rk_keeper_of(room)->pass;
     total_ns += took_ns;
   }
   return total_ns;
@@ -120,46 +116,48 @@ static uint64_t run_beats(rk_room *room) {
 static uint64_t follow_up(rk_room *room) {
   if (!room->send_due && !room->checkpoint.wanted) return 0;
   rk_room_follow_up(room);
-  return rk_load_charge(room->keeper, room);
+  return rk_load_charge(rk_keeper_of(room), room);
 }
 
 /* A game's mistake strikes many of its rooms at once. After one has taken long, the rest queue. */
 static bool is_prompt(const rk_room *room) {
-  const rk_keeper *keeper = room->keeper;
-  double wanted = room->pace.beat_ns * room->lane->rate / 1e9;
-  return !room->pace.queued && room->version->long_pass != keeper->pass &&
+  const rk_keeper *keeper = rk_keeper_of(room);
+  double wanted = rk_kept_of(room)->pace.beat_ns * rk_kept_of(room)->lane->rate / 1e9;
+  return !rk_kept_of(room)->pace.queued &&
+         rk_kept_of(room)->deployment->long_pass != keeper->pass &&
          wanted * (double)keeper->rooms.count <= PROMPT_SHARE;
 }
 
 static void run_lane(rk_keeper *keeper, rk_lane *lane) {
-  if (!lane->rooms.count || due_us(lane) > keeper->now_us) return;
-  rk_histogram_add(&keeper->stats.tick_lateness, keeper->now_us - due_us(lane));
-  uint64_t beats = skip_to(lane, keeper->now_us);
+  if (!lane->rooms.count || due_us(lane) > keeper->host.now_us) return;
+  rk_histogram_add(&keeper->host.stats.tick_lateness, keeper->host.now_us - due_us(lane));
+  uint64_t beats = skip_to(lane, keeper->host.now_us);
   for (size_t i = 0; i < lane->rooms.count; i++) {
     rk_room *room = lane->rooms.items[i];
     owe(room, beats);
     if (is_prompt(room)) run_beats(room);
-    if (!room->pace.owed || room->pace.queued) continue;
-    room->pace.queued = true;
+    if (!rk_kept_of(room)->pace.owed || rk_kept_of(room)->pace.queued) continue;
+    rk_kept_of(room)->pace.queued = true;
     RK_PUSH(keeper->queue, room);
   }
   /* Sends and checkpoints are the uneven part of the work, so no room's tick waits behind them. */
   for (size_t i = 0; i < lane->rooms.count; i++)
-    if (!lane->rooms.items[i]->pace.queued) follow_up(lane->rooms.items[i]);
+    if (!rk_kept_of(lane->rooms.items[i])->pace.queued) follow_up(lane->rooms.items[i]);
 }
 
 static double lately_had(const rk_room *room) {
-  return room->pace.usage + (double)room->pace.recent_ns / 1e9;
+  return room->usage + (double)rk_kept_of(room)->pace.recent_ns / 1e9;
 }
 
 static int least_served_first(const void *left, const void *right) {
   const rk_room *a = *(rk_room *const *)left, *b = *(rk_room *const *)right;
   if (lately_had(a) != lately_had(b)) return lately_had(a) < lately_had(b) ? -1 : 1;
-  return (a->index > b->index) - (a->index < b->index);
+  return (rk_kept_of(a)->index > rk_kept_of(b)->index) -
+         (rk_kept_of(a)->index < rk_kept_of(b)->index);
 }
 
 static bool must_rest(const rk_room *room) {
-  return room->keeper->now_us < room->keeper->greedy_rest_us && rk_room_is_greedy(room);
+  return room->host->now_us < rk_keeper_of(room)->greedy_rest_us && rk_room_is_greedy(room);
 }
 
 /* After a greedy room's turn, all greedy rooms rest for as long again. Between them they never have
@@ -177,10 +175,10 @@ static void run_queue(rk_keeper *keeper) {
       took_ns += follow_up(room);
       total_ns += took_ns;
       if (keeper->rooms.count > 1 && rk_room_is_greedy(room))
-        keeper->greedy_rest_us = keeper->now_us + (total_ns + took_ns) / 1000;
+        keeper->greedy_rest_us = keeper->host.now_us + (total_ns + took_ns) / 1000;
     }
-    room->pace.queued = room->pace.owed > 0;
-    if (room->pace.queued) rooms[kept++] = room;
+    rk_kept_of(room)->pace.queued = rk_kept_of(room)->pace.owed > 0;
+    if (rk_kept_of(room)->pace.queued) rooms[kept++] = room;
   }
   keeper->queue.count = kept;
 }
@@ -195,7 +193,7 @@ void rk_schedule_run(rk_keeper *keeper) {
 uint64_t rk_schedule_wake_us(const rk_keeper *keeper) {
   uint64_t wake_us = RK_NEVER;
   for (size_t i = 0; i < keeper->queue.count; i++) {
-    if (!must_rest(keeper->queue.items[i])) return keeper->now_us;
+    if (!must_rest(keeper->queue.items[i])) return keeper->host.now_us;
     wake_us = keeper->greedy_rest_us;
   }
   for (size_t i = 0; i < keeper->lanes.count; i++) {

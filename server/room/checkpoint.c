@@ -1,8 +1,12 @@
-/* The one write path: a room's record and those of the players it holds, from one tick. */
+#include "room/checkpoint.h"
+
 #include "mechanics/characters/characters.h"
 #include "mechanics/engine.h"
-#include "room/internal.h"
+#include "room/command_queue.h"
+#include "room/play.h"
 #include "room/record.h"
+#include "room/room_state.h"
+#include "room/seat.h"
 
 enum { RETRY_FIRST_MS = 50, RETRY_LAST_MS = 1000 };
 
@@ -58,28 +62,26 @@ static bool has_news(const rk_room *room) {
 }
 
 static void pay_owed(rk_room *room, uint64_t seq) {
-  for (size_t i = 0; i < room->seats.count; i++) rk_commands_committed(room->seats.items[i], seq);
+  for (size_t i = 0; i < room->seats.count; i++)
+    rk_command_queue_committed(room->seats.items[i], seq);
 }
 
 void rk_checkpoint_send(rk_room *room) {
   room->retry_us = RK_NEVER;
-  room->tag = rk_request_send(room->keeper, room, rk_store_request_copy(&room->checkpoint.request));
+  room->tag = rk_host_ask_store(room->host, room, rk_store_request_copy(&room->checkpoint.request));
 }
 
-/* Makes the checkpoint that is wanted, or a closing room's last, unless one is in flight. */
-void rk_checkpoint_start(rk_room *room) {
+bool rk_checkpoint_start(rk_room *room, rk_error *error) {
   rk_checkpoint *checkpoint = &room->checkpoint;
   bool last = room->state == RK_ROOM_CLOSING;
-  if (checkpoint->in_flight || !(last || checkpoint->wanted)) return;
+  if (checkpoint->in_flight || !(last || checkpoint->wanted)) return true;
 
-  rk_store_request request = rk_request_for(room, RK_STORE_COMMIT);
+  rk_store_request request = rk_room_request(room, RK_STORE_COMMIT);
   request.release = last;
   if (last ? room->ending != RK_END_ABANDON : has_news(room)) {
-    rk_error error;
-    if (!fill(room, &request, &error)) {
+    if (!fill(room, &request, error)) {
       rk_store_request_free(&request);
-      rk_room_fail(room, "cannot be saved, and returns to its last checkpoint", &error);
-      return;
+      return false;
     }
     checkpoint->revision = rk_world_revision(room->world);
     checkpoint->tick = rk_world_tick(room->world);
@@ -89,37 +91,30 @@ void rk_checkpoint_start(rk_room *room) {
   if (!last && !request.record.size && !request.clear && !request.players.count) {
     /* The store already holds all that the waiting commands wrote. */
     pay_owed(room, UINT64_MAX);
-    return;
+    return true;
   }
   request.seq = ++checkpoint->seq;
   checkpoint->request = request;
   checkpoint->in_flight = true;
-  checkpoint->made_us = room->keeper->now_us;
+  checkpoint->made_us = room->host->now_us;
   checkpoint->backoff_us = RETRY_FIRST_MS * RK_MS;
   rk_recording_flush(&room->recording);
   rk_checkpoint_send(room);
-}
-
-void rk_room_checkpoint(rk_room *room) {
-  if (room->state != RK_ROOM_OPEN) return;
-  room->checkpoint.wanted = room->checkpoint.forced = true;
-  if (room->keeper->def.by_hand)
-    room->checkpoint.due_ticks = rk_world_ticks(room->world, room->settings->checkpoint_seconds);
-  rk_checkpoint_start(room);
+  return true;
 }
 
 void rk_checkpoint_forget(rk_room *room) {
   rk_checkpoint *checkpoint = &room->checkpoint;
-  if (checkpoint->failing) room->keeper->commits_failing--;
+  if (checkpoint->failing) room->host->commits_failing--;
   checkpoint->in_flight = checkpoint->failing = false;
   rk_store_request_free(&checkpoint->request);
 }
 
-static void retry_later(rk_room *room) {
+void rk_checkpoint_retry_later(rk_room *room) {
   rk_checkpoint *checkpoint = &room->checkpoint;
-  if (!checkpoint->failing) room->keeper->commits_failing++;
+  if (!checkpoint->failing) room->host->commits_failing++;
   checkpoint->failing = true;
-  room->retry_us = room->keeper->now_us + checkpoint->backoff_us;
+  room->retry_us = room->host->now_us + checkpoint->backoff_us;
   checkpoint->backoff_us *= 2;
   if (checkpoint->backoff_us > RETRY_LAST_MS * RK_MS)
     checkpoint->backoff_us = RETRY_LAST_MS * RK_MS;
@@ -127,8 +122,8 @@ static void retry_later(rk_room *room) {
 
 static void count_landing(rk_room *room) {
   rk_checkpoint *checkpoint = &room->checkpoint;
-  rk_keeper_stats *stats = &room->keeper->stats;
-  checkpoint->landed_us = room->keeper->now_us;
+  rk_host_stats *stats = &room->host->stats;
+  checkpoint->landed_us = room->host->now_us;
   stats->checkpoints++;
   stats->checkpoint_bytes += checkpoint->request.record.size;
   for (size_t i = 0; i < checkpoint->request.players.count; i++)
@@ -137,21 +132,7 @@ static void count_landing(rk_room *room) {
   rk_recording_commit(&room->recording, checkpoint->tick);
 }
 
-void rk_checkpoint_answer(rk_room *room, const rk_store_result *result) {
-  bool last = room->checkpoint.request.release;
-  if (last && room->ending == RK_END_ABANDON) {
-    /* Giving the lease back is a courtesy. If it failed, the lease runs out. */
-    rk_room_finish(room);
-    return;
-  }
-  if (result->status == RK_STORE_AWAY) {
-    retry_later(room);
-    return;
-  }
-  if (result->status != RK_STORE_DONE) {
-    rk_room_fenced(room);
-    return;
-  }
+void rk_checkpoint_land(rk_room *room) {
   count_landing(room);
   rk_checkpoint_forget(room);
   pay_owed(room, room->checkpoint.seq);
@@ -159,10 +140,4 @@ void rk_checkpoint_answer(rk_room *room, const rk_store_result *result) {
     rk_seat *seat = room->seats.items[i];
     if (seat->state == RK_SEAT_RELEASING) rk_seat_remove(seat, seat->farewell);
   }
-  if (last) {
-    rk_room_finish(room);
-    return;
-  }
-  if (room->state == RK_ROOM_OPEN) rk_waiting_place(room);
-  rk_checkpoint_start(room);
 }

@@ -1,7 +1,9 @@
-/* A player's commands: each runs once, in the next tick, and a durable one is answered only when a
- * checkpoint that holds its writes has landed. */
+#include "room/command_queue.h"
+
 #include "base/text.h"
-#include "room/internal.h"
+#include "room/link.h"
+#include "room/play.h"
+#include "room/room_state.h"
 #include "world/commands.h"
 
 void rk_link_command(rk_link *link, uint64_t id, uint64_t settled, rk_value name,
@@ -43,7 +45,7 @@ static bool run_once(rk_seat *seat, const rk_queued_command *command, rk_value *
     *value = rk_text(rk_is_utf8(error.message, strlen(error.message)) ? error.message
                                                                       : "the command failed");
   rk_session_keep(session, command->number, succeeded, *value);
-  seat->room->keeper->stats.commands++;
+  seat->room->host->stats.commands++;
   return succeeded;
 }
 
@@ -79,7 +81,7 @@ static void run_seat(rk_seat *seat) {
 }
 
 /* Where the budget leaves some for the next tick, that one starts with the next seat. */
-void rk_commands_run(rk_room *room) {
+void rk_command_queue_run(rk_room *room) {
   size_t count = room->seats.count, first = room->first_commander;
   room->first_commander = 0;
   for (size_t i = 0; i < count; i++) {
@@ -92,7 +94,7 @@ void rk_commands_run(rk_room *room) {
   }
 }
 
-void rk_commands_committed(rk_seat *seat, uint64_t seq) {
+void rk_command_queue_committed(rk_seat *seat, uint64_t seq) {
   while (seat->owed.count && seat->owed.items[0].seq <= seq) {
     answer(seat, seat->owed.items[0].number, true, seat->owed.items[0].reply);
     rk_release(seat->owed.items[0].reply);
@@ -101,7 +103,7 @@ void rk_commands_committed(rk_seat *seat, uint64_t seq) {
 }
 
 /* For a new connection, which sends again whatever it still waits for. */
-void rk_commands_reset(rk_seat *seat) {
+void rk_command_queue_reset(rk_seat *seat) {
   drop_queued(seat, seat->commands.count);
   for (size_t i = 0; i < seat->owed.count; i++) rk_release(seat->owed.items[i].reply);
   seat->owed.count = 0;

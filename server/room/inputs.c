@@ -1,7 +1,9 @@
-/* A player's inputs wait in the order they came, each for the tick that it was stamped with. A late
- * one applies in the next tick: the room never rewinds, and no message makes it step. */
+#include "room/inputs.h"
+
 #include "mechanics/characters/inputs.h"
-#include "room/internal.h"
+#include "room/link.h"
+#include "room/play.h"
+#include "room/room_state.h"
 
 static bool is_held(const rk_action *action) {
   return action->type == RK_ACTION_MOVE || action->type == RK_ACTION_HOLD;

@@ -1,6 +1,7 @@
-/* What a room hears from its world, and what the inspector is shown of it. */
+#include "room/watch.h"
+
 #include "mechanics/engine.h"
-#include "room/internal.h"
+#include "room/room_state.h"
 #include "room/whole.h"
 
 #include <inttypes.h>
@@ -11,9 +12,8 @@ enum { WATCH_SECONDS = 60, EVENTS_KEPT = 100, ERRORS_KEPT = 20, REPEAT_SECONDS =
 enum { LINES_PER_SECOND = 10, LINES_BURST = 100 };
 
 static bool is_watched(const rk_room *room) {
-  const rk_keeper *keeper = room->keeper;
-  return keeper->now_us < room->watch.until_us ||
-         !(room->version->edition->deployed || keeper->def.by_hand);
+  const rk_host *host = room->host;
+  return host->now_us < room->watch.until_us || !(room->edition->deployed || host->def.by_hand);
 }
 
 static void keep(const rk_room *room, rk_value *latest, size_t count_max, rk_value taken_item) {
@@ -24,7 +24,7 @@ static void keep(const rk_room *room, rk_value *latest, size_t count_max, rk_val
 
 static void hear_event(void *context, rk_world *world, const rk_event *event) {
   rk_room *room = context;
-  const rk_keeper_hooks *hooks = &room->keeper->def.hooks;
+  const rk_host_hooks *hooks = &room->host->def.hooks;
   rk_stream_event(room->stream, event);
   if (hooks->event) hooks->event(hooks->context, room, world, event);
   if (!is_watched(room)) return;
@@ -52,7 +52,7 @@ static uint64_t count_error(rk_room *room, const char *message) {
   double count = rk_number_or(rk_map_get(item, "count"), 0) + 1;
   double unlogged = count - rk_number_or(rk_map_get(item, "loggedCount"), 0);
   bool due =
-      room->keeper->def.by_hand || count == 1 ||
+      room->host->def.by_hand || count == 1 ||
       tick - rk_map_get(item, "loggedTick").number >= REPEAT_SECONDS * room->settings->tick_rate;
   rk_map_set(&item, "count", rk_number(count));
   if (due) {
@@ -65,8 +65,8 @@ static uint64_t count_error(rk_room *room, const char *message) {
 
 static bool may_log(rk_room *room) {
   rk_watch *watch = &room->watch;
-  uint64_t now_us = room->keeper->now_us, line_us = RK_SECOND / LINES_PER_SECOND;
-  if (room->keeper->def.by_hand) return true;
+  uint64_t now_us = room->host->now_us, line_us = RK_SECOND / LINES_PER_SECOND;
+  if (room->host->def.by_hand) return true;
   if (watch->lines_paid_us < now_us) watch->lines_paid_us = now_us;
   if (watch->lines_paid_us - now_us >= LINES_BURST * line_us) {
     watch->lines_left_out++;
@@ -74,9 +74,9 @@ static bool may_log(rk_room *room) {
   }
   watch->lines_paid_us += line_us;
   if (watch->lines_left_out && now_us >= watch->left_out_due_us) {
-    rk_keeper_log(room->keeper, room, RK_NOTE_GAME,
-                  "the room logs too much, and %" PRIu64 " of its lines were left out",
-                  watch->lines_left_out);
+    rk_host_log(room->host, room, RK_NOTE_GAME,
+                "the room logs too much, and %" PRIu64 " of its lines were left out",
+                watch->lines_left_out);
     watch->lines_left_out = 0;
     watch->left_out_due_us = now_us + REPEAT_SECONDS * RK_SECOND;
   }
@@ -88,34 +88,34 @@ static bool count_budget(rk_room *room) {
   const rk_budget_stats *now = rk_world_budget_stats(room->world);
   rk_budget_stats *seen = &room->watch.budget;
   bool suspended = now->suspensions != seen->suspensions;
-  room->keeper->stats.budget_overruns += now->overruns - seen->overruns;
-  room->keeper->stats.rule_suspensions += now->suspensions - seen->suspensions;
+  room->host->stats.budget_overruns += now->overruns - seen->overruns;
+  room->host->stats.rule_suspensions += now->suspensions - seen->suspensions;
   *seen = *now;
   return suspended;
 }
 
 static void hear_log(void *context, rk_log_level level, const char *message) {
   rk_room *room = context;
-  rk_keeper *keeper = room->keeper;
+  rk_host *host = room->host;
   if (level != RK_LOG_SCRIPT) {
-    if (may_log(room)) rk_keeper_log(keeper, room, RK_NOTE_GAME, "%s", message);
+    if (may_log(room)) rk_host_log(host, room, RK_NOTE_GAME, "%s", message);
     return;
   }
-  keeper->stats.script_errors++;
+  host->stats.script_errors++;
   bool urgent = count_budget(room);
   uint64_t times = count_error(room, message);
   if (!times || !(urgent || may_log(room))) return;
   if (times == 1)
-    rk_keeper_log(keeper, room, RK_NOTE_SCRIPT, "%s", message);
+    rk_host_log(host, room, RK_NOTE_SCRIPT, "%s", message);
   else
-    rk_keeper_log(keeper, room, RK_NOTE_SCRIPT, "%s [%" PRIu64 " times]", message, times);
+    rk_host_log(host, room, RK_NOTE_SCRIPT, "%s [%" PRIu64 " times]", message, times);
 }
 
 static void hear_system(void *context, const char *name) {
   rk_room *room = context;
   rk_watch *watch = &room->watch;
   if (!is_watched(room)) return;
-  const rk_keeper_hooks *hooks = &room->keeper->def.hooks;
+  const rk_host_hooks *hooks = &room->host->def.hooks;
   uint64_t now_ns = hooks->stopwatch_ns(hooks->context);
   if (watch->running)
     watch->systems.items[watch->running - 1].total_ns += now_ns - watch->started_ns;
@@ -135,10 +135,11 @@ rk_observer rk_watch_observer(rk_room *room) {
   return (rk_observer){.context = room,
                        .event = hear_event,
                        .log = hear_log,
-                       .system = room->keeper->def.hooks.stopwatch_ns ? hear_system : NULL};
+                       .system = room->host->def.hooks.stopwatch_ns ? hear_system : NULL};
 }
 
-void rk_watch_free(rk_watch *watch) {
+void rk_watch_free(rk_room *room) {
+  rk_watch *watch = &room->watch;
   for (size_t i = 0; i < watch->systems.count; i++) rk_release(watch->systems.items[i].name);
   free(watch->systems.items);
   rk_release(watch->errors);
@@ -161,17 +162,17 @@ static rk_value describe_players(const rk_room *room) {
 
 rk_value rk_room_summary(const rk_room *room) {
   static const char *const states[] = {"opening", "open", "closing"};
-  uint64_t age_us = room->world ? room->keeper->now_us - room->checkpoint.landed_us : 0;
+  uint64_t age_us = room->world ? room->host->now_us - room->checkpoint.landed_us : 0;
   rk_value summary = rk_map();
   rk_map_set(&summary, "checkpointAgeSeconds", rk_number((double)age_us / RK_SECOND));
   rk_map_set(&summary, "epoch", rk_whole(room->epoch));
   rk_map_set(&summary, "game", rk_retain(room->game));
   rk_map_set(&summary, "id", rk_retain(room->id));
-  rk_map_set(&summary, "load", rk_number(room->pace.usage));
+  rk_map_set(&summary, "load", rk_number(room->usage));
   rk_map_set(&summary, "maxPlayers", rk_whole(room->settings->max_players));
   rk_map_set(&summary, "paused", rk_bool(room->paused));
   rk_map_set(&summary, "players", describe_players(room));
-  rk_map_set(&summary, "slowed", rk_bool(room->pace.slowed));
+  rk_map_set(&summary, "slowed", rk_bool(room->slowed));
   rk_map_set(&summary, "state", rk_text(states[room->state]));
   rk_map_set(&summary, "suspended",
              room->world ? rk_world_suspended_rules(room->world) : rk_list());
@@ -203,7 +204,7 @@ static rk_value list_or_empty(rk_value list) {
 }
 
 rk_value rk_room_inspect(rk_room *room) {
-  room->watch.until_us = room->keeper->now_us + WATCH_SECONDS * RK_SECOND;
+  room->watch.until_us = room->host->now_us + WATCH_SECONDS * RK_SECOND;
   rk_value view = rk_room_summary(room);
   rk_map_set(&view, "errors", list_or_empty(room->watch.errors));
   rk_map_set(&view, "events", list_or_empty(room->watch.events));

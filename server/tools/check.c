@@ -10,7 +10,7 @@ static void print_count(size_t count, const char *noun) {
 static bool check_saves(const rk_loaded_game *loaded, rk_store *store, bool strict) {
   rk_save_review review;
   rk_error error;
-  if (!rk_review_saves(loaded, store, &review, &error)) return !rk_command_fail(&error);
+  if (!rk_review_saves(loaded, store, &review, &error)) return !rk_exit_with(&error);
   printf("%s in %s: ", rk_game_name(loaded->game), rk_store_name(store));
   print_count(review.rooms, "room");
   printf(" and ");
@@ -39,7 +39,7 @@ static bool check(const char *folder, rk_store *store, bool strict) {
   return passed;
 }
 
-int rk_cmd_check(int argc, char **argv) {
+int rk_tool_check(int argc, char **argv) {
   bool strict = false;
   const char *location = NULL;
   const rk_usage usage = {
@@ -59,7 +59,7 @@ int rk_cmd_check(int argc, char **argv) {
   rk_error error;
   rk_store_def def = {.location = location, .access = RK_STORE_READ};
   rk_store *store = location ? rk_store_open(&def, &error) : NULL;
-  if (location && !store) return rk_command_fail(&error);
+  if (location && !store) return rk_exit_with(&error);
   bool passed = true;
   for (size_t i = 0; i < arguments.count; i++)
     passed &= check(arguments.operands[i], store, strict);

@@ -15,25 +15,25 @@ typedef struct command {
 
 static const command commands[] = {
     /* Hosting. */
-    {"serve", rk_cmd_serve, "Host games."},
-    {"token", rk_cmd_token, "Sign a player's token."},
-    {"bench", rk_cmd_bench, "Load a server with bots."},
+    {"serve", rk_serve, "Host games."},
+    {"token", rk_tool_token, "Sign a player's token."},
+    {"bench", rk_tool_bench, "Load a server with bots."},
 
     /* Making a game. */
-    {"new", rk_cmd_new, "Start a game."},
-    {"check", rk_cmd_check, "List a game's problems, each at its place."},
-    {"test", rk_cmd_test, "Run a game's tests, with no network."},
-    {"types", rk_cmd_types, "Write a game's declarations for editors."},
+    {"new", rk_tool_new, "Start a game."},
+    {"check", rk_tool_check, "List a game's problems, each at its place."},
+    {"test", rk_tool_test, "Run a game's tests, with no network."},
+    {"types", rk_tool_types, "Write a game's declarations for editors."},
 
     /* Looking after a store. */
-    {"dump", rk_cmd_dump, "Print saved rooms and players as JSON."},
-    {"verify", rk_cmd_verify, "Check every record and ledger in a store."},
-    {"backup", rk_cmd_backup, "Copy a store, live or not, into one file."},
-    {"restore", rk_cmd_restore, "Return a store to a backup."},
-    {"copy", rk_cmd_copy, "Copy one store into another, such as SQLite into PostgreSQL."},
-    {"erase", rk_cmd_erase, "Delete one room or one player."},
-    {"prune", rk_cmd_prune, "Delete the rooms and guests that have long been unused."},
-    {"replay", rk_cmd_replay, "Rerun a room's recording."},
+    {"dump", rk_tool_dump, "Print saved rooms and players as JSON."},
+    {"verify", rk_tool_verify, "Check every record and ledger in a store."},
+    {"backup", rk_tool_backup, "Copy a store, live or not, into one file."},
+    {"restore", rk_tool_restore, "Return a store to a backup."},
+    {"copy", rk_tool_copy, "Copy one store into another, such as SQLite into PostgreSQL."},
+    {"erase", rk_tool_erase, "Delete one room or one player."},
+    {"prune", rk_tool_prune, "Delete the rooms and guests that have long been unused."},
+    {"replay", rk_tool_replay, "Rerun a room's recording."},
 
     {0},
 };

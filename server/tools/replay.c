@@ -295,7 +295,7 @@ static bool replay_file(rerun *run, rk_error *error) {
   return replayed;
 }
 
-int rk_cmd_replay(int argc, char **argv) {
+int rk_tool_replay(int argc, char **argv) {
   rerun run = {0};
   const char *dump = NULL;
   const rk_flag flags[] = {
@@ -325,5 +325,5 @@ int rk_cmd_replay(int argc, char **argv) {
   rk_replay_close(&run.replay);
   if (run.loaded) rk_loader_destroy(run.loaded);
   rk_buffer_free(&run.bytes);
-  return replayed ? RK_EXIT_DONE : rk_command_fail(&error);
+  return replayed ? RK_EXIT_DONE : rk_exit_with(&error);
 }

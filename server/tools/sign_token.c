@@ -21,7 +21,7 @@ static void print_token(rk_key key, const char *player, const char *name, uint64
   rk_release(claims);
 }
 
-int rk_cmd_token(int argc, char **argv) {
+int rk_tool_token(int argc, char **argv) {
   const char *secret_file = NULL, *name = NULL;
   uint64_t seconds = 86400;
   const rk_flag flags[] = {
@@ -53,7 +53,7 @@ int rk_cmd_token(int argc, char **argv) {
 
   rk_buffer secret = {0};
   rk_error error;
-  if (!rk_secret_read(secret_file, &secret, &error)) return rk_command_fail(&error);
+  if (!rk_secret_read(secret_file, &secret, &error)) return rk_exit_with(&error);
   print_token((rk_key){secret.bytes, secret.size}, player, name, seconds);
   rk_buffer_free(&secret);
   return RK_EXIT_DONE;

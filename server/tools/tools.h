@@ -4,20 +4,20 @@
 
 #include "daemon/flags.h"
 
-int rk_cmd_token(int argc, char **argv);
+int rk_tool_token(int argc, char **argv);
 
-int rk_cmd_new(int argc, char **argv);
-int rk_cmd_check(int argc, char **argv);
-int rk_cmd_test(int argc, char **argv);
-int rk_cmd_types(int argc, char **argv);
+int rk_tool_new(int argc, char **argv);
+int rk_tool_check(int argc, char **argv);
+int rk_tool_test(int argc, char **argv);
+int rk_tool_types(int argc, char **argv);
 
-int rk_cmd_dump(int argc, char **argv);
-int rk_cmd_verify(int argc, char **argv);
-int rk_cmd_backup(int argc, char **argv);
-int rk_cmd_restore(int argc, char **argv);
-int rk_cmd_copy(int argc, char **argv);
-int rk_cmd_erase(int argc, char **argv);
-int rk_cmd_prune(int argc, char **argv);
+int rk_tool_dump(int argc, char **argv);
+int rk_tool_verify(int argc, char **argv);
+int rk_tool_backup(int argc, char **argv);
+int rk_tool_restore(int argc, char **argv);
+int rk_tool_copy(int argc, char **argv);
+int rk_tool_erase(int argc, char **argv);
+int rk_tool_prune(int argc, char **argv);
 
-int rk_cmd_replay(int argc, char **argv);
-int rk_cmd_bench(int argc, char **argv);
+int rk_tool_replay(int argc, char **argv);
+int rk_tool_bench(int argc, char **argv);

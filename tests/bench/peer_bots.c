@@ -129,7 +129,7 @@ int main(int argc, char **argv) {
 
   rk_error error;
   rk_swarm *swarm = rk_swarm_run(&def, &error);
-  if (!swarm) return rk_command_fail(&error);
+  if (!swarm) return rk_exit_with(&error);
   rk_swarm_print_summary_json(swarm);
   bool whole = swarm->lost == 0;
   if (!whole)

@@ -6,17 +6,17 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
-static void read_all_of(const rk_request *request) {
+static void read_all_of(const rk_http_head *request) {
   rk_networks proxies = {0};
   rk_ip peer;
   RK_ASSERT(rk_networks_add(&proxies, "10.0.0.0/9") && rk_ip_parse("10.0.0.1", 8, &peer));
-  rk_request_client(request, peer, &proxies);
-  rk_request_route(request, peer, &proxies);
-  rk_request_is_same_origin(request);
-  rk_request_is_from(request, "https://example.com:443/");
-  rk_request_prefers_gzip(request);
+  rk_http_head_client(request, peer, &proxies);
+  rk_http_head_route(request, peer, &proxies);
+  rk_http_head_is_same_origin(request);
+  rk_http_head_is_from(request, "https://example.com:443/");
+  rk_http_head_prefers_gzip(request);
   char player[16];
-  if (rk_request_parameter(request, "player", player, sizeof player))
+  if (rk_http_head_parameter(request, "player", player, sizeof player))
     RK_ASSERT(strlen(player) < sizeof player);
   /* These are echoed into answers' headers. */
   RK_ASSERT(request->path[0] == '/' && !strpbrk(request->path, "\r\n"));
@@ -26,12 +26,12 @@ static void read_all_of(const rk_request *request) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-  size_t head_size = rk_request_size((const char *)bytes, size, 0);
+  size_t head_size = rk_http_head_size((const char *)bytes, size, 0);
   if (!head_size) return 0;
-  RK_ASSERT(rk_request_size((const char *)bytes, size, head_size - 1) == head_size);
+  RK_ASSERT(rk_http_head_size((const char *)bytes, size, head_size - 1) == head_size);
   char *head = memcpy(rk_alloc(head_size), bytes, head_size);
-  rk_request request;
-  if (rk_request_parse(head, head_size, &request) == 0) read_all_of(&request);
+  rk_http_head request;
+  if (rk_http_head_parse(head, head_size, &request) == 0) read_all_of(&request);
   free(head);
   return 0;
 }

@@ -136,7 +136,7 @@ int main(int argc, char **argv) {
   rk_error error;
   self.store = rk_store_open(&(rk_store_def){.now_ms = store_time_ms, .context = &self}, &error);
   RK_ASSERT(self.store);
-  rk_keeper_def def = rk_keeper_defaults();
+  rk_host_def def = rk_keeper_defaults();
   def.hooks.log = on_log;
   self.keeper = rk_keeper_create(&def, 0);
   rk_edition edition = {loaded->game, rk_script_rules(loaded->script),

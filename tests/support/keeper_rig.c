@@ -39,7 +39,7 @@ const rk_edition *rig_load(rig *test, const char *patch, const char *rules) {
 
 void rig_restart(rig *test, size_t host) {
   rk_keeper_destroy(test->hosts[host]);
-  rk_keeper_def def = test->def;
+  rk_host_def def = test->def;
   def.host.id = def.seed = ++test->hosts_started;
   (void)snprintf(def.host.address, sizeof def.host.address, "host-%zu", host);
   test->hosts[host] = rk_keeper_create(&def, test->now_us);
@@ -53,11 +53,11 @@ rig *rig_create(void **state, const char *patch, const char *rules) {
   assert_non_null(test->store);
   rig_load(test, patch, rules);
   test->def = rk_keeper_defaults();
-  test->def.hooks = (rk_keeper_hooks){.context = test,
-                                      .log = hear_log,
-                                      .event = hear_event,
-                                      .listed = hear_listing,
-                                      .retired = hear_retired};
+  test->def.hooks = (rk_host_hooks){.context = test,
+                                    .log = hear_log,
+                                    .event = hear_event,
+                                    .listed = hear_listing,
+                                    .retired = hear_retired};
   for (size_t host = 0; host < RIG_HOSTS; host++) rig_restart(test, host);
   return test;
 }

@@ -34,7 +34,7 @@ struct rig {
   const char *rejected_room;
   rk_store_op rejected_op;
   size_t commits; /* Sent to the store. */
-  rk_keeper_def def;
+  rk_host_def def;
   rk_keeper *hosts[RIG_HOSTS]; /* Host n has the address "host-n". */
   bool frozen[RIG_HOSTS];
   bazaar *games[RIG_GAMES_MAX]; /* The first is served. */

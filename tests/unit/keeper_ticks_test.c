@@ -140,7 +140,7 @@ static void an_overloaded_loop_catches_up_half_a_second_and_then_slips(void **st
   rig *test = rig_create(state, NULL, NULL);
   rig_join(test, 0, "A", "ann");
   rk_keeper_advance(test->hosts[0], test->now_us += 1000000);
-  rk_keeper_stats stats = rk_keeper_read_stats(test->hosts[0]);
+  rk_host_stats stats = rk_keeper_read_stats(test->hosts[0]);
   assert_int_equal(stats.ticks, 1 + 5);
   assert_int_equal(stats.ticks_slipped, 5);
   assert_true(rk_keeper_wake_us(test->hosts[0]) > test->now_us);

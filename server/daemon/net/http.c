@@ -45,7 +45,7 @@ struct rk_exchange {
 
   rk_buffer input;
   size_t head_size;
-  rk_request *request;
+  rk_http_head *request;
   rk_buffer head, owned; /* Of the answer. `owned` is a taken body, or a file's chunk. */
   rk_body body;          /* What is left to write. */
 };
@@ -114,19 +114,19 @@ static void hang_up(rk_exchange *exchange) {
 static void take_request(rk_exchange *exchange, size_t searched) {
   char *bytes = (char *)exchange->input.bytes;
   size_t size = exchange->input.size;
-  if (size > RK_REQUEST_BYTES_MAX) size = RK_REQUEST_BYTES_MAX;
-  exchange->head_size = rk_request_size(bytes, size, searched);
+  if (size > RK_HTTP_HEAD_BYTES_MAX) size = RK_HTTP_HEAD_BYTES_MAX;
+  exchange->head_size = rk_http_head_size(bytes, size, searched);
   /* No method starts so. It is most often TLS, which would otherwise wait out the time limit. */
   bool binary = size && (unsigned char)*bytes < ' ' && *bytes != '\r' && *bytes != '\n';
-  if (!exchange->head_size && size < RK_REQUEST_BYTES_MAX && !binary) return;
+  if (!exchange->head_size && size < RK_HTTP_HEAD_BYTES_MAX && !binary) return;
 
   uv_read_stop(stream_of(exchange));
   enter(exchange, HELD);
   exchange->request = rk_alloc(sizeof *exchange->request);
-  unsigned status = rk_request_parse(bytes, exchange->head_size, exchange->request);
+  unsigned status = rk_http_head_parse(bytes, exchange->head_size, exchange->request);
   if (status == 431 || (!exchange->head_size && !binary))
     rk_exchange_say(exchange, 431, "A request may have %d headers and %d bytes at most.",
-                    RK_REQUEST_HEADERS_MAX, RK_REQUEST_BYTES_MAX);
+                    RK_HTTP_HEAD_HEADERS_MAX, RK_HTTP_HEAD_BYTES_MAX);
   else if (status)
     rk_exchange_say(exchange, status, "This is not a valid HTTP/1.1 request.");
   else
@@ -312,14 +312,14 @@ bool rk_exchange_allows(rk_exchange *exchange, const char *allowed) {
   return false;
 }
 
-const rk_request *rk_exchange_request(const rk_exchange *exchange) { return exchange->request; }
+const rk_http_head *rk_exchange_request(const rk_exchange *exchange) { return exchange->request; }
 
 rk_ip rk_exchange_client(const rk_exchange *exchange) {
-  return rk_request_client(exchange->request, exchange->peer, exchange->http->def.proxies);
+  return rk_http_head_client(exchange->request, exchange->peer, exchange->http->def.proxies);
 }
 
 rk_route rk_exchange_route(const rk_exchange *exchange) {
-  return rk_request_route(exchange->request, exchange->peer, exchange->http->def.proxies);
+  return rk_http_head_route(exchange->request, exchange->peer, exchange->http->def.proxies);
 }
 
 int rk_exchange_detach(rk_exchange *exchange, rk_buffer *rest) {

@@ -52,12 +52,12 @@ uint64_t rk_http_quiet_ms(const rk_http *http);
 void rk_http_close(rk_http *http);
 void rk_http_destroy(rk_http *http);
 
-const rk_request *rk_exchange_request(const rk_exchange *exchange);
+const rk_http_head *rk_exchange_request(const rk_exchange *exchange);
 
-/* By rk_request_client. */
+/* By rk_http_head_client. */
 rk_ip rk_exchange_client(const rk_exchange *exchange);
 
-/* By rk_request_route. */
+/* By rk_http_head_route. */
 rk_route rk_exchange_route(const rk_exchange *exchange);
 
 /* Adds a line, such as "Allow: GET", to the head of the answer to come. */

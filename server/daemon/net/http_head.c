@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-size_t rk_request_size(const char *bytes, size_t size, size_t searched) {
+size_t rk_http_head_size(const char *bytes, size_t size, size_t searched) {
   for (size_t at = searched > 2 ? searched : 2; at < size; at++)
     if (bytes[at] == '\n' &&
         (bytes[at - 1] == '\n' || (bytes[at - 1] == '\r' && bytes[at - 2] == '\n')))
@@ -54,7 +54,7 @@ static bool decode(const char *from, size_t size, bool plus_is_space, char *to, 
   return true;
 }
 
-static unsigned parse_first_line(char *line, rk_request *request) {
+static unsigned parse_first_line(char *line, rk_http_head *request) {
   request->method = strsep(&line, " ");
   char *target = strsep(&line, " ");
   if (!line || !is_token(request->method) || strncmp(line, "HTTP/", 5) != 0) return 400;
@@ -70,10 +70,10 @@ static unsigned parse_first_line(char *line, rk_request *request) {
   return 0;
 }
 
-static unsigned parse_header(char *line, rk_request *request) {
+static unsigned parse_header(char *line, rk_http_head *request) {
   const char *name = strsep(&line, ":");
   if (!line || !is_token(name)) return 400;
-  if (request->header_count == RK_REQUEST_HEADERS_MAX) return 431;
+  if (request->header_count == RK_HTTP_HEAD_HEADERS_MAX) return 431;
   while (is_blank(*line)) line++;
   for (size_t size = strlen(line); size && is_blank(line[size - 1]); size--) line[size - 1] = '\0';
   request->headers[request->header_count].name = name;
@@ -84,19 +84,19 @@ static unsigned parse_header(char *line, rk_request *request) {
   return 0;
 }
 
-unsigned rk_request_parse(char *head, size_t size, rk_request *request) {
-  *request = (rk_request){.method = "", .path = "/", .query = ""};
+unsigned rk_http_head_parse(char *head, size_t size, rk_http_head *request) {
+  *request = (rk_http_head){.method = "", .path = "/", .query = ""};
   const char *end = head + size;
   char *line = take_line(&head, end);
   if (line && !*line) line = take_line(&head, end); /* Some clients end a request with one. */
   unsigned status = line ? parse_first_line(line, request) : 400;
   while (!status && (line = take_line(&head, end)) && *line) status = parse_header(line, request);
   if (!status && !line) status = 400;
-  if (status || rk_request_lists(request, "Connection", "close")) request->keep_alive = false;
+  if (status || rk_http_head_lists(request, "Connection", "close")) request->keep_alive = false;
   return status;
 }
 
-const char *rk_request_header(const rk_request *request, const char *name) {
+const char *rk_http_head_header(const rk_http_head *request, const char *name) {
   for (size_t i = request->header_count; i-- > 0;)
     if (!strcasecmp(request->headers[i].name, name)) return request->headers[i].value;
   return NULL;
@@ -104,7 +104,7 @@ const char *rk_request_header(const rk_request *request, const char *name) {
 
 /* Walks the items of all the comma-separated headers of one name, last first. */
 typedef struct item_walk {
-  const rk_request *request;
+  const rk_http_head *request;
   const char *name;
   size_t headers_read, bytes_left;
   const char *value, *item;
@@ -129,7 +129,7 @@ static bool previous_item(item_walk *walk) {
   return true;
 }
 
-bool rk_request_lists(const rk_request *request, const char *name, const char *word) {
+bool rk_http_head_lists(const rk_http_head *request, const char *name, const char *word) {
   for (item_walk walk = {.request = request, .name = name}; previous_item(&walk);)
     if (walk.size == strlen(word) && !strncasecmp(walk.item, word, walk.size)) return true;
   return false;
@@ -149,7 +149,7 @@ static int weight_of(const char *at, const char *end) {
 }
 
 /* Returns `otherwise` where Accept-Encoding does not name the coding. */
-static int weigh_coding(const rk_request *request, const char *coding, int otherwise) {
+static int weigh_coding(const rk_http_head *request, const char *coding, int otherwise) {
   size_t size = strlen(coding);
   for (item_walk walk = {.request = request, .name = "Accept-Encoding"}; previous_item(&walk);)
     if (walk.size >= size && !strncasecmp(walk.item, coding, size) &&
@@ -158,13 +158,14 @@ static int weigh_coding(const rk_request *request, const char *coding, int other
   return otherwise;
 }
 
-bool rk_request_prefers_gzip(const rk_request *request) {
+bool rk_http_head_prefers_gzip(const rk_http_head *request) {
   int any = weigh_coding(request, "*", 0);
   int gzip = weigh_coding(request, "gzip", weigh_coding(request, "x-gzip", any));
   return gzip > 0 && gzip >= weigh_coding(request, "identity", any);
 }
 
-bool rk_request_parameter(const rk_request *request, const char *name, char *value, size_t bytes) {
+bool rk_http_head_parameter(const rk_http_head *request, const char *name, char *value,
+                            size_t bytes) {
   size_t name_size = strlen(name);
   for (const char *at = request->query; *at; at += *at == '&') {
     size_t size = strcspn(at, "&");
@@ -191,14 +192,14 @@ static bool name_one_place(const char *first, const char *second, const char *or
   return size == size_that_counts(second, origin) && !strncasecmp(first, second, size);
 }
 
-bool rk_request_is_from(const rk_request *request, const char *origin) {
-  const char *sent = rk_request_header(request, "Origin");
+bool rk_http_head_is_from(const rk_http_head *request, const char *origin) {
+  const char *sent = rk_http_head_header(request, "Origin");
   return sent && name_one_place(sent, origin, sent);
 }
 
-bool rk_request_is_same_origin(const rk_request *request) {
-  const char *origin = rk_request_header(request, "Origin");
-  const char *host = rk_request_header(request, "Host");
+bool rk_http_head_is_same_origin(const rk_http_head *request) {
+  const char *origin = rk_http_head_header(request, "Origin");
+  const char *host = rk_http_head_header(request, "Host");
   const char *scheme_end = origin ? strstr(origin, "://") : NULL;
   return host && scheme_end && name_one_place(scheme_end + 3, host, origin);
 }
@@ -211,7 +212,7 @@ static bool parse_forwarded(const char *text, size_t size, rk_ip *ip) {
   return end && rk_ip_parse(text + bracketed, (size_t)(end - text) - bracketed, ip);
 }
 
-rk_ip rk_request_client(const rk_request *request, rk_ip peer, const rk_networks *proxies) {
+rk_ip rk_http_head_client(const rk_http_head *request, rk_ip peer, const rk_networks *proxies) {
   item_walk walk = {.request = request, .name = "X-Forwarded-For"};
   rk_ip earlier;
   while (rk_networks_have(proxies, peer) && previous_item(&walk) &&
@@ -220,7 +221,7 @@ rk_ip rk_request_client(const rk_request *request, rk_ip peer, const rk_networks
   return peer;
 }
 
-rk_route rk_request_route(const rk_request *request, rk_ip peer, const rk_networks *proxies) {
+rk_route rk_http_head_route(const rk_http_head *request, rk_ip peer, const rk_networks *proxies) {
   static const char *const signs[] = {"X-Forwarded-For", "X-Forwarded-Proto", "X-Forwarded-Host",
                                       "X-Real-IP",       "Forwarded",         "Via"};
   if (rk_networks_have(proxies, peer)) {
@@ -229,7 +230,7 @@ rk_route rk_request_route(const rk_request *request, rk_ip peer, const rk_networ
     return says ? RK_ROUTE_PROXY : RK_ROUTE_MUTE_PROXY;
   }
   for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
-    if (rk_request_header(request, signs[i]))
+    if (rk_http_head_header(request, signs[i]))
       return rk_ip_is_loopback(peer) ? RK_ROUTE_LOCAL_PROXY : RK_ROUTE_CLAIMED_PROXY;
   return RK_ROUTE_DIRECT;
 }

@@ -54,16 +54,16 @@ static bool read_range(const char *range, uint64_t size, uint64_t *first, uint64
 }
 
 static void answer_tagged(rk_exchange *exchange, const char *tag, rk_body body) {
-  const rk_request *request = rk_exchange_request(exchange);
-  const char *held = rk_request_header(request, "If-None-Match");
-  const char *condition = rk_request_header(request, "If-Range");
+  const rk_http_head *request = rk_exchange_request(exchange);
+  const char *held = rk_http_head_header(request, "If-None-Match");
+  const char *condition = rk_http_head_header(request, "If-Range");
   uint64_t first = 0, end = body.size;
   unsigned status = 200;
   if (held && (strstr(held, tag) || !strcmp(held, "*"))) {
     status = 304;
     body.size = 0;
   } else if ((!condition || !strcmp(condition, tag)) &&
-             read_range(rk_request_header(request, "Range"), body.size, &first, &end)) {
+             read_range(rk_http_head_header(request, "Range"), body.size, &first, &end)) {
     status = first < end ? 206 : 416;
     if (status == 416)
       rk_exchange_header(exchange, "Content-Range: bytes */%" PRIu64, body.size);
@@ -93,13 +93,13 @@ static void deliver(void *context, const rk_body *packed) {
 
 /* A part is always of the plain file, since a page could not unpack a part of the packed one. */
 static void answer_file(rk_pages *pages, const char *path, const char *key, delivery def) {
-  const rk_request *request = rk_exchange_request(def.exchange);
+  const rk_http_head *request = rk_exchange_request(def.exchange);
   rk_media media = rk_media_of(path);
   delivery *file = rk_alloc(sizeof *file);
   *file = def;
   file->plain.type = media.type;
   if (!media.dense) rk_exchange_header(def.exchange, "Vary: Accept-Encoding");
-  if (media.dense || !rk_request_prefers_gzip(request) || rk_request_header(request, "Range"))
+  if (media.dense || !rk_http_head_prefers_gzip(request) || rk_http_head_header(request, "Range"))
     deliver(file, NULL);
   else
     rk_packs_get(pages->packs, key, &file->plain, deliver, file);
@@ -159,7 +159,7 @@ static void look_up(uv_work_t *work) {
 
 /* The location is relative, so that it holds under a proxy's path prefix. */
 static void redirect_into_folder(rk_exchange *exchange) {
-  const rk_request *request = rk_exchange_request(exchange);
+  const rk_http_head *request = rk_exchange_request(exchange);
   rk_buffer name = {0};
   for (const char *at = strrchr(request->path, '/') + 1; *at; at++) {
     unsigned char byte = (unsigned char)*at;

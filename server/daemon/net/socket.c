@@ -200,17 +200,17 @@ static rk_socket *finish_opening(rk_socket *socket, bool alive, const rk_socket_
   return NULL;
 }
 
-bool rk_socket_is_wanted(const rk_request *request) {
-  return rk_request_lists(request, "Upgrade", "websocket");
+bool rk_socket_is_wanted(const rk_http_head *request) {
+  return rk_http_head_lists(request, "Upgrade", "websocket");
 }
 
 static bool check_handshake(rk_exchange *exchange) {
   static const char base64[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=";
-  const rk_request *request = rk_exchange_request(exchange);
-  const char *key = rk_request_header(request, "Sec-WebSocket-Key");
+  const rk_http_head *request = rk_exchange_request(exchange);
+  const char *key = rk_http_head_header(request, "Sec-WebSocket-Key");
   if (!rk_exchange_allows(exchange, "GET")) return false;
-  if (!rk_socket_is_wanted(request) || !rk_request_lists(request, "Connection", "upgrade") ||
-      !rk_request_lists(request, "Sec-WebSocket-Version", "13")) {
+  if (!rk_socket_is_wanted(request) || !rk_http_head_lists(request, "Connection", "upgrade") ||
+      !rk_http_head_lists(request, "Sec-WebSocket-Version", "13")) {
     rk_exchange_header(exchange, "Upgrade: websocket");
     rk_exchange_header(exchange, "Sec-WebSocket-Version: 13");
     rk_exchange_say(exchange, 426,
@@ -218,7 +218,7 @@ static bool check_handshake(rk_exchange *exchange) {
                     "Connection headers.");
   } else if (!key || strlen(key) != KEY_CHARACTERS || key[strspn(key, base64)]) {
     rk_exchange_say(exchange, 400, "Sec-WebSocket-Key is missing or malformed.");
-  } else if (!rk_request_lists(request, "Sec-WebSocket-Protocol", RK_WIRE_SUBPROTOCOL)) {
+  } else if (!rk_http_head_lists(request, "Sec-WebSocket-Protocol", RK_WIRE_SUBPROTOCOL)) {
     rk_exchange_say(exchange, 400, "Ask for the subprotocol " RK_WIRE_SUBPROTOCOL ".");
   } else {
     return true;
@@ -235,10 +235,10 @@ rk_socket *rk_socket_accept(rk_sockets *sockets, rk_exchange *exchange, uint64_t
                    "Connection: Upgrade\r\nSec-WebSocket-Version: 13\r\n"
                    "Sec-WebSocket-Protocol: " RK_WIRE_SUBPROTOCOL "\r\n"
                    "Sec-WebSocket-Key: %s\r\n\r\n",
-                   rk_request_header(rk_exchange_request(exchange), "Sec-WebSocket-Key"));
+                   rk_http_head_header(rk_exchange_request(exchange), "Sec-WebSocket-Key"));
   int fd = rk_exchange_detach(exchange, &opening);
   rk_socket *socket = sockets->adopting = create_socket(sockets, origin);
-  socket->bytes_explained = RK_REQUEST_BYTES_MAX;
+  socket->bytes_explained = RK_HTTP_HEAD_BYTES_MAX;
   bool adopted = fd >= 0 && lws_adopt_socket_vhost_readbuf(sockets->vhost, fd,
                                                            (char *)opening.bytes, opening.size);
   rk_buffer_free(&opening);

@@ -59,7 +59,7 @@ size_t rk_sockets_count_from(const rk_sockets *sockets, uint64_t origin);
 void rk_sockets_close(rk_sockets *sockets);
 void rk_sockets_destroy(rk_sockets *sockets);
 
-bool rk_socket_is_wanted(const rk_request *request);
+bool rk_socket_is_wanted(const rk_http_head *request);
 
 /* Takes the exchange. Answers NULL where it has refused the handshake, or lost the peer. */
 rk_socket *rk_socket_accept(rk_sockets *sockets, rk_exchange *exchange, uint64_t origin,

@@ -33,7 +33,7 @@ static bool parse_url(char *url, rk_endpoint *endpoint, const char **path) {
 static int run(const rk_swarm_def *def, const char *url, bool json) {
   rk_error error;
   rk_swarm *swarm = rk_swarm_run(def, &error);
-  if (!swarm) return rk_command_fail(&error);
+  if (!swarm) return rk_exit_with(&error);
   if (swarm->joined) (json ? rk_swarm_print_summary_json : rk_swarm_print_summary)(swarm);
   fflush(stdout);
   if (swarm->lost && !swarm->joined)
@@ -41,12 +41,12 @@ static int run(const rk_swarm_def *def, const char *url, bool json) {
   else if (swarm->lost)
     rk_fail(&error, "%zu of %zu bots lost their connection. The first: %s", swarm->lost,
             def->players, swarm->first_loss);
-  int exit_code = swarm->lost ? rk_command_fail(&error) : RK_EXIT_DONE;
+  int exit_code = swarm->lost ? rk_exit_with(&error) : RK_EXIT_DONE;
   free(swarm);
   return exit_code;
 }
 
-int rk_cmd_bench(int argc, char **argv) {
+int rk_tool_bench(int argc, char **argv) {
   rk_native native = {.room_prefix = "bench"};
   rk_swarm_def def = {.dialect = &rk_native_dialect,
                       .context = &native,
@@ -106,7 +106,7 @@ int rk_cmd_bench(int argc, char **argv) {
 
   rk_error error;
   bool ready = !secret_file || rk_secret_read(secret_file, &native.secret, &error);
-  int exit_code = ready ? run(&def, url, json) : rk_command_fail(&error);
+  int exit_code = ready ? run(&def, url, json) : rk_exit_with(&error);
   rk_native_free(&native);
   return exit_code;
 }

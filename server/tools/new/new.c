@@ -75,7 +75,7 @@ static bool write_types(const char *folder, rk_error *error) {
   return written;
 }
 
-int rk_cmd_new(int argc, char **argv) {
+int rk_tool_new(int argc, char **argv) {
   const rk_usage usage = {
       .command = "new",
       .operands = "DIR",
@@ -90,7 +90,7 @@ int rk_cmd_new(int argc, char **argv) {
 
   rk_error error;
   if (!is_empty(folder, &error) || !write_game(folder, &error) || !write_types(folder, &error))
-    return rk_command_fail(&error);
+    return rk_exit_with(&error);
   printf("Wrote a game into %s. In that folder:\n"
          "  roomkeep serve --dev .   plays it, and reloads as you save\n"
          "  roomkeep test .          runs its tests\n",

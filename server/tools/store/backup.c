@@ -17,7 +17,7 @@ static void name_backup(rk_buffer *path, const char *operand) {
   rk_buffer_printf(path, "%s%s", operand[strlen(operand) - 1] == '/' ? "" : "/", name);
 }
 
-int rk_cmd_backup(int argc, char **argv) {
+int rk_tool_backup(int argc, char **argv) {
   const char *store = NULL;
   /* One damaged record must not cost every other its backup. */
   rk_transfer_def transfer = {.keep_damaged = true};

@@ -1,7 +1,7 @@
 #include "tools/store/store_tools.h"
 #include "tools/tools.h"
 
-int rk_cmd_copy(int argc, char **argv) {
+int rk_tool_copy(int argc, char **argv) {
   rk_transfer_def transfer = {0};
   const rk_flag flags[] = {RK_TRANSFER_FLAGS(transfer), {0}};
   const rk_usage usage = {

@@ -24,7 +24,7 @@ static bool print_entry(void *context, const rk_store_entry *entry, rk_error *er
   } else {
     rk_map_set(&shown, "problem", rk_text(error->message));
     rk_store_blame(entry, error);
-    rk_command_fail(error);
+    rk_exit_with(error);
     out->unreadable++;
   }
   out->json.size = 0;
@@ -49,7 +49,7 @@ static bool dump(rk_store *store, rk_store_filter filter, listing *out, rk_error
   return true;
 }
 
-int rk_cmd_dump(int argc, char **argv) {
+int rk_tool_dump(int argc, char **argv) {
   const char *location = NULL, *room = NULL, *player = NULL;
   const rk_flag flags[] = {
       RK_STORE_FLAG(&location),
@@ -75,6 +75,6 @@ int rk_cmd_dump(int argc, char **argv) {
   bool done = store && dump(store, filter, &out, &error);
   rk_store_close(store);
   rk_buffer_free(&out.json);
-  if (!done) return rk_command_fail(&error);
+  if (!done) return rk_exit_with(&error);
   return out.unreadable ? RK_EXIT_FAILED : RK_EXIT_DONE;
 }

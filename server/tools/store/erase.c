@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-int rk_cmd_erase(int argc, char **argv) {
+int rk_tool_erase(int argc, char **argv) {
   const char *location = NULL, *room = NULL, *player = NULL;
   const rk_flag flags[] = {
       RK_STORE_FLAG(&location),
@@ -29,7 +29,7 @@ int rk_cmd_erase(int argc, char **argv) {
   rk_store *store = rk_store_open(&def, &error);
   bool erased = store && rk_store_erase(store, record, &error);
   rk_store_close(store);
-  if (!erased) return rk_command_fail(&error);
+  if (!erased) return rk_exit_with(&error);
   printf("erased the %s \"%s\" of \"%s\"\n", rk_store_kind_name(record.kind), record.id,
          record.game);
   return RK_EXIT_DONE;

@@ -138,7 +138,7 @@ static void free_pruning(pruning *job) {
   rk_release(job->games);
 }
 
-int rk_cmd_prune(int argc, char **argv) {
+int rk_tool_prune(int argc, char **argv) {
   const char *location = NULL, *keep = NULL;
   pruning job = {0};
   const rk_flag flags[] = {
@@ -172,5 +172,5 @@ int rk_cmd_prune(int argc, char **argv) {
   bool done = store && prune(&job, store, filter, &error);
   rk_store_close(store);
   free_pruning(&job);
-  return done ? RK_EXIT_DONE : rk_command_fail(&error);
+  return done ? RK_EXIT_DONE : rk_exit_with(&error);
 }

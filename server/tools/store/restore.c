@@ -1,7 +1,7 @@
 #include "tools/store/store_tools.h"
 #include "tools/tools.h"
 
-int rk_cmd_restore(int argc, char **argv) {
+int rk_tool_restore(int argc, char **argv) {
   const char *store = NULL;
   rk_transfer_def transfer = {0};
   const rk_flag flags[] = {RK_STORE_FLAG(&store), RK_TRANSFER_FLAGS(transfer), {0}};

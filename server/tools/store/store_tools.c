@@ -236,5 +236,5 @@ int rk_store_transfer(const rk_transfer_def *def) {
     printf("copied %zu room%s and %zu player%s from %s to %s\n", rooms, rooms == 1 ? "" : "s",
            players, players == 1 ? "" : "s", rk_store_name(job.from), job.to_name);
   rk_store_close(job.from);
-  return copied ? RK_EXIT_DONE : rk_command_fail(&error);
+  return copied ? RK_EXIT_DONE : rk_exit_with(&error);
 }

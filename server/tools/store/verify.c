@@ -41,7 +41,7 @@ static void report(const audit *found, bool as_json) {
   rk_buffer_free(&out);
 }
 
-int rk_cmd_verify(int argc, char **argv) {
+int rk_tool_verify(int argc, char **argv) {
   const char *location = NULL;
   bool as_json = false;
   const rk_flag flags[] = {
@@ -60,7 +60,7 @@ int rk_cmd_verify(int argc, char **argv) {
   rk_error error;
   rk_store_def def = {.location = rk_store_location(location), .access = RK_STORE_READ};
   rk_store *store = rk_store_open(&def, &error);
-  if (!store) return rk_command_fail(&error);
+  if (!store) return rk_exit_with(&error);
   audit found = {.games = rk_map(), .problems = rk_list()};
   if (!rk_store_scan(store, (rk_store_filter){0}, audit_entry, &found, &error) ||
       !rk_store_check(store, &error))

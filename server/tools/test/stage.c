@@ -100,14 +100,14 @@ static bool start_keeper(rk_stage *stage, rk_error *error) {
   if (stage->keeper) return true;
   stage->store = rk_store_open(&(rk_store_def){.now_ms = store_now_ms, .context = stage}, error);
   if (!stage->store) return false;
-  rk_keeper_def def = rk_keeper_defaults();
+  rk_host_def def = rk_keeper_defaults();
   def.host.id = HOST_ID;
   def.by_hand = true;
-  def.hooks = (rk_keeper_hooks){.context = stage,
-                                .log = hear_log,
-                                .event = hear_event,
-                                .closed = hear_closed,
-                                .date = read_date};
+  def.hooks = (rk_host_hooks){.context = stage,
+                              .log = hear_log,
+                              .event = hear_event,
+                              .closed = hear_closed,
+                              .date = read_date};
   stage->keeper = rk_keeper_create(&def, NOW_US);
   return true;
 }

@@ -74,10 +74,10 @@ static int run_sources(rk_test_run *run, const test_sources *sources) {
     rk_fail(&error, "no test's name holds \"%s\".", run->only);
   else
     rk_fail(&error, "no file calls test(name, function).");
-  return rk_command_fail(&error);
+  return rk_exit_with(&error);
 }
 
-int rk_cmd_test(int argc, char **argv) {
+int rk_tool_test(int argc, char **argv) {
   rk_test_run run = {0};
   const rk_flag flags[] = {
       {"only", "TEXT", "Run only the tests whose names hold this text.", .text = &run.only}, {0}};
@@ -97,7 +97,7 @@ int rk_cmd_test(int argc, char **argv) {
   bool read = arguments.count > 1 || add_all(&sources, run.folder, &error);
   for (size_t i = 1; read && i < arguments.count; i++)
     read = add_named(&sources, run.folder, arguments.operands[i], &error);
-  int exit_code = read ? run_sources(&run, &sources) : rk_command_fail(&error);
+  int exit_code = read ? run_sources(&run, &sources) : rk_exit_with(&error);
   for (size_t i = 0; i < sources.count; i++) {
     free(sources.items[i].path);
     rk_buffer_free(&sources.items[i].text);

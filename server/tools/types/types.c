@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-int rk_cmd_types(int argc, char **argv) {
+int rk_tool_types(int argc, char **argv) {
   const rk_usage usage = {
       .command = "types",
       .operands = "GAME_DIR",
@@ -32,7 +32,7 @@ int rk_cmd_types(int argc, char **argv) {
   rk_error error;
   bool written = rk_types_write_folder(loaded->game, folder, &error);
   rk_loader_destroy(loaded);
-  if (!written) return rk_command_fail(&error);
+  if (!written) return rk_exit_with(&error);
   printf("wrote %s/types\n", folder);
   return RK_EXIT_DONE;
 }

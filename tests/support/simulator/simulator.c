@@ -15,20 +15,20 @@ static void hear_log(void *context, const rk_room *room, rk_note level, const ch
 }
 
 static void start_host(sim *world, sim_host *host) {
-  rk_keeper_def def = rk_keeper_defaults();
+  rk_host_def def = rk_keeper_defaults();
   def.host = (rk_store_host){.id = 1 + sim_below(world, INT64_MAX),
                              .address = {(char)('0' + (host - world->hosts))}};
   def.seed = sim_below(world, UINT64_MAX);
   def.lease_ms = SIM_LEASE_MS;
   def.pause_ms = SIM_PAUSE_MS;
   def.empty_ms = SIM_EMPTY_MS;
-  def.hooks = (rk_keeper_hooks){.context = world, .log = hear_log};
+  def.hooks = (rk_host_hooks){.context = world, .log = hear_log};
   *host = (sim_host){.keeper = rk_keeper_create(&def, world->now_ms * 1000), .id = def.host.id};
   rk_keeper_serve(host->keeper, &world->game->edition);
 }
 
 static void stop_host(sim *world, sim_host *host) {
-  rk_keeper_stats stats = rk_keeper_read_stats(host->keeper);
+  rk_host_stats stats = rk_keeper_read_stats(host->keeper);
   world->totals->checkpoints += stats.checkpoints;
   world->totals->fenced += stats.rooms_fenced;
   world->totals->ticks += stats.ticks;

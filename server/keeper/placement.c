@@ -1,0 +1,173 @@
+#include "keeper/placement.h"
+
+#include "base/text.h"
+#include "keeper/load.h"
+#include "keeper/lobby.h"
+#include "keeper/schedule.h"
+#include "room/admission.h"
+#include "room/room.h"
+#include "room/seat.h"
+
+void rk_room_set_deployment(rk_room *room, rk_deployment *deployment) {
+  rk_kept *kept = rk_kept_of(room);
+  deployment->users++;
+  if (kept->deployment) {
+    rk_schedule_remove(room);
+    rk_deployment_release(rk_keeper_of(room), kept->deployment);
+  }
+  kept->deployment = deployment;
+  room->edition = deployment->edition;
+  room->settings = rk_game_room(deployment->edition->game);
+  rk_schedule_add(room);
+}
+
+rk_room *rk_keeper_add_room(rk_keeper *keeper, rk_deployment *deployment, rk_value id,
+                            uint64_t seed) {
+  rk_kept *kept = rk_alloc(sizeof *kept);
+  rk_room *room = &kept->room;
+  *room = (rk_room){.host = &keeper->host,
+                    .game = rk_text(rk_game_name(deployment->edition->game)),
+                    .id = rk_retain(id),
+                    .seed = seed};
+  rk_room_set_deployment(room, deployment);
+  rk_keeper_enlist(keeper, room);
+  rk_room_claim(room);
+  return room;
+}
+
+void rk_keeper_remove_room(rk_room *room) {
+  rk_keeper *keeper = rk_keeper_of(room);
+  rk_kept *kept = rk_kept_of(room);
+  if (room->epoch) rk_id_map_put(&keeper->rooms_by_epoch, room->epoch, NULL);
+  rk_schedule_remove(room);
+  rk_keeper_delist(keeper, room);
+  rk_room_clear(room);
+  rk_deployment_release(keeper, kept->deployment);
+  free(kept);
+}
+
+/* Answers NULL, and closes the link, where no room can be opened for it. */
+static rk_room *open_for(rk_link *link) {
+  rk_keeper *keeper = rk_keeper_of_host(link->host);
+  const rk_lobby *lobby = rk_lobby_find(keeper, link->game.text);
+  const char *refusal = NULL;
+  if (!lobby)
+    rk_link_close(link, RK_CLOSE_NO_SUCH_GAME, NULL);
+  else if (rk_registry_refusal(keeper))
+    rk_link_close(link, RK_CLOSE_TRY_AGAIN, rk_registry_refusal(keeper));
+  else if (rk_lobby_is_resting(lobby, link->room_id.text, keeper->host.now_us))
+    rk_link_close(link, RK_CLOSE_TRY_AGAIN, "the room was closed for taking too much time");
+  else if ((refusal = rk_load_refusal(link, NULL)))
+    rk_link_close(link, RK_CLOSE_TRY_AGAIN, refusal);
+  else if (keeper->rooms.count >= keeper->host.def.rooms_max)
+    rk_link_close(link, RK_CLOSE_TRY_AGAIN, "the host has as many rooms open as it may");
+  else
+    return rk_keeper_add_room(keeper, lobby->deployment, link->room_id,
+                              rk_host_random(&keeper->host));
+  return NULL;
+}
+
+static void seat_link(rk_room *room, rk_link *link, bool has_seat) {
+  rk_keeper *keeper = rk_keeper_of(room);
+  const char *refusal = rk_registry_refusal(keeper);
+  if (!refusal && !has_seat) refusal = rk_load_refusal(link, room);
+  if (!rk_seat_link(room, link, refusal)) return;
+  rk_lobby *lobby = rk_lobby_find(keeper, room->game.text);
+  if (lobby) rk_lobby_arrived(lobby, room->id.text);
+}
+
+void rk_link_place(rk_link *link) {
+  link->room = NULL;
+  if (rk_keeper_of_host(link->host)->draining) {
+    rk_link_close(link, RK_CLOSE_RESTARTING, NULL);
+    return;
+  }
+  rk_room *room =
+      rk_registry_find(rk_keeper_of_host(link->host), link->game.text, link->room_id.text);
+  if (!room) room = open_for(link);
+  if (!room) return;
+  const rk_seat *seat = rk_seat_find(room, link->player);
+  if (room->state == RK_ROOM_OPEN && !(seat && seat->state >= RK_SEAT_LEFT)) {
+    seat_link(room, link, seat != NULL);
+  } else if (room->waiting.count >= RK_JOINS_WAITING_MAX) {
+    rk_link_close(link, RK_CLOSE_TRY_AGAIN, "too many are waiting for this room");
+  } else {
+    link->room = room;
+    RK_PUSH(room->waiting, link);
+  }
+}
+
+/* Stands in for a new link's functions while it is placed, to learn whether it was closed. */
+typedef struct placing {
+  const rk_join *join;
+  bool closed;
+} placing;
+
+static void note_close(void *context, rk_close code, const char *reason) {
+  placing *state = context;
+  state->closed = true;
+  state->join->ops->close(state->join->context, code, reason);
+}
+
+rk_link *rk_placement_join(rk_keeper *keeper, const rk_join *join, uint64_t now_us) {
+  static const rk_link_ops placing_ops = {.close = note_close};
+  placing state = {.join = join};
+  rk_host_set_time(&keeper->host, now_us);
+  rk_link *link = rk_alloc(sizeof *link);
+  *link = (rk_link){.host = &keeper->host,
+                    .ops = &placing_ops,
+                    .context = &state,
+                    .game = rk_text(join->game),
+                    .room_id = rk_text(join->room),
+                    .player = rk_text(join->player),
+                    .token = rk_text(join->token ? join->token : ""),
+                    .name = rk_retain(join->name),
+                    .session = join->session,
+                    .attempt = join->attempt,
+                    .resume = join->resume,
+                    .guest = join->guest,
+                    .origin = join->origin,
+                    .deadline_us = now_us + (keeper->host.def.lease_ms + RK_JOIN_WAIT_MS) * RK_MS};
+  if (!rk_is_slug(join->room, link->room_id.size))
+    rk_link_close(link, RK_CLOSE_BAD_MESSAGE, "a room's id is 1 to 64 of A-Z a-z 0-9 _ -");
+  else if (!link->player.size || link->player.size > RK_STORE_PLAYER_BYTES_MAX)
+    rk_link_close(link, RK_CLOSE_BAD_TOKEN, "a player's id is 1 to 255 bytes");
+  else
+    rk_link_place(link);
+  if (state.closed) return NULL;
+  link->ops = join->ops;
+  link->context = join->context;
+  return link;
+}
+
+void rk_waiting_place(rk_room *room) {
+  for (size_t left = room->waiting.count; left > 0 && room->waiting.count; left--) {
+    rk_link *link = room->waiting.items[0];
+    RK_REMOVE(room->waiting, 0);
+    rk_link_place(link);
+  }
+}
+
+/* An allowance that holds one minute's rooms, and fills evenly. */
+static bool spend_allowance(rk_keeper *keeper, uint64_t origin) {
+  if (!origin || !keeper->host.def.new_rooms_per_minute) return true;
+  uint64_t *full_us =
+      &keeper->origins[rk_hash(origin ^ keeper->host.def.seed, rk_nil()) % RK_ORIGIN_SLOTS];
+  uint64_t from_us = *full_us > keeper->host.now_us ? *full_us : keeper->host.now_us;
+  uint64_t next_us = from_us + 60 * RK_SECOND / keeper->host.def.new_rooms_per_minute;
+  if (next_us > keeper->host.now_us + 60 * RK_SECOND) return false;
+  *full_us = next_us;
+  return true;
+}
+
+void rk_waiting_limit_new_room(rk_room *room) {
+  while (room->waiting.count) {
+    rk_link *link = room->waiting.items[0];
+    if (link->guest && room->host->cramped && room->settings->save_world)
+      rk_link_close(link, RK_CLOSE_TRY_AGAIN, "there is no space for a new room");
+    else if (!spend_allowance(rk_keeper_of(room), link->origin))
+      rk_link_close(link, RK_CLOSE_TOO_FAST, "too many new rooms from this address");
+    else
+      return;
+  }
+}
