@@ -28,8 +28,11 @@ game.onCargoTransfer(function(world, context)
 end)
 
 -- A leave itself moves a coin, so a leaver's record always differs from the last checkpoint's.
+-- Paying a player whom a crash took throws, and the stall keeps its coin.
 game.on("player.left", function(world, event)
-  pay(world, "stall", event.character)
+  world:transact(function()
+    pay(world, "stall", event.character)
+  end)
 end)
 
 game.command("stand", function(world, character, payload)

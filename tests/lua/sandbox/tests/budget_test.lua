@@ -85,7 +85,10 @@ for name, call in pairs(costly) do
   test(name .. " is charged for what it searches", function()
     local room = play(
       "game.on('go', function(world, event) for _ = 1, event.times do " .. call .. " end count(world) end)",
-      { spawning = { maxEntities = 2000 }, carrying = { kinds = { { name = "pebble" }, { name = "x", tags = { "none" } } } } }
+      {
+        spawning = { maxEntities = 2000 },
+        carrying = { kinds = { { name = "pebble" }, { name = "x", tags = { "none" } } } },
+      }
     )
     for index = 1, 1000 do
       room.world:spawn({ kind = "tree", at = { index, 0, 0 } })
