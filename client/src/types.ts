@@ -16,6 +16,9 @@ export type HoldName = Declared<"holds", string>;
 export type PressName = Declared<"presses", string>;
 export type Commands = Declared<"commands", Record<string, unknown>>;
 
+/** What `send` resolves to, by command. It is unknown where game.json declares no `reply`. */
+export type Replies = Declared<"replies", Record<string, unknown>> & Record<string, unknown>;
+
 /** What `get` answers, by trait. */
 export type Traits = Declared<"traits", EngineTraits & Record<string, unknown>>;
 
@@ -202,7 +205,7 @@ export interface Room {
   send<Name extends keyof Commands & string>(
     command: Name,
     payload?: Commands[Name],
-  ): Promise<unknown>;
+  ): Promise<Replies[Name]>;
 
   /** The corners `[x, z]` of the cheapest way after `from`; null with no way, or until `predicting`. */
   findPath(from: Place, to: Place, withinMetres?: number): [number, number][] | null;

@@ -11,6 +11,8 @@ typedef struct config {
 static const rk_shape command_members[] = {
     {"fields", RK_LIKE(rk_defaults_shape),
      .doc = "The payload's fields, each with a default value that also gives its type."},
+    {"reply", RK_SHAPE_ANY,
+     .doc = "The reply's fields with their defaults, or one default value. It gives the type."},
     {"durable", RK_SHAPE_BOOL, .fallback = RK_BOOL_INIT(false),
      .doc = "The reply waits for a checkpoint that holds what the command wrote."},
     {0}};
@@ -22,6 +24,11 @@ static const rk_rule_point rule_points[] = {
                           {"payload", RK_SHAPE_TABLE, .required = true}),
      .results = RK_MEMBERS({"reply", RK_SHAPE_ANY})},
     {0}};
+
+static rk_shape reply_shape(rk_game *game, rk_value declared) {
+  if (declared.type != RK_MAP) return rk_shape_of_default("reply", declared);
+  return (rk_shape){.type = RK_SHAPE_RECORD, .members = rk_fields_of_defaults(game, declared)};
+}
 
 static void declare(rk_game *game, rk_problems *problems) {
   (void)problems;
@@ -35,6 +42,7 @@ static void declare(rk_game *game, rk_problems *problems) {
     const rk_shape *fields = rk_fields_of_defaults(game, rk_map_get(settings, "fields"));
     own->commands[i] = (rk_command){name.text,
                                     {.type = RK_SHAPE_RECORD, .members = fields},
+                                    reply_shape(game, rk_map_get(settings, "reply")),
                                     rk_bool_or(rk_map_get(settings, "durable"), false)};
   }
 }
@@ -56,22 +64,35 @@ enum { REFUSAL_BYTES_MAX = 1000 };
 static const char command_role[] = "command";
 
 typedef struct attempt {
+  const rk_command *command;
   const rk_callback *handler;
   rk_error *error;
   bool called;
 } attempt;
 
+/* Checks a reply, and fills in its defaults. */
+static bool complete_reply(const rk_game *game, const rk_shape *shape, rk_value *reply,
+                           rk_error *error) {
+  if (!rk_is_nil(*reply) &&
+      !rk_shape_accepts(shape, *reply, rk_game_vocabulary(game), "reply", error))
+    return false;
+  if (shape->type == RK_SHAPE_RECORD)
+    rk_replace(reply, rk_fields_filled(shape->members, *reply));
+  else if (rk_is_nil(*reply))
+    *reply = rk_retain(shape->fallback);
+  return true;
+}
+
 /* Passes the handler's error on to the caller as well as to the log, and checks the reply while
  * the handler's writes can still be undone. */
 static bool run_handler(void *context, rk_world *world, const rk_value *args, size_t count,
                         rk_value *reply, rk_error *error) {
-  static const rk_shape any = {.type = RK_SHAPE_ANY};
   attempt *self = context;
   self->called = true;
   if (self->handler->run(self->handler->context, world, args, count, reply, error)) {
     /* A refusal stands even where the script has caught it. */
     if (rk_is_nil(world->refusal) &&
-        rk_shape_accepts(&any, *reply, rk_game_vocabulary(rk_world_game(world)), "reply", error))
+        complete_reply(rk_world_game(world), &self->command->reply, reply, error))
       return true;
     rk_replace(reply, rk_nil());
   }
@@ -89,14 +110,12 @@ bool rk_command_run(rk_world *world, rk_entity *character, rk_value name, rk_val
   if (rk_is_nil(payload)) payload = rk_map();
   if (!rk_shape_accepts(&command->payload, payload, rk_game_vocabulary(game), command->name, error))
     return false;
-  attempt self = {rk_rules_find(rk_world_rules(world), rule_points, name, 0), error};
+  attempt self = {command, rk_rules_find(rk_world_rules(world), rule_points, name, 0), error};
   if (!self.handler)
     return rk_fail(error, "the command \"%s\" has no handler. Register one with game.command.",
                    command->name);
 
-  rk_value args[] = {rk_ref(character->id), rk_map()};
-  for (const rk_shape *field = command->payload.members; field->type; field++)
-    rk_map_put(&args[1], rk_text(field->name), rk_retain(rk_member(field, payload, field->name)));
+  rk_value args[] = {rk_ref(character->id), rk_fields_filled(command->payload.members, payload)};
   rk_callback wrapped = {run_handler, &self, self.handler->place, self.handler->number};
   bool ran =
       rk_invoke_rule(world, &wrapped, command_role, command->name, args, RK_COUNT(args), reply);

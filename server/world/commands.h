@@ -6,6 +6,7 @@
 typedef struct rk_command {
   const char *name;
   rk_shape payload;
+  rk_shape reply; /* Any value, where game.json declares none. */
   bool durable;
 } rk_command;
 

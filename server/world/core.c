@@ -46,6 +46,13 @@ const rk_shape *rk_fields_of_defaults(rk_game *game, rk_value defaults) {
   return fields;
 }
 
+rk_value rk_fields_filled(const rk_shape *fields, rk_value given) {
+  rk_value filled = rk_map();
+  for (const rk_shape *field = fields; field->type; field++)
+    rk_map_put(&filled, rk_text(field->name), rk_retain(rk_member(field, given, field->name)));
+  return filled;
+}
+
 static void declare_trait(rk_game *game, rk_value name, rk_value settings, rk_problems *problems) {
   const rk_path *path = RK_AT_KEY(RK_AT_KEY(NULL, "traits"), name.text);
   rk_value stream = rk_map_get(settings, "stream");

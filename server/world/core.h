@@ -14,5 +14,8 @@ bool rk_check_destroyable(const rk_entity *entity, rk_error *error);
 /* The members that a map of default values declares, which live as long as the game. */
 const rk_shape *rk_fields_of_defaults(rk_game *game, rk_value defaults);
 
+/* A new map of those fields, with the default of each that `given` leaves out. */
+rk_value rk_fields_filled(const rk_shape *fields, rk_value given);
+
 /* `fields` in game.json. */
 extern const rk_shape rk_defaults_shape;

@@ -13,6 +13,36 @@ static const rk_rule_point rule_points[] = {
      .params = RK_MEMBERS({"event", RK_SHAPE_ANY, .required = true})},
     {0}};
 
+/* The game's own topics, as `events` in game.json declares them. */
+typedef struct config {
+  rk_topic *topics;
+  size_t count;
+} config;
+
+static const rk_shape event_members[] = {
+    {"fields", RK_LIKE(rk_defaults_shape),
+     .doc = "The payload's fields, each with a default value that also gives its type."},
+    {0}};
+
+static void declare(rk_game *game, rk_problems *problems) {
+  config *own = rk_game_config(game, &rk_events_mechanic);
+  rk_value declared = rk_map_get(rk_game_document(game), "events");
+  size_t engine_count = game->topics.count;
+  own->count = rk_map_count(declared);
+  own->topics = rk_game_alloc(game, own->count * sizeof *own->topics);
+  for (size_t i = 0; i < own->count; i++) {
+    rk_value name = rk_map_key_at(declared, i);
+    for (size_t taken = 0; taken < engine_count; taken++)
+      if (rk_text_is(name, game->topics.items[taken]->name))
+        rk_problem_add(problems, RK_BAD_KEY, RK_AT_KEY(RK_AT_KEY(NULL, "events"), name.text),
+                       "the event \"%s\" is the engine's own. Rename it.", name.text);
+    rk_value fields = rk_map_get(rk_map_at(declared, i), "fields");
+    own->topics[i] = (rk_topic){name.text, .members = rk_fields_of_defaults(game, fields)};
+    RK_PUSH(game->topics, &own->topics[i]);
+    rk_game_add_name(game, "topic", name);
+  }
+}
+
 static void enqueue(rk_world *world, rk_event event) {
   if (world->def.predicting) {
     rk_release(event.payload);
@@ -75,13 +105,28 @@ static bool check_room(const rk_call *call) {
          rk_fail(call->error, "this tick has reached the limit of %d events.", RK_EVENTS_MAX);
 }
 
-static rk_value payload_of(const rk_call *call) {
-  return rk_is_nil(call->args[1]) ? rk_map() : rk_retain(call->args[1]);
+/* The payload of a declared topic is checked, and has its defaults filled in. */
+static bool payload_of(const rk_call *call, rk_value *payload) {
+  const rk_game *game = rk_world_game(call->world);
+  const config *own = rk_game_config(game, &rk_events_mechanic);
+  rk_value given = rk_is_nil(call->args[1]) ? rk_map() : call->args[1];
+  for (size_t i = 0; i < own->count; i++) {
+    const rk_topic *topic = &own->topics[i];
+    if (!rk_text_is(call->args[0], topic->name)) continue;
+    const rk_shape shape = {.type = RK_SHAPE_RECORD, .members = topic->members};
+    if (!rk_shape_accepts(&shape, given, rk_game_vocabulary(game), topic->name, call->error))
+      return false;
+    *payload = rk_fields_filled(topic->members, given);
+    return true;
+  }
+  *payload = rk_retain(given);
+  return true;
 }
 
 static bool emit(rk_call *call) {
-  if (!check_room(call)) return false;
-  rk_emit(call->world, call->args[0], payload_of(call));
+  rk_value payload;
+  if (!check_room(call) || !payload_of(call, &payload)) return false;
+  rk_emit(call->world, call->args[0], payload);
   return true;
 }
 
@@ -90,13 +135,20 @@ static bool notify(rk_call *call) {
   if (character && !character->personal)
     return rk_fail(call->error, "\"character\" must be a player's character, not a \"%s\".",
                    character->kind.text);
-  if (!check_room(call)) return false;
-  rk_notify(call->world, call->args[0], payload_of(call), character ? character->id : 0);
+  rk_value payload;
+  if (!check_room(call) || !payload_of(call, &payload)) return false;
+  rk_notify(call->world, call->args[0], payload, character ? character->id : 0);
   return true;
 }
 
 const rk_mechanic rk_events_mechanic = {
     .name = "events",
+    .settings = RK_MEMBERS(
+        {"events", RK_SHAPE_TABLE,
+         "The game's own events and notices whose payloads have types, by topic.", .max = 1024,
+         .item = RK_ITEM(.type = RK_SHAPE_RECORD, .members = event_members)}),
+    .config_bytes = sizeof(config),
+    .declare = declare,
     .rule_points = rule_points,
     .verbs = (const rk_verb[]){
         {"emit", emit, "Sends an event to handlers and pages, at the end of the tick.",

@@ -14,7 +14,8 @@ export const game = {
   resources: [{ name: "mana", maximum: 10 }],
   abilities: { spark: { cost: { mana: 1 } } },
   inputs: { strike: "press", guard: "hold" },
-  commands: { buy: { fields: { count: 1 } } },
+  commands: { buy: { fields: { count: 1 }, reply: { level: 0 } }, ring: { reply: false }, rest: {} },
+  events: { forged: { fields: { blade: "" } } },
   carrying: { kinds: [{ name: "iron" }] },
 };
 

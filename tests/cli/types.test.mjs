@@ -47,6 +47,13 @@ room.cast("sprak"); // wrong
 room.send("buy", { count: 2 });
 room.send("buy", { count: "2" }); // wrong
 room.send("bye"); // wrong
+room.send("buy").then((reply) => reply.level.toFixed());
+room.send("buy").then((reply) => reply.levl); // wrong
+room.send("ring").then((reply) => reply === true);
+room.send("ring").then((reply) => reply === 1); // wrong
+room.send("rest").then((reply) => reply.level); // wrong
+room.on("forged", (event) => event.blade.length);
+room.on("forged", (event) => event.blade.toFixed()); // wrong
 room.on("cast.refused", (event) => event.caster.pose().x + event.reason.length);
 room.on("cast.refused", (event) => event.castor); // wrong
 room.on("our.own.topic", () => {});`;

@@ -38,7 +38,7 @@ struct rk_catalog {
 
 rk_member_form rk_member_form_of(const rk_shape *member);
 
-/* NULL for a game's own topic. */
+/* NULL for a topic that neither the engine nor game.json declares. */
 const rk_topic_layout *rk_catalog_topic(const rk_catalog *catalog, rk_value name);
 
 /* The number of the word that equals the value, or -1. */

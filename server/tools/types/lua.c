@@ -117,7 +117,9 @@ static void write_world(writer *to) {
 static void write_topic_overloads(writer *to) {
   const rk_topic *topic = NULL;
   for (size_t i = 0; (topic = rk_game_topic(to->game, i)); i++) {
-    SAY(to, "---@overload fun(topic: \"%s\", run: fun(world: World, event: ", topic->name);
+    SAY(to, "---@overload fun(topic: ");
+    rk_spell_string(&to->code, topic->name);
+    SAY(to, ", run: fun(world: World, event: ");
     say_type(to,
              RK_ITEM(.type = RK_SHAPE_RECORD, .members = topic->members, .open = !topic->members),
              RK_FLOW_OUT, topic->name, "event");

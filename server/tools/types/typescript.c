@@ -126,6 +126,17 @@ static void write_commands(const writer *to) {
   SAY(to, "  };\n");
 }
 
+static void write_replies(const writer *to) {
+  SAY(to, "  replies: {\n");
+  const rk_command *command = NULL;
+  for (size_t i = 0; (command = rk_command_at(to->game, i)); i++) {
+    open_line(to, command->name, NULL);
+    say_type(to, &command->reply, RK_FLOW_OUT);
+    SAY(to, ";\n");
+  }
+  SAY(to, "  };\n");
+}
+
 static void write_inputs(const writer *to, const char *key, bool press) {
   rk_value names = rk_map();
   const rk_input *input = NULL;
@@ -151,6 +162,7 @@ void rk_types_write_typescript(const rk_game *game, rk_buffer *out) {
   write_traits(&to);
   write_topics(&to);
   write_commands(&to);
+  write_replies(&to);
   write_inputs(&to, "holds", false);
   write_inputs(&to, "presses", true);
   write_names(&to, "abilities", "ability");
