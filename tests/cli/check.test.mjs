@@ -211,7 +211,7 @@ test("--store lists what a deploy would set aside, once each, with where", async
   for (const words of ['entry "chest"', 'kind "jar"', 'timer "clear"']) {
     assert.match(stdout, new RegExp(`^warning: .*${words}.*\\n  in ${rooms}$`, "m"));
   }
-  assert.match(stdout, /"number" of "diary".*\n  in player /);
+  assert.match(stdout, /"number" of "diary".*\n {2}in player /);
   assert.match(stdout, /0 refused, 6 with warnings/);
 });
 

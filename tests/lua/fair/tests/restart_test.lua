@@ -3,25 +3,31 @@
 local Dice = require("tests.dice")
 
 local MOVES = 60
-local TRAITS = { "transform", "health", "pep", "wallet", "memo", "owner", "cargoStore", "carrier", "stats", "walker", "velocity", "cooldowns", "dead" }
+local TRAITS = {
+  "transform", "velocity", "walker", "health", "dead", "pep", "stats", "cooldowns",
+  "wallet", "cargoStore", "carrier", "memo", "owner",
+}
 
 local function stall(id, at, tags)
   local station = { direction = at[1] and at[1] > 0 and "to-store" or "to-carrier", intervalSeconds = 0.3 }
   return { kind = "stall", id = id, at = at, tags = tags, components = { cargoStation = station, wallet = {} } }
 end
 
-local clown = { health = { maximum = 30, regen = 2, regenDelaySeconds = 2 }, resources = { "pep" }, walker = {}, paint = 1 }
+local function clownAt(at, id, tags) return { kind = "clown", id = id, archetype = "clown", at = at, tags = tags } end
+
+local health = { maximum = 30, regen = 2, regenDelaySeconds = 2 }
+local clown = { health = health, resources = { "pep" }, walker = {}, paint = 1 }
 local game = {
   start = "day",
   archetypes = { clown = { components = clown } },
   spawns = {
     stall("sweets", { -6, 0, 0 }),
-    { kind = "clown", id = "bobo", archetype = "clown", at = { zone = "ring" }, tags = { "respawn" } },
-    { kind = "dog", id = "dog", archetype = "clown", at = { entity = "bobo", offset = { 1, 0, 0 } }, tags = { "respawn" } },
+    clownAt({ zone = "ring" }, "bobo", { "respawn" }),
+    clownAt({ entity = "bobo", offset = { 1, 0, 0 } }, "pipo", { "respawn" }),
   },
   scenes = {
     day = { spawns = { stall("prizes", { 6, 0, 0 }) } },
-    night = { spawns = { stall("lanterns", { 6, 0, 0 }), { kind = "clown", archetype = "clown", at = { zone = "ring" } } } },
+    night = { spawns = { stall("lanterns", { 6, 0, 0 }), clownAt({ zone = "ring" }) } },
   },
 }
 
@@ -37,13 +43,13 @@ local moves = {
   function(world, dice, one) world:dealDamage(one, { amount = dice:roll(4) * 15 }) end,
   function(world, dice, one) world:changeResource(one, { resource = "pep", amount = -dice:roll(20) }) end,
   function(world, _, one) world:cast(one, "juggle") end,
-  function(world, dice, one) world:set(one, "transform", { x = dice:pick({ -6, 0, 6 }), z = dice:pick({ 0, 0, -10 }) }) end,
+  function(world, dice, one) world:set(one, "transform", { x = 0, z = dice:pick({ 0, -10 }) }) end,
   function(world, dice, one) world:set(one, "transform", { x = dice:pick({ -6, 6 }), z = 0 }) end,
   function(world, dice, one, other) world:set(one, "memo", { count = dice:roll(9), about = other }) end,
   function(world, dice, one) world:set(one, "paint", dice:roll(9)) end,
   function(world, _, one, other) world:set(one, "owner", { entity = other }) end,
   function(world, dice, one) world:addStatModifier(one, "maxPep", { source = "cake", flat = dice:roll(9) }) end,
-  function(world, dice) world:spawn({ kind = "clown", archetype = "clown", at = { zone = "ring" }, tags = dice:roll(2) == 1 and { "respawn" } or nil }) end,
+  function(world, dice) world:spawn(clownAt({ zone = "ring" }, nil, dice:pick({ { "respawn" }, {} }))) end,
   function(world, dice) world:after(dice:roll(30) / 10, "repay", { coins = dice:roll(9) }) end,
   function(world) world:spawn({ kind = "mime", at = { -3, 0, 3 }, components = { health = {} } }) end,
   function(world, dice) world:enterScene(dice:pick({ "day", "night" })) end,
@@ -64,7 +70,8 @@ local function plain(value)
 end
 
 local function survey(world)
-  local state = { tick = world.tick, now = (world.now * 1000 + 0.5) // 1, scene = world.scene, books = world:get("books"), recovery = world:readRecovery() }
+  local state = { tick = world.tick, now = (world.now * 1000 + 0.5) // 1, scene = world.scene }
+  state.books, state.recovery = world:get("books"), world:readRecovery()
   for entity in world:each("transform") do
     local seen = { kind = entity.kind, paint = entity:get("paint") }
     for _, trait in ipairs(TRAITS) do

@@ -28,9 +28,9 @@ test("a timer's payload finds a player who left and came back", function()
   local mia, world, room = k.start({}, { rules = rules })
   world:after(1, "wage", { to = mia })
   room:close()
-  mia, world, room = k.start({}, { rules = rules })
-  room:step(1)
-  expect(mia:get("wallet").coins, 9)
+  local back, _, reopened = k.start({}, { rules = rules })
+  reopened:step(1)
+  expect(back:get("wallet").coins, 9)
 end)
 
 test("a room keeps no id for a player whom nothing names", function()
@@ -72,7 +72,8 @@ test("a character's handle in a record means that player in any room", function(
   local mia, world, room = k.start({})
   stow(world, mia, { self = mia, mate = room:join("noor").character })
   room:close()
-  mia, world, room = k.start({ k.thing("safe", 0), k.thing("vault", 1) }, { id = "other" })
+  room = open(k.with({ k.thing("safe", 0), k.thing("vault", 1) }, { id = "other" }))
+  mia = room:join("mia").character
   expect({ stowed(mia).self, stowed(mia).mate.alive }, { mia, false })
   local noor = room:join("noor").character
   expect(stowed(mia).mate, noor)
@@ -116,7 +117,9 @@ test("a write to a player whom a crash took throws, and her handler is undone", 
   expect(room.world:each("player")(), nil)
 end)
 
-local function quay(rules) return { game = { zones = { { id = "quay", center = { 50, 0, 50 }, radius = 3 } } }, rules = rules } end
+local function quay(rules)
+  return { game = { zones = { { id = "quay", center = { 50, 0, 50 }, radius = 3 } } }, rules = rules }
+end
 
 test("a player whom a crash took leaves her zones", function()
   local _, _, room = k.start({}, quay(k.diary("zone.entered", "zone.left")))
@@ -127,7 +130,9 @@ end)
 
 test("she leaves a zone before she is saved, so what it gave her can be taken back", function()
   local rules = [[
-    game.on("zone.entered", function(world, event) world:addStatModifier(event.entity, "pull", { source = "quay", flat = 1 }) end)
+    game.on("zone.entered", function(world, event)
+      world:addStatModifier(event.entity, "pull", { source = "quay", flat = 1 })
+    end)
     game.on("zone.left", function(world, event) world:removeStatModifiers(event.entity, "quay") end)
   ]]
   local mia, world, room = k.start({}, quay(rules))
@@ -158,7 +163,10 @@ test("world.now starts where a test says, follows the ticks, and goes on in the 
 end)
 
 local function diver(options)
-  options.game = { abilities = { dive = { cooldownSeconds = options.cooldown or 100 } }, character = { abilities = { "dive" }, respawnSeconds = 100 } }
+  options.game = {
+    abilities = { dive = { cooldownSeconds = options.cooldown or 100 } },
+    character = { abilities = { "dive" }, respawnSeconds = 100 },
+  }
   options.cooldown = nil
   return k.start({}, options)
 end
@@ -210,8 +218,9 @@ end)
 
 test("an unsaved resource comes back at its start under the restored maximum, whoever gave it", function()
   local function options()
-    return { game = { resources = { { name = "ward", maximum = 30, saved = false }, { name = "zeal", maximum = 5, saved = false } },
-      abilities = null, character = { resources = { "ward" }, abilities = null } } }
+    local resources = { { name = "ward", maximum = 30, saved = false }, { name = "zeal", maximum = 5, saved = false } }
+    local character = { resources = { "ward" }, abilities = null }
+    return { game = { resources = resources, abilities = null, character = character } }
   end
   local mia, world, room = k.start({}, options())
   world:declareResource(mia, "zeal")

@@ -2,7 +2,8 @@
 local k = require("tests.kit")
 
 local function edition(version, fields, rules, more)
-  local game = { version = version, traits = { rank = { fields = fields } }, character = { components = { rank = {} } } }
+  local game = { version = version, traits = { rank = { fields = fields } } }
+  game.character = { components = { rank = {} } }
   for key, value in pairs(more or {}) do
     game[key] = value
   end
@@ -32,7 +33,9 @@ test("migrations run in the order of their versions on every saved entity, befor
   world:enterScene("reef")
   room:close()
 
-  local seen = [[game.on("room.opened", function(world) world:set(world, "tally", { label = world:get("rank").title }) end)]]
+  local seen = [[game.on("room.opened", function(world)
+    world:set(world, "tally", { label = world:get("rank").title })
+  end)]]
   for _ = 1, 2 do
     room = open(world_of(3, { title = "none" }, STEPS .. seen))
     world, mia = room.world, room:join("mia").character
@@ -58,7 +61,8 @@ end
 test("a migration that throws, or returns no fields, opens nothing and changes nothing", function()
   sail()
   for body, words in pairs({ ['error("adrift")'] = "adrift", [""] = "must return a table" }) do
-    local broken = edition(2, {}, ('game.migrate({ version = 2, trait = "rank", run = function() %s end })'):format(body))
+    local rules = ('game.migrate({ version = 2, trait = "rank", run = function() %s end })'):format(body)
+    local broken = edition(2, {}, rules)
     k.fails(function() open(broken) end, '"rank" to version 2', words)
     broken.id = "other"
     local room = open(broken)
@@ -78,7 +82,8 @@ test("a migration that could never be right is an error at load", function()
     ['version = 2, trait = "wallet"'] = "goods or coins",
     ['trait = "rank"'] = "version",
   }) do
-    k.fails(function() open(edition(2, {}, ("game.migrate({ %s, run = function() end })"):format(settings))) end, "rules.lua:1", words)
+    local rules = ("game.migrate({ %s, run = function() end })"):format(settings)
+    k.fails(function() open(edition(2, {}, rules)) end, "rules.lua:1", words)
   end
 end)
 
@@ -113,7 +118,10 @@ test("a value, a field or a trait that the game has no place for is named once, 
   expect(open(edition(1, { miles = 0 })):join("mia").character:get("rank").miles, 70)
 end)
 
-local function till(id, was) return { id = id, was = was, kind = "till", at = { 0, 0, 0 }, components = { wallet = { coins = 100 } } } end
+local function till(id, was)
+  return { id = id, was = was, kind = "till", at = { 0, 0, 0 }, components = { wallet = { coins = 100 } } }
+end
+
 local function coins(world, id) return world:find(id):get("wallet").coins end
 
 test("a room that began after a rename goes back too", function()
@@ -151,7 +159,8 @@ end)
 
 test("a renamed scene keeps the room and its entities, forwards and back", function()
   local function named(name, was)
-    return { game = { start = "quay", scenes = { quay = {}, [name] = { was = was, spawns = { k.store("wreck", 0) } } } } }
+    local scenes = { quay = {}, [name] = { was = was, spawns = { k.store("wreck", 0) } } }
+    return { game = { start = "quay", scenes = scenes } }
   end
   local room = open(named("reef"))
   room.world:enterScene("reef")
@@ -203,7 +212,9 @@ local function xs(world, ...)
 end
 
 test("a chain of entries follows its anchor when the game moves it, but not what play moved", function()
-  local function pier(x) return k.with({ k.thing("pier", x), beside("post", "pier"), beside("gull", "post"), beside("cat", "pier") }) end
+  local function pier(x)
+    return k.with({ k.thing("pier", x), beside("post", "pier"), beside("gull", "post"), beside("cat", "pier") })
+  end
   local room = open(pier(0))
   k.stand(room.world, "cat", -5)
   room:close()
@@ -221,7 +232,8 @@ end)
 test("an entry keeps its point in a zone until the game moves the zone or the entry", function()
   local function place(x, at)
     local zones = { { id = "bay", center = { x, 0, 0 }, radius = 2 } }
-    local room = open({ game = { zones = zones, spawns = { { id = "buoy", kind = "buoy", at = at or { zone = "bay" } } } } })
+    local buoy = { id = "buoy", kind = "buoy", at = at or { zone = "bay" } }
+    local room = open({ game = { zones = zones, spawns = { buoy } } })
     local found = xs(room.world, "buoy")[1]
     room:close()
     return found
@@ -247,7 +259,9 @@ test("a respawn waits for its anchor through a restart, and holds up no other", 
 end)
 
 test("plain data follows the game until play changes it, field by field", function()
-  local function keg(size) return k.with({ k.thing("keg", 0, { hp = size, tar = size, brew = { age = 1, size = size } }) }) end
+  local function keg(size)
+    return k.with({ k.thing("keg", 0, { hp = size, tar = size, brew = { age = 1, size = size } }) })
+  end
   local room = open(keg(3))
   local world = room.world
   world:set("keg", "brew", { age = 2 })
