@@ -1,7 +1,7 @@
 /* What the admin port answers: metrics, the inspector, and an operator's actions. */
 #pragma once
 
-#include "daemon/daemon.h"
+#include "daemon/daemon_state.h"
 
 /* Off loopback, the port needs a token. */
 bool rk_admin_may_listen(const rk_settings *settings, int fd, rk_error *error);

@@ -1,7 +1,7 @@
 /* What the players' port answers. */
 #pragma once
 
-#include "daemon/daemon.h"
+#include "daemon/daemon_state.h"
 
 /* An rk_http's handler, and the keeper's `listed` hook. The context is the daemon. */
 void rk_routes_handle(void *context, rk_exchange *exchange);

@@ -2,7 +2,10 @@
 
 #include "daemon/daemon.h"
 #include "daemon/flags.h"
+#include "daemon/token.h"
+#include "keeper/keeper.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* The flags that need more checking than their table gives. */
