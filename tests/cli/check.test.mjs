@@ -203,12 +203,12 @@ test("--store lists what a deploy would set aside, once each, with where", async
   const { code, stdout } = await checkAttic(t, (game, files) => {
     game.spawns.shift();
     game.traits.diary.fields.number = "";
-    game.carrying.kinds.pop();
+    game.carrying.kinds = [{ name: "pear" }];
     files["rules.lua"] = "";
   });
   assert.equal(code, 0);
   const rooms = 'room "crashed", room "handed-over", room "left"';
-  for (const words of ['entry "chest"', 'kind "jar"', 'timer "clear"']) {
+  for (const words of ['entry "chest"', 'kind "jar"', 'kind "quince"', 'timer "clear"']) {
     assert.match(stdout, new RegExp(`^warning: .*${words}.*\\n  in ${rooms}$`, "m"));
   }
   assert.match(stdout, /"number" of "diary".*\n {2}in player /);

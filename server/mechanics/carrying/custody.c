@@ -215,17 +215,18 @@ static bool on_world_restored(rk_world *world, rk_entity *self, rk_value hand_ov
   if (!hand_over.boolean)
     RK_EACH (entity, world, &rk_carrier_trait)
       rk_custody_take_all(world, rk_get(entity, &rk_carrier_trait));
-  rk_value kind = rk_ledger_unknown_kind(world);
-  if (rk_is_nil(kind)) return true;
-  if (!rk_world_deployed(world))
-    return rk_fail(
-        error,
-        "the room holds goods of the kind \"%s\", which the game no longer has. Add it to "
-        "\"kinds\" in \"carrying\" again; a deployed room would keep them aside.",
-        kind.text);
-  rk_log(world, RK_LOG_WARNING,
-         "goods of the kind \"%s\" are kept aside until the game has it again.", kind.text);
-  return true;
+  rk_value kinds = rk_ledger_unknown_kinds(world);
+  bool opens =
+      kinds.size == 0 || rk_world_deployed(world) ||
+      rk_fail(error,
+              "the room holds goods of the kind \"%s\", which the game no longer has. Add it to "
+              "\"kinds\" in \"carrying\" again; a deployed room would keep them aside.",
+              rk_list_at(kinds, 0).text);
+  for (size_t i = 0; opens && i < kinds.size; i++)
+    rk_warn_once(world, "goods of the kind \"%s\" are kept aside until the game has it again.",
+                 rk_list_at(kinds, i).text);
+  rk_release(kinds);
+  return opens;
 }
 
 static bool give_to_character(rk_world *world, rk_entity *character, rk_value settings,

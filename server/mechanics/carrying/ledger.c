@@ -206,13 +206,13 @@ bool rk_ledger_audit(rk_world *world, rk_error *error) {
   return cache->audited;
 }
 
-rk_value rk_ledger_unknown_kind(rk_world *world) {
-  rk_value made = column(world, MADE);
+rk_value rk_ledger_unknown_kinds(rk_world *world) {
+  rk_value made = column(world, MADE), kinds = rk_list();
   for (size_t i = 0; i < rk_map_count(made); i++) {
     rk_value kind = rk_map_key_at(made, i);
     if (!rk_kind_find(rk_carrying_of(world), kind) &&
         rk_map_at(made, i).number > rk_number_or(rk_map_find(column(world, CONSUMED), kind), 0))
-      return kind;
+      rk_list_push(&kinds, rk_retain(kind));
   }
-  return rk_nil();
+  return kinds;
 }

@@ -28,8 +28,8 @@ void rk_ledger_reweigh(rk_world *world);
 void rk_ledger_watch(rk_world *world, rk_entity *entity);
 bool rk_ledger_audit(rk_world *world, rk_error *error);
 
-/* The first kind of which goods are held and that the game does not install, or nil. */
-rk_value rk_ledger_unknown_kind(rk_world *world);
+/* Returns a list of the kinds of which goods are held and that the game does not install. */
+rk_value rk_ledger_unknown_kinds(rk_world *world);
 
 /* The names of the traits that hold goods, and of their fields that do. NULL ends each. */
 extern const char *const rk_holder_trait_names[];
