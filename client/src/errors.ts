@@ -8,6 +8,8 @@ export class RoomError extends Error {
     /** A close's name or, for a command, one of the other three. */
     readonly code: CloseCode | "refused" | "timeout" | "moved",
     message: string,
+    /** The sentence that came with a close, such as the game's words for a kick. */
+    readonly detail?: string,
   ) {
     super(message);
   }

@@ -1,7 +1,7 @@
 /** A WebSocket that comes back: it notices silence, retries, and stops at a final refusal. */
 import { Alarm, backoffMs } from "./clock.js";
 import { RoomError } from "./errors.js";
-import type { Clock, CloseCode, ConnectOptions, SocketLike } from "./types.js";
+import type { Clock, CloseCode, ConnectOptions, SocketLike, WaitCause } from "./types.js";
 import { SUBPROTOCOL } from "./wire.js";
 
 /** The room sends something each second. This leaves time to resume before it drops her, at 12 s. */
@@ -21,6 +21,8 @@ const STEADY_MS = 5000;
 /** A briefer one still shows that the room is there, so a link that flaps never waits for long. */
 const FAILURES_AFTER_WELCOME_MAX = 3;
 
+const SOCKET_CLOSING = 2;
+
 const FINAL_CLOSES = new Map<number, CloseCode>([
   [1009, "too-large"],
   [4000, "bad-message"],
@@ -31,6 +33,12 @@ const FINAL_CLOSES = new Map<number, CloseCode>([
   [4005, "too-fast"],
   [4006, "kicked"],
   [4007, "damaged"],
+  [4008, "not-admitted"],
+]);
+
+const WAITING_CLOSES = new Map<number, WaitCause>([
+  [1012, "restarting"],
+  [1013, "try-again"],
 ]);
 
 function refusalOf(code: number, reason: string): RoomError | undefined {
@@ -39,7 +47,9 @@ function refusalOf(code: number, reason: string): RoomError | undefined {
   const named = reason.split(":")[0] as CloseCode;
   const final = (code >= 4000 && code < 5000) || (code === 1000 && named === "left");
   const name = FINAL_CLOSES.get(code) ?? (final ? named : undefined);
-  return name === undefined ? undefined : new RoomError(name, reason || name);
+  if (name === undefined) return undefined;
+  const detail = named === name ? reason.slice(name.length + 1) : reason;
+  return new RoomError(name, reason || name, detail.trim() || undefined);
 }
 
 export interface LinkHandlers {
@@ -47,7 +57,7 @@ export interface LinkHandlers {
   hello(attempt: number): Promise<Uint8Array>;
   message(bytes: Uint8Array): void;
   /** The connection or the attempt failed, and another follows. */
-  lost(): void;
+  lost(cause: WaitCause): void;
   refused(refusal: RoomError): void;
 }
 
@@ -112,7 +122,9 @@ export class Link {
   }
 
   send(bytes: Uint8Array): void {
-    if (this.#welcomedMs !== undefined) this.#socket?.send(bytes);
+    // A socket is closing for a moment before it says so, and a browser logs an error for each send.
+    const closing = (this.#socket?.readyState ?? 0) >= SOCKET_CLOSING;
+    if (this.#welcomedMs !== undefined && !closing) this.#socket?.send(bytes);
   }
 
   close(): void {
@@ -137,12 +149,12 @@ export class Link {
     this.#welcomedMs = undefined;
   }
 
-  #fail(trouble: string): void {
+  #fail(trouble: string, cause: WaitCause = "unreachable"): void {
     if (this.#clock.now() - (this.#welcomedMs ?? Infinity) >= STEADY_MS) this.#failures = 0;
     this.trouble = trouble;
     this.#letGo();
     this.#retry.set(backoffMs(this.#failures++), () => void this.#attempt());
-    this.#handlers.lost();
+    this.#handlers.lost(cause);
   }
 
   #allow(ms: number): void {
@@ -185,7 +197,8 @@ export class Link {
     );
     on("close", ({ code, reason }: { code: number; reason: string }) => {
       const refusal = refusalOf(code, reason);
-      if (!refusal) return this.#fail(reason || `the connection closed with ${code}`);
+      const trouble = reason || `the connection closed with ${code}`;
+      if (!refusal) return this.#fail(trouble, WAITING_CLOSES.get(code));
       this.#letGo();
       this.#handlers.refused(refusal);
     });

@@ -16,6 +16,7 @@ import type {
   Room,
   Status,
   TraitHolder,
+  WaitCause,
 } from "./types.js";
 import { Codec, Down, Step, Up, type Welcome, frozen, wellFormed } from "./wire.js";
 
@@ -28,6 +29,9 @@ const NAME_LENGTH_MAX = 64;
 
 /** A game's event of one of these names must not pass for the library's own. */
 const LIBRARY_TOPICS = new Set(["status", "update", "paused"]);
+
+/** The refusals that are about one room, after which a move returns to the room that it left. */
+const SHUT_DOORS = new Set(["room-full", "damaged", "not-admitted"]);
 
 type Listener = (event: never) => void;
 
@@ -57,6 +61,8 @@ export class Session implements Room {
   readonly stats = { rttMs: 0, corrections: 0, bytesIn: 0 };
   status: Status = "reconnecting";
   closeCode: CloseCode | undefined;
+  closeDetail: string | undefined;
+  waitCause: WaitCause | undefined;
   paused = false;
 
   readonly #options: ConnectOptions;
@@ -79,6 +85,8 @@ export class Session implements Room {
   /** The room that she was last welcomed to. */
   #homeUrl: URL | undefined;
   #moveTo: URL | undefined;
+  /** A hello names the player anew, so it must bring her latest name, which a crash may have lost. */
+  #name: string | undefined;
   #welcome!: Welcome;
   #pilot: Pilot | undefined;
   #frames = 0;
@@ -89,13 +97,14 @@ export class Session implements Room {
   constructor(url: string | URL, options: ConnectOptions) {
     this.#url = roomUrl(url);
     this.#options = options;
+    this.#name = options.name;
     const clock = (this.#clock = options.clock ?? systemClock);
     this.#deadline = new Alarm(clock);
     this.#firstNews = new Alarm(clock);
     this.#link = new Link(options, clock, {
       hello: (attempt) => this.#hello(attempt),
       message: (bytes) => this.#read(bytes),
-      lost: () => this.#lose(),
+      lost: (cause) => this.#lose(cause),
       refused: (refusal) => this.#refuse(refusal),
     });
     this.#commands = new CommandQueue(
@@ -259,7 +268,7 @@ export class Session implements Room {
   }
 
   async #hello(attempt: number): Promise<Uint8Array> {
-    const { token: given, name } = this.#options;
+    const [given, name] = [this.#options.token, this.#name];
     const token = typeof given === "function" ? await given() : this.#homeUrl ? this.token : given;
     const greeting = {
       session: this.#session,
@@ -284,6 +293,8 @@ export class Session implements Room {
     if (!frame) return;
     if (!isInStep(frame, this.tick)) return this.#link.replace("a frame went missing");
     this.#pilot?.hear(frame);
+    this.waitCause = undefined;
+    this.#name = this.character.get("player")?.name ?? this.#name;
     if (this.#homeUrl) {
       this.#homeUrl = this.#url;
       this.#tell(frame);
@@ -381,29 +392,33 @@ export class Session implements Room {
     this.#lose();
   }
 
-  #lose(): void {
+  #lose(cause?: WaitCause): void {
     if (this.#leaving) return this.#close(new RoomError("left", "she left the room"));
     this.#tellFirstNews();
     this.#pilot?.stop();
     this.#pilot = undefined;
     this.#frames = 0;
     this.#commands.markUnsent();
+    // The port is shut for a moment in the middle of a deploy.
+    if (cause !== "unreachable" || this.waitCause !== "restarting") this.waitCause = cause;
     this.#setStatus("reconnecting");
+    if (cause && !this.#homeUrl) this.#options.onWait?.(cause);
   }
 
   #refuse(refusal: RoomError): void {
     const [home, wanted] = [this.#homeUrl, this.#url];
-    const shut = refusal.code === "room-full" || refusal.code === "damaged";
-    if (!home || home === wanted || !shut) return this.#close(refusal);
+    const { code, detail } = refusal;
+    if (!home || home === wanted || !SHUT_DOORS.has(code)) return this.#close(refusal);
     this.#url = home;
     this.#link.open(home);
-    this.#emit("room.moveRefused", { room: roomIdOf(wanted), code: refusal.code });
+    this.#emit("room.moveRefused", { room: roomIdOf(wanted), code, ...(detail ? { detail } : {}) });
   }
 
   #close(error: RoomError): void {
     this.#tellFirstNews();
     if (this.status === "closed") return;
     this.closeCode = error.code as CloseCode;
+    this.closeDetail = error.detail;
     this.#unwatch.abort();
     this.#deadline.clear();
     this.#pilot?.stop();

@@ -96,7 +96,7 @@ export interface LibraryTopics {
   /** The game sends her to another room, and the library follows. */
   "room.move": { readonly room: string };
   /** That room refused her, so she is back in the one that she came from. */
-  "room.moveRefused": { readonly room: string; readonly code: CloseCode };
+  "room.moveRefused": { readonly room: string; readonly code: CloseCode; readonly detail?: string };
 }
 
 export interface EngineTopics {
@@ -146,8 +146,12 @@ export type CloseCode =
   | "too-fast"
   | "kicked"
   | "damaged"
+  | "not-admitted"
   | "left"
   | "unreachable";
+
+/** Why a connection is awaited: a deploy, a host that cannot take the player yet, or no answer. */
+export type WaitCause = "restarting" | "try-again" | "unreachable";
 
 export interface Stats {
   /** The smoothed round trip. */
@@ -178,6 +182,10 @@ export interface Room {
   readonly development: boolean;
   readonly status: Status;
   readonly closeCode: CloseCode | undefined;
+  /** The sentence that came with the close, such as the game's words for a kick. */
+  readonly closeDetail: string | undefined;
+  /** While the status is "reconnecting": why the last connection or attempt ended. */
+  readonly waitCause: WaitCause | undefined;
   readonly paused: boolean;
   /** Whether the page runs the room's code yet. Until then it plays on the room's word. */
   readonly predicting: boolean;
@@ -217,6 +225,7 @@ export interface Room {
 /** The part of the standard WebSocket that the library uses, which the `ws` package has too. */
 export interface SocketLike {
   binaryType: string;
+  readonly readyState?: number;
   send(data: Uint8Array): void;
   close(code?: number, reason?: string): void;
   addEventListener(type: string, listener: (event: never) => void): void;
@@ -233,7 +242,7 @@ export interface Clock {
 export interface ConnectOptions {
   /** Without one, she is a new guest. A function is asked again before each connection. */
   token?: string | null | undefined | (() => string | Promise<string>);
-  /** Her display name. */
+  /** Her display name. A later connection brings the name that she has by then. */
   name?: string | undefined;
   /** For Node before 22, which has none of its own. */
   WebSocket?: new (url: string, protocol: string) => SocketLike;
@@ -245,5 +254,7 @@ export interface ConnectOptions {
   predict?: boolean | ((url: string) => Promise<BufferSource>);
   /** Ends the first connection's attempts, as "left". */
   signal?: AbortSignal;
+  /** Called each time that an attempt at the first connection fails, and another will follow. */
+  onWait?: (cause: WaitCause) => void;
   clock?: Clock;
 }

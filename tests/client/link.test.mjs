@@ -55,16 +55,17 @@ for (const [code, name] of [
   [4005, "too-fast"],
   [4006, "kicked"],
   [4007, "damaged"],
+  [4008, "not-admitted"],
   [4099, "of-a-later-version"],
 ]) {
   test(`${name} is final, and rejects what is pending`, async () => {
     const { room, socket, sockets, clock } = await scripted();
     const pending = room.send("buy");
     socket.end(code, `${name}: and why`);
-    await assert.rejects(pending, { code: name, message: `${name}: and why` });
+    await assert.rejects(pending, { code: name, message: `${name}: and why`, detail: "and why" });
     await assert.rejects(room.send("buy"), { code: name });
     await clock.pass(60_000);
-    assert.deepEqual([room.status, room.closeCode, sockets.length], ["closed", name, 1]);
+    assert.deepEqual([room.status, room.closeCode, room.closeDetail, sockets.length], ["closed", name, "and why", 1]);
   });
 }
 
@@ -285,4 +286,33 @@ test("after a change of network, a connection is kept if it speaks, and replaced
   goOnline();
   await clock.pass(2200);
   assert.deepEqual([sockets.length, socket.closed], [2, false]);
+});
+
+test("a wait has its cause, at the door and in play", async () => {
+  const causes = [];
+  const { clock, sockets, joining } = dial({ onWait: (cause) => causes.push(cause) });
+  const fail = async (code) => {
+    const failed = sockets.at(-1);
+    failed.end(code);
+    while (sockets.at(-1) === failed) await clock.pass(50);
+  };
+  await clock.pass(0);
+  for (const code of [1006, 1013]) await fail(code);
+  sockets.at(-1).accept();
+  const room = await joining;
+  assert.equal(room.waitCause, undefined);
+  for (const code of [1012, 1006, 1013, 1006]) await fail(code).then(() => causes.push(room.waitCause));
+  assert.deepEqual(causes, ["unreachable", "try-again", "restarting", "restarting", "try-again", "unreachable"]);
+});
+
+test("a move to a room that does not admit her returns, with the game's words", async () => {
+  const { room, socket, sockets, clock } = await scripted();
+  const refusals = [];
+  room.on("room.moveRefused", (refusal) => refusals.push(refusal));
+  socket.tell([2, 1, EVENT, ["room.move", { room: "club" }]]);
+  await clock.pass(0);
+  sockets.at(-1).end(4008, "not-admitted: Members only");
+  await clock.pass(0);
+  assert.deepEqual(refusals, [{ room: "club", code: "not-admitted", detail: "Members only" }]);
+  assert.equal(sockets.at(-1).url, socket.url);
 });
