@@ -1,4 +1,5 @@
 import type { Entity, Room } from "../index.js";
+import type { Offer, Purchases } from "./purchases.js";
 import { asWords, findInteraction, findNearestFoe } from "./reads.js";
 import { settingsOf } from "./settings.js";
 
@@ -9,6 +10,8 @@ export interface ControlOptions {
   labels?: Partial<Record<string, string | false>>;
   /** Whom an ability that has a range is cast at. By default, the nearest living thing that is no player. */
   target?: (ability: string) => Entity | undefined;
+  /** What a press on an entity buys: `null` when it is sold out, and `undefined` for a plain press. */
+  offer?: (entity: Entity, room: Room) => Offer | null | undefined;
 }
 
 /** One of the game's inputs or abilities, with its button and its key. */
@@ -61,13 +64,16 @@ export class Controls {
   readonly actions: readonly Action[];
   readonly #room: Room;
   readonly #options: ControlOptions;
+  readonly #purchases: Purchases;
   readonly #keysDown = new Set<string>();
   readonly #held = new Set<Action>();
   #stick = { x: 0, y: 0 };
   #sent = { x: 0, y: 0 };
   #heading = 0;
+  #shown: { entity: Entity; offer: Offer } | undefined;
 
-  constructor(room: Room, options: ControlOptions) {
+  constructor(room: Room, options: ControlOptions, purchases: Purchases) {
+    this.#purchases = purchases;
     this.#room = room;
     this.#options = options;
     this.actions = listActions(room, options);
@@ -96,10 +102,26 @@ export class Controls {
     this.#sendMove();
   }
 
+  /** Returns the prompt's words for now. A press buys at the price in them, even if that has changed since. */
+  showPrompt(): string | undefined {
+    const { entity, prompt, offer } = this.#findPress() ?? {};
+    this.#shown = entity && offer && { entity, offer };
+    return offer ? `${prompt ?? ""} · ${offer.price.toLocaleString()}` : prompt;
+  }
+
   /** Presses on what the prompt shows, if anything. */
   interact(): void {
-    const found = findInteraction(this.#room);
-    if (found) this.#room.interact(found.entity);
+    const found = this.#findPress();
+    if (!found) return;
+    const offer = this.#shown?.entity === found.entity ? this.#shown.offer : found.offer;
+    if (offer) void this.#purchases.buy(offer);
+    else this.#room.interact(found.entity);
+  }
+
+  #findPress(): { entity: Entity; prompt: string; offer: Offer | undefined } | undefined {
+    const offerAt = (entity: Entity) => this.#options.offer?.(entity, this.#room);
+    const found = findInteraction(this.#room, (entity) => offerAt(entity) !== null);
+    return found && { ...found, offer: offerAt(found.entity) ?? undefined };
   }
 
   begin(action: Action): void {

@@ -1,92 +1,57 @@
-/** From a page at /play/GAME/ to a game on the screen: which room, who she is, and what went wrong. */
-import { connect, type ConnectOptions, quickJoin, type Room, RoomError } from "../index.js";
+/** From a page to a game on the screen, with words and a way on wherever the player is held up. */
+import { type Room, RoomError, type WaitCause } from "../index.js";
+import { arrivals, BrokenLinkError, Door, isRefusal, type JoinOptions } from "./door.js";
 import { defineElements } from "./hud/hud.js";
-import { describeClose, Notice } from "./hud/messages.js";
+import { type Choice, describeClose, describeWait, type Message, Notice, reloadChoice } from "./hud/status.js";
 import { createView, type View, type ViewOptions } from "./view.js";
 
-export interface JoinOptions extends ConnectOptions {
-  /** The game's `/rooms/GAME` address. By default it is worked out from the page's own. */
-  gameUrl?: string;
-  /** By default the page's `?room=`, or "main", or when that is full any room with a seat. */
-  room?: string;
+export { inviteLink, joinRoom, type JoinOptions } from "./door.js";
+
+/** Joins from one address are limited, and a household may share one. */
+const KNOCK_MS = 3000;
+
+function describeFailure(error: unknown): Message {
+  if (error instanceof RoomError) return describeClose(error.code, error.detail);
+  if (error instanceof BrokenLinkError) return { words: "This link is damaged.", detail: "Ask your friend for another." };
+  const why = error instanceof Error ? error.message : String(error);
+  return { words: `The game cannot start: ${why}`, choices: [reloadChoice("Try again")] };
 }
 
-const GUESTS_PER_BROWSER = 16;
-
-/** Storage throws where the browser forbids it. She is then a new guest at each visit. */
-function withStorage<Result>(use: (storage: Storage) => Result): Result | undefined {
-  try {
-    return use(localStorage);
-  } catch {
-    return undefined;
-  }
-}
-
-/** Takes a lock until the page goes, or answers false where another tab has it. */
-function tryLock(name: string): Promise<boolean> {
+/** Shows why a room is shut. Resolves to true if the player picks another, and to false to try this one again. */
+function offerAnother(notice: Notice, door: Door, error: unknown): Promise<boolean> {
   return new Promise((resolve) => {
-    navigator.locks
-      .request(name, { ifAvailable: true }, (lock) => {
-        resolve(Boolean(lock));
-        return lock && new Promise(() => undefined);
-      })
-      .catch(() => {
-        resolve(true);
-      });
+    const another: Choice[] = door.hasOthers ? [{ label: "Play in another room", run: resolve.bind(null, true) }] : [];
+    const { choices = [], ...message } = describeFailure(error);
+    if (isRefusal(error, "room-full")) {
+      notice.show({ ...message, detail: "Wait here, and you will get the next free seat.", choices: another });
+      setTimeout(resolve, KNOCK_MS, false);
+    } else {
+      notice.show({ ...message, choices: [...choices, ...another] });
+    }
   });
 }
 
-/** Where this tab keeps its guest's token. Each open tab has its own, so two tabs are two players. */
-async function claimGuestKey(gameUrl: string): Promise<string> {
-  const key = (guest: number) => `roomkeep.guest.${String(guest)}:${gameUrl}`;
-  for (let guest = 0; "locks" in navigator && guest < GUESTS_PER_BROWSER; guest++) {
-    if (await tryLock(key(guest))) return key(guest);
+async function getIn(notice: Notice, options: JoinOptions): Promise<Room> {
+  const onWait = (cause: WaitCause) => {
+    notice.show({ words: "Joining…", detail: describeWait(cause) });
+    options.onWait?.(cause);
+  };
+  const door = await Door.find({ ...options, onWait });
+  let entering = door.enter();
+  for (;;) {
+    try {
+      return await entering;
+    } catch (error) {
+      const shut = error instanceof BrokenLinkError || isRefusal(error, "not-admitted", "damaged");
+      if (!isRefusal(error, "room-full") && !(shut && door.hasOthers)) throw error;
+      entering = (await offerAnother(notice, door, error)) ? door.enterAnother() : door.enter();
+    }
   }
-  return key(0);
-}
-
-function isRefusal(error: unknown, code: string): boolean {
-  return error instanceof RoomError && error.code === code;
-}
-
-async function connectAsGuest(url: string, key: string, options: ConnectOptions): Promise<Room> {
-  const token = withStorage((storage) => storage.getItem(key));
-  const room = await connect(url, { ...options, token }).catch((error: unknown) => {
-    // The token was another store's, as when a developer has deleted hers.
-    if (token && isRefusal(error, "bad-token")) return connect(url, options);
-    throw error;
-  });
-  withStorage((storage) => {
-    storage.setItem(key, room.token);
-  });
-  return room;
-}
-
-/** Joins a room of the game whose page this is, as the guest that this browser was last time. */
-export async function joinRoom(options: JoinOptions = {}): Promise<Room> {
-  const page = new URL(location.href);
-  const [, prefix, game] = /^(.*)\/play\/([\w-]+)\//.exec(page.pathname) ?? [];
-  if (!options.gameUrl && !game) throw new Error('This page is not under /play/GAME/, so it must pass "gameUrl".');
-  const gameUrl = new URL(options.gameUrl ?? `${prefix}/rooms/${game}`, page).href;
-  const guestKey = options.token ? undefined : await claimGuestKey(gameUrl);
-  const enter = (url: string) => (guestKey ? connectAsGuest(url, guestKey, options) : connect(url, options));
-  const chosen = options.room ?? page.searchParams.get("room");
-  return enter(`${gameUrl.replace(/^http/, "ws")}/${encodeURIComponent(chosen ?? "main")}`).catch(
-    async (error: unknown) => {
-      if (chosen === null && isRefusal(error, "room-full")) return enter(await quickJoin(gameUrl));
-      throw error;
-    },
-  );
-}
-
-/** The address at which a friend joins this room. */
-export function inviteLink(room: Room): string {
-  return new URL(`?room=${room.id}`, location.href).href;
 }
 
 /**
- * Joins a room and draws it. A failure is shown on the page, and the promise rejects with it.
- * `?quality=low` or `high` in the page's address overrides the option.
+ * Joins a room and draws it. It waits while the room is full, or the player may choose another. Any other failure is
+ * shown on the page, and the promise rejects with it. `?quality=low` or `high` in the page's address overrides the option.
  */
 export async function play(options: ViewOptions & JoinOptions = {}): Promise<View> {
   defineElements();
@@ -94,20 +59,18 @@ export async function play(options: ViewOptions & JoinOptions = {}): Promise<Vie
   notice.show({ words: "Joining…" });
   let room: Room | undefined;
   try {
-    room = await joinRoom(options);
+    room = await getIn(notice, options);
+    notice.show({ words: "Loading…" });
     const asked = new URLSearchParams(location.search).get("quality");
     const view = await createView(room, {
       ...options,
       quality: asked === "low" || asked === "high" ? asked : options.quality,
     });
     notice.remove();
+    if (arrivals.get(room)?.extraGuest) view.toast("This tab plays as another guest, with a name and a save of its own");
     return view;
   } catch (error) {
-    const why = error instanceof Error ? error.message : String(error);
-    notice.show({
-      words: error instanceof RoomError ? describeClose(error.code) : `The game cannot start: ${why}`,
-      retry: "Try again",
-    });
+    notice.show(describeFailure(error));
     void room?.leave();
     throw error;
   }

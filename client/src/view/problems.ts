@@ -14,7 +14,8 @@ export class Problems {
     if (!this.#isNew(message)) return;
     if (this.development) {
       this.errors.push(message);
-      reportError(new Error(message));
+      // By this name, the daemon's banner for a script's mistakes leaves it to `<rk-status>`.
+      reportError(Object.assign(new Error(message), { name: "ViewError" }));
     } else {
       console.warn(message);
     }

@@ -17,8 +17,10 @@ import { Guide } from "./guide/guide.js";
 import { defineElements, Hud } from "./hud/hud.js";
 import type { Toasts } from "./hud/messages.js";
 import { Problems } from "./problems.js";
+import { type Offer, Purchases } from "./purchases.js";
 import { findCargoDestinations, findKind } from "./reads.js";
 import type { Refusal } from "./refusals.js";
+import { describeReturn, type Return, Returns } from "./returns.js";
 import { Batches } from "./scene/batches.js";
 import { Bodies, type Body, type ModelChooser } from "./scene/bodies.js";
 import { Models, type ModelSource } from "./scene/models.js";
@@ -43,6 +45,8 @@ export interface ViewOptions {
   quality?: Quality | "auto";
   /** The toast for one of her refusals: `undefined` for the kit's words, "" for none. */
   describeRefusal?: (refusal: Refusal) => string | undefined;
+  /** The same, for when her goods have gone to the room's recovery store. */
+  describeReturn?: (news: Return) => string | undefined;
 }
 
 export interface Frame {
@@ -69,6 +73,8 @@ export class View {
   readonly controls: Controls;
   /** The creator's mistakes so far, in development. */
   readonly errors: readonly string[];
+  /** Where the guide leads, in place of its own choice: an entity, or `null` for nowhere. */
+  goal: Entity | null | undefined;
 
   readonly #stage: Stage;
   readonly #catalog: Catalog;
@@ -77,6 +83,8 @@ export class View {
   readonly #cargo: Cargo;
   readonly #guide: Guide;
   readonly #pictures: Pictures;
+  readonly #purchases: Purchases;
+  readonly #returns: Returns;
   readonly #frameListeners = new Set<(frame: Frame) => void>();
   readonly #lifetime = new AbortController();
   #ground: { key: string; object: Object3D } | undefined;
@@ -104,10 +112,12 @@ export class View {
     this.scene.add(this.#guide.object);
     this.#bodies.advance(0);
 
-    this.controls = new Controls(room, controls || {});
+    this.#purchases = new Purchases(room, this.toast.bind(this));
+    this.controls = new Controls(room, controls || {}, this.#purchases);
     if (controls) this.controls.listen(this.#lifetime.signal);
     this.hud = parent.querySelector<Hud>("rk-hud") ?? parent.appendChild(new Hud());
     this.hud.furnish();
+    this.#returns = new Returns(room, this.#lifetime.signal);
     this.#lifetime.signal.addEventListener("abort", room.on("cargo.moved", this.#cargo.hear.bind(this.#cargo)));
     this.#lifetime.signal.addEventListener("abort", room.on("update", this.#hearTick));
     this.renderer.setAnimationLoop(() => {
@@ -165,6 +175,11 @@ export class View {
     this.hud.querySelector<Toasts>("rk-toasts")?.show(text);
   }
 
+  /** Sends an offer's command, once for a double tap, and shows a refusal. Resolves to whether it was bought. */
+  buy(offer: Offer): Promise<boolean> {
+    return this.#purchases.buy(offer);
+  }
+
   /** Runs on each frame, after the bodies have moved and before anything is drawn. Answers its own off switch. */
   onFrame(listener: (frame: Frame) => void): () => void {
     this.#frameListeners.add(listener);
@@ -195,10 +210,11 @@ export class View {
     this.#batches.clear();
     for (const body of this.#bodies) body.draw(this.#batches);
     this.#cargo.draw(this.#batches, seconds);
-    this.#guide.draw(this.#batches, this.#time, findCargoDestinations(this.room, this.room.character));
+    this.#guide.draw(this.#batches, this.#time, this.#findGoals());
     this.#pictures.renderNext();
     this.renderer.render(this.scene, this.camera);
     this.hud.advance(this);
+    this.#explainReturn();
   }
 
   /** Stops drawing and listening, and frees the GPU. The room stays as it is. */
@@ -212,6 +228,19 @@ export class View {
     const { tick, paused, status } = this.room;
     if (tick !== this.#heard.tick || paused || status !== "connected") this.#heard = { tick, atMs: performance.now() };
   };
+
+  #findGoals(): Entity[] {
+    const goal = this.goal === undefined ? this.#returns.station : this.goal;
+    if (goal === undefined) return findCargoDestinations(this.room, this.room.character);
+    return goal ? [goal] : [];
+  }
+
+  /** It waits for a frame, so that a tab that is hidden still has it to show. */
+  #explainReturn(): void {
+    const news = this.#returns.takeNews();
+    const words = news && (this.options.describeReturn?.(news) ?? describeReturn(news));
+    if (words) this.toast(words);
+  }
 
   #layGround(): void {
     const bounds = settingsOf(this.room).scenes?.[this.room.world.get("scene")?.name ?? ""]?.bounds;

@@ -1,9 +1,11 @@
 import type { View } from "../view.js";
 import { type HudElement, part, StyledElement } from "./element.js";
+import { Invite, Name } from "./friends.js";
 import { Buttons, Prompt, Stick } from "./inputs.js";
 import { Label, Nameplates } from "./labels.js";
-import { Notice, Status, Toasts } from "./messages.js";
+import { Toasts } from "./messages.js";
 import { CargoCounters, Coins, ResourceBar } from "./meters.js";
+import { Notice, Status } from "./status.js";
 
 /** What every HUD gets, by slot, unless the page has placed one itself. */
 const standardParts = {
@@ -100,6 +102,8 @@ const elements = {
   "rk-buttons": Buttons,
   "rk-label": Label,
   "rk-nameplates": Nameplates,
+  "rk-name": Name,
+  "rk-invite": Invite,
 };
 
 /** A tag that the page has defined already stays the page's own. */

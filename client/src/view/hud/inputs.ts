@@ -1,7 +1,6 @@
 /** The elements that take a touch: the prompt, the stick and the buttons. */
 import type { Entity } from "../../index.js";
 import type { Action, Controls } from "../controls.js";
-import { findInteraction } from "../reads.js";
 import { settingsOf } from "../settings.js";
 import { trait } from "../traits.js";
 import type { View } from "../view.js";
@@ -46,11 +45,11 @@ export class Prompt extends HudElement {
     this.root.append(this.#button);
   }
 
-  protected override refresh({ room, controls }: View): void {
+  protected override refresh({ controls }: View): void {
     this.#controls = controls;
-    const found = findInteraction(room);
-    setShown(this.#button, Boolean(found));
-    if (found) setText(this.#words, found.prompt);
+    const words = controls.showPrompt();
+    setShown(this.#button, words !== undefined);
+    if (words !== undefined) setText(this.#words, words);
   }
 }
 

@@ -11,6 +11,7 @@ const CLEARANCE_METRES = 0.3;
 /** Under a stand-in station, where its goods cannot pile up behind the name. */
 const TABLE_LABEL_METRES = -1.1;
 const OFF_SCREEN = 1.3;
+const PLATE_GAP_PIXELS = 2;
 
 /** The point on the canvas, in CSS pixels, that is `height` above a body's model, or nothing far off it. */
 function pointOver(view: View, body: Body, height?: number): [number, number] | undefined {
@@ -55,9 +56,40 @@ function nameOf({ entity, standIn }: Body): string {
   return standIn && (trait(entity, "cargoStation") ?? trait(entity, "interact")) ? asWords(entity.kind) : "";
 }
 
+interface Plate {
+  plate: HTMLElement;
+  name: HTMLElement;
+  bar: HTMLElement;
+  /** What it showed when it was measured, since measuring makes the browser lay the page out. */
+  measured: { content: string; width: number; height: number };
+}
+
+type Hung = { plate: Plate; x: number; y: number }[];
+
+function measure(each: Plate, { size }: View): void {
+  const content = [each.name.textContent, each.bar.hidden, size.x, size.y].join();
+  if (content !== each.measured.content)
+    each.measured = { content, width: each.plate.offsetWidth, height: each.plate.offsetHeight };
+}
+
+/** Raises each plate over those that it would cover. The lowest on the screen keeps its place. */
+function spread(hung: Hung): void {
+  const placed: Hung = [];
+  for (const each of hung.sort((a, b) => b.y - a.y)) {
+    const { width, height } = each.plate.measured;
+    for (const { plate, x, y } of placed) {
+      const top = y - plate.measured.height - PLATE_GAP_PIXELS;
+      const inColumn = Math.abs(x - each.x) < (width + plate.measured.width) / 2;
+      if (inColumn && each.y > top && each.y - height < y) each.y = top;
+    }
+    placed.push(each);
+    placed.sort((a, b) => b.y - a.y);
+  }
+}
+
 /** `<rk-nameplates>`: other players' names, the kinds of stand-in stations, and the health of the hurt. */
 export class Nameplates extends HudElement {
-  #plates = new Map<Body, { plate: HTMLElement; name: HTMLElement; bar: HTMLElement }>();
+  #plates = new Map<Body, Plate>();
 
   constructor() {
     super(`
@@ -70,6 +102,7 @@ export class Nameplates extends HudElement {
 
   protected override refresh(view: View): void {
     const stale = this.#plates;
+    const named: Hung = [];
     this.#plates = new Map();
     for (const body of view.bodies) {
       const health = trait(body.entity, "health");
@@ -80,21 +113,26 @@ export class Nameplates extends HudElement {
         (hurt || words) &&
         pointOver(view, body, body.findSocket("stack") && TABLE_LABEL_METRES);
       if (!point) continue;
-      const parts = stale.get(body) ?? this.#makePlate(body);
+      const plate = stale.get(body) ?? this.#makePlate(body);
       stale.delete(body);
-      this.#plates.set(body, parts);
-      setText(parts.name, words);
-      setShown(parts.name, words !== "");
-      setShown(parts.bar, hurt);
-      hangAt(parts.plate, point);
+      this.#plates.set(body, plate);
+      setText(plate.name, words);
+      setShown(plate.name, words !== "");
+      setShown(plate.bar, hurt);
+      if (words) named.push({ plate, x: point[0], y: point[1] });
+      else hangAt(plate.plate, point);
     }
     for (const { plate } of stale.values()) plate.remove();
+    for (const { plate } of named) measure(plate, view);
+    spread(named);
+    for (const { plate, x, y } of named) hangAt(plate.plate, [x, y]);
   }
 
-  #makePlate({ entity }: Body): { plate: HTMLElement; name: HTMLElement; bar: HTMLElement } {
+  #makePlate({ entity }: Body): Plate {
     const [name, bar] = [part("span", "name panel"), new ResourceBar()];
     bar.setAttribute("entity", entity.id);
     bar.toggleAttribute("plain", true);
-    return { plate: this.root.appendChild(part("div", "plate", name, bar)), name, bar };
+    const plate = this.root.appendChild(part("div", "plate", name, bar));
+    return { plate, name, bar, measured: { content: "", width: 0, height: 0 } };
   }
 }

@@ -14,9 +14,10 @@ function count(element: HTMLElement, amount: number): void {
   if (!matchMedia("(prefers-reduced-motion: reduce)").matches) element.animate(BUMP, BUMP_MS);
 }
 
-/** `<rk-cargo-counters>`: a picture and a number for each kind that a carrier holds. */
+/** `<rk-cargo-counters>`: a picture and a number for each kind that a carrier holds, and with `show-capacity` how full it is. */
 export class CargoCounters extends HudElement {
   readonly #panel = part("div", "panel");
+  readonly #capacity = part("span", "capacity");
   readonly #counters = new Map<string, { counter: HTMLElement; number: HTMLElement }>();
   #kinds = "";
 
@@ -26,7 +27,8 @@ export class CargoCounters extends HudElement {
       .counter { display: flex; align-items: center; gap: 4px; min-height: var(--rk-picture-size, 36px); }
       .picture { width: var(--rk-picture-size, 36px); height: var(--rk-picture-size, 36px); object-fit: contain; }
       .name { padding-left: 6px; font-size: 0.85em; }
-      .count { font-size: 1.25em; }`);
+      .count { font-size: 1.25em; }
+      .capacity { align-self: center; font-size: 0.8em; opacity: 0.7; }`);
     this.#panel.hidden = true;
     this.root.append(this.#panel);
   }
@@ -37,10 +39,13 @@ export class CargoCounters extends HudElement {
       ...(this.#counters.get(row.kind) ?? this.#makeCounter(view, row.kind)),
     }));
     for (const row of rows) count(row.number, row.count);
+    const carrier = this.hasAttribute("show-capacity") ? trait(this.entityIn(view), "carrier") : undefined;
+    setShown(this.#capacity, Boolean(carrier));
+    setText(this.#capacity, carrier ? `${String(carrier.items.length)} / ${String(carrier.capacity)}` : "");
     const kinds = rows.map(({ kind }) => kind).join();
     if (kinds === this.#kinds) return;
     this.#kinds = kinds;
-    this.#panel.replaceChildren(...rows.map(({ counter }) => counter));
+    this.#panel.replaceChildren(...rows.map(({ counter }) => counter), this.#capacity);
     setShown(this.#panel, rows.length > 0);
   }
 

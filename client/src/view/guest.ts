@@ -1,0 +1,71 @@
+/** Which guest a tab plays as. Each open tab has its own, so two tabs are two players. */
+import { connect, type ConnectOptions, type Room, RoomError } from "../index.js";
+import { recall, remember } from "./storage.js";
+
+const GUESTS_PER_BROWSER = 16;
+/** After a reload, the page that went may hold its lock for a moment more. */
+const HANDING_ON_MS = 2000;
+
+/** Takes a lock until the page goes, or returns false where another tab has it. */
+function tryLock(name: string, options: LockOptions): Promise<boolean> {
+  return new Promise((resolve) => {
+    navigator.locks
+      .request(name, options, (lock) => {
+        resolve(Boolean(lock));
+        return lock && new Promise(() => undefined);
+      })
+      .catch(() => {
+        // Where the browser forbids locks it forbids storage too, so there is nothing to share.
+        resolve(!options.signal?.aborted);
+      });
+  });
+}
+
+const tokenKey = (gameUrl: string, number: number) => `roomkeep.guest.${String(number)}:${gameUrl}`;
+
+async function claimNumber(gameUrl: string, last: number | undefined): Promise<number> {
+  if (!("locks" in navigator)) return 0;
+  const signal = AbortSignal.timeout(HANDING_ON_MS);
+  if (last !== undefined && (await tryLock(tokenKey(gameUrl, last), { signal }))) return last;
+  for (let number = 0; number < GUESTS_PER_BROWSER; number++) {
+    if (await tryLock(tokenKey(gameUrl, number), { ifAvailable: true })) return number;
+  }
+  return 0;
+}
+
+export class Guest {
+  /** Whether the last `connect` made her. */
+  isNew = false;
+
+  private constructor(
+    readonly gameUrl: string,
+    /** 0 for the browser's first. */
+    readonly number: number,
+  ) {}
+
+  /** The guest that this tab was before a reload, or the first that no other tab is. */
+  static async claim(gameUrl: string): Promise<Guest> {
+    const key = `roomkeep.guest:${gameUrl}`;
+    const last = recall("sessionStorage", key);
+    const number = await claimNumber(gameUrl, last === undefined ? undefined : Number(last));
+    remember("sessionStorage", key, String(number));
+    return new Guest(gameUrl, number);
+  }
+
+  /** `firstName` is for a new guest only. One who has played has her name in her save. */
+  async connect(url: string, options: ConnectOptions, firstName: string | undefined): Promise<Room> {
+    const key = tokenKey(this.gameUrl, this.number);
+    const token = recall("localStorage", key);
+    const connectAs = (token: string | undefined) => {
+      this.isNew = token === undefined;
+      return connect(url, { ...options, token, name: options.name ?? (this.isNew ? firstName : undefined) });
+    };
+    const room = await connectAs(token).catch((error: unknown) => {
+      // The token was another store's, as when a developer has deleted hers.
+      if (token && error instanceof RoomError && error.code === "bad-token") return connectAs(undefined);
+      throw error;
+    });
+    remember("localStorage", key, room.token);
+    return room;
+  }
+}
