@@ -1,11 +1,14 @@
 -- Limes are picked from the trees, pressed into bottles, and sold at the counter or to the boat.
 -- The stations in game.json move the goods. These rules make, convert and pay for them.
 
+require("crate")
+
 local REGROW_SECONDS = 3
 local CAST_OFF_SECONDS = 1.5
 local VOYAGE_SECONDS = 14
 local ORDER_SMALLEST, ORDER_LARGEST = 4, 12
 local BASKET_SLOTS = 12
+local SHOP_REACH = 4 -- More than the prompt's, since her page runs ahead of the room.
 local NAME_LETTERS_MAX = 16
 
 -- The grove
@@ -44,6 +47,16 @@ game.system({
     end
   end,
 })
+
+-- With the press, the spout and her basket all full, this is her way to make room for bottles.
+-- It is no station, or it would take the limes of whoever walks past.
+game.on("interact", function(world, event)
+  if event.entity.kind ~= "compost" then return end
+  local limes = { cargo = { "lime" } }
+  local count = world:countCargo(event.character, limes)
+  if count > 0 then world:removeCargo(event.character, { count = count, filter = limes }) end
+  world:notify("compost.tipped", { count = count }, event.character)
+end)
 
 -- The counter and the boat
 
@@ -117,18 +130,18 @@ local function fitBasket(world, character)
   return capacity
 end
 
-game.on("interact", function(world, event)
-  local shop, buyer = event.entity:get("shop"), event.character
-  if not shop then return end
+-- Her page names the level and the price that it showed, so she never pays for more than she saw.
+game.command("buyBasket", function(world, buyer, offer)
+  local stall = world:find("shop")
+  local shop, here, there = stall:get("shop"), buyer:get("transform"), stall:get("transform")
   local level = buyer:get("basket").level + 1
-  if level > shop.levels then
-    world:notify("basket.refused", { reason = "sold-out" }, buyer)
-  elseif not world:spendCoins(buyer, shop.price * level) then
-    world:notify("basket.refused", { reason = "too-dear", price = shop.price * level }, buyer)
-  else
-    world:set(buyer, "basket", { level = level })
-    world:notify("basket.bought", { capacity = fitBasket(world, buyer) }, buyer)
-  end
+  local price = shop.price * level
+  if (here.x - there.x) ^ 2 + (here.z - there.z) ^ 2 > SHOP_REACH ^ 2 then world:refuse("Come to the shop") end
+  if level > shop.levels then world:refuse("Yours is the biggest there is") end
+  if offer.level ~= level or offer.price ~= price then world:refuse("That offer has changed") end
+  if not world:spendCoins(buyer, price) then world:refuse(("A bigger basket costs %d coins"):format(price)) end
+  world:set(buyer, "basket", { level = level })
+  world:notify("basket.bought", { capacity = fitBasket(world, buyer) }, buyer)
 end)
 
 -- Players

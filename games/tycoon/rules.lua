@@ -5,3 +5,13 @@ require("diner.kitchen")
 require("diner.customers")
 require("diner.workers")
 require("diner.money")
+
+local NAME_LETTERS_MAX = 16
+
+game.command("rename", function(world, character, payload)
+  local letters = utf8.len(payload.name)
+  if letters < 1 or letters > NAME_LETTERS_MAX then
+    world:refuse(("A name has 1 to %d letters."):format(NAME_LETTERS_MAX))
+  end
+  world:setPlayerName(character, payload.name)
+end)

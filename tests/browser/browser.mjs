@@ -1,11 +1,11 @@
 // What the browser tests share: one Chromium, and pages that fail their test if they complain.
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { appendFileSync, cpSync, existsSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { after } from "node:test";
 import { isDeepStrictEqual } from "node:util";
 import { chromium } from "playwright-core";
-import { eventually, undo } from "../live/harness.mjs";
+import { eventually, root, scratch, undo, writeFiles } from "../live/harness.mjs";
 
 export const desktop = { viewport: { width: 1280, height: 720 } };
 export const phone = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true };
@@ -41,6 +41,32 @@ export function slowFrames() {
 }
 
 /**
+ * A copy of an example game. `retune` edits its game.json, and `cheat` is the Lua of a command of that name, which
+ * has `world`, `character` and `payload.what`.
+ */
+export function copyGame(t, name, { retune, cheat = "" } = {}) {
+  const folder = scratch(t);
+  cpSync(join(root, "games", name), folder, { recursive: true });
+  const game = JSON.parse(readFileSync(join(folder, "game.json"), "utf8"));
+  game.commands.cheat = { fields: { what: null } };
+  retune?.(game);
+  appendFileSync(join(folder, "rules.lua"), `game.command("cheat", function(world, character, payload) ${cheat} end)`);
+  return writeFiles(folder, { "game.json": game });
+}
+
+/** In a page: keeps each toast's words in `window.toasts`, since a busy machine could miss one by polling. */
+export function noteToasts() {
+  window.toasts = [];
+  void customElements.whenDefined("rk-toasts").then(({ prototype }) => {
+    const { show } = prototype;
+    prototype.show = function (text) {
+      window.toasts.push(text);
+      show.call(this, text);
+    };
+  });
+}
+
+/**
  * A player's page in a browser profile of its own. Its warnings, errors and requests to other hosts
  * gather in `page.complaints`, and any still there at the end fail the test.
  */
@@ -49,7 +75,27 @@ export async function openPage(t, url, device = desktop) {
   const context = await (await launched).newContext({ deviceScaleFactor: 0.5, ...device });
   context.setDefaultTimeout(PATIENCE_SECONDS * 1000);
   await context.addInitScript(slowFrames);
+  await context.addInitScript(noteToasts);
+  const pages = [];
+  context.on("page", (page) => pages.push(gatherComplaints(page, url)));
+  undo(t, async () => {
+    const complaints = pages.flatMap((page) => page.complaints);
+    await context.close();
+    assert.deepEqual(complaints, []);
+  });
   const page = await context.newPage();
+  await page.goto(url);
+  return page;
+}
+
+/** Another tab of the same browser profile. */
+export async function openSecondTab(page, url) {
+  const tab = await page.context().newPage();
+  await tab.goto(url);
+  return tab;
+}
+
+function gatherComplaints(page, url) {
   page.complaints = [];
   const checkHost = (request) => {
     const { host, protocol } = new URL(request.url());
@@ -60,12 +106,6 @@ export async function openPage(t, url, device = desktop) {
   page.on("console", (message) => {
     if (["warning", "error"].includes(message.type())) page.complaints.push(`${message.type()}: ${message.text()}`);
   });
-  undo(t, async () => {
-    const complaints = [...page.complaints];
-    await context.close();
-    assert.deepEqual(complaints, []);
-  });
-  await page.goto(url);
   return page;
 }
 
@@ -93,15 +133,32 @@ export function expectText(page, selector, text) {
   return page.locator(selector).getByText(text, { exact: true }).waitFor();
 }
 
-/** Runs `cause` and waits for its toast, which a busy machine could miss by polling the page. */
+/** Runs `cause`, and waits until it has made this toast and no other. */
 export async function expectToast(page, cause, text) {
-  await page.locator("rk-toasts").evaluate(({ shadowRoot }) => {
-    const note = (changes) => window.toasts.push(...changes.flatMap(({ addedNodes }) => [...addedNodes]));
-    window.toasts = [];
-    new MutationObserver(note).observe(shadowRoot, { childList: true, subtree: true });
-  });
+  await page.evaluate(() => (window.toasts = []));
   await cause();
-  await expectOn(page, () => window.toasts.map(({ textContent }) => textContent), [text]);
+  await expectOn(page, () => window.toasts, [text]);
+}
+
+/** Waits until the page has shown this toast, among any others. */
+export function expectToasted(page, text) {
+  return expectOn(page, (wanted) => (window.toasts.includes(wanted) ? wanted : window.toasts), text, text);
+}
+
+/** In a page: the kind of the station or thing to press whose edge the guide's path ends at, or null with no path. */
+export function leadsTo() {
+  const { scene, room } = window.view;
+  const { visible, geometry } = scene.getObjectByName("guide-path");
+  if (!visible) return null;
+  const last = geometry.index.getX(geometry.drawRange.count - 1);
+  const [x, z] = [geometry.attributes.position.getX(last), geometry.attributes.position.getZ(last)];
+  const gap = (entity) => {
+    const station = entity.get("cargoStation");
+    const reach = station?.activation === "overlap" ? station.radius : (entity.get("interact")?.range ?? 2.5);
+    return Math.abs(Math.hypot(entity.pose().x - x, entity.pose().z - z) - reach);
+  };
+  const goals = [...room.entities.values()].filter((each) => each.has("cargoStation") || each.has("interact"));
+  return goals.sort((a, b) => gap(a) - gap(b))[0].kind;
 }
 
 /** Waits until the page draws these models on a holder, named by its entry's id or its player's. */

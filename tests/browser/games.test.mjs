@@ -1,17 +1,26 @@
 // The tycoon and the arena, each played for a little while by two people.
 import assert from "node:assert/strict";
-import { cpSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
-import { root, scratch, startDaemon, writeFiles } from "../live/harness.mjs";
-import { desktop, expectOn, expectText, openPage, phone, ready, walkTo } from "./browser.mjs";
+import { startDaemon } from "../live/harness.mjs";
+import {
+  copyGame,
+  desktop,
+  expectOn,
+  expectText,
+  expectToasted,
+  leadsTo,
+  openPage,
+  phone,
+  ready,
+  walkTo,
+} from "./browser.mjs";
 
-async function meet(t, name, retune = () => {}) {
-  const folder = scratch(t);
-  cpSync(join(root, "games", name), folder, { recursive: true });
-  const game = JSON.parse(readFileSync(join(folder, "game.json"), "utf8"));
-  retune(game);
-  const daemon = await startDaemon(t, { games: [writeFiles(folder, { "game.json": game })], flags: ["--dev"] });
+const coins = () => window.view.room.character.get("wallet").coins;
+const cheat = (page, what) => page.evaluate((what) => window.view.room.send("cheat", { what }), what);
+
+async function meet(t, name, retune) {
+  const cheat = `if payload.what == "drop" then world:returnCargo(character) else world:addCoins(character, payload.what) end`;
+  const daemon = await startDaemon(t, { games: [copyGame(t, name, { retune, cheat })], flags: ["--dev"] });
   const pages = [];
   for (const device of [desktop, phone]) pages.push(await openPage(t, `${daemon.url}/play/${name}/`, device));
   await Promise.all(pages.map(ready));
@@ -21,15 +30,30 @@ async function meet(t, name, retune = () => {}) {
 test("in the diner one player serves, and the other collects and buys a tray", async (t) => {
   const { daemon, pages } = await meet(t, "tycoon", (game) => {
     game.traits.cooker.fields.seconds = 0.25;
-    game.traits.catalogue.fields.tray[0] = 5;
+    game.traits.catalogue.fields.tray = [5];
   });
   const [ann, bob] = pages;
   await Promise.all([walkTo(ann, -3, -3.9), walkTo(bob, 1.4, 2.8)]);
   await expectOn(ann, () => window.view.room.character.get("carrier").items.length, 4);
+  await walkTo(ann, -3, 0);
+  await ann.reload();
+  await ready(ann);
+  await expectText(ann, "rk-cargo-counters", "4 / 4");
+  await cheat(ann, "drop");
+  await expectToasted(ann, "What you carried is on the lost and found trolley");
+  await expectOn(ann, leadsTo, "shelf");
+  await walkTo(ann, -5.5, 4.2);
+  await expectText(ann, "rk-cargo-counters", "4 / 4");
   await walkTo(ann, 1.3, 0);
   await bob.getByRole("button", { name: "Bigger tray · 5" }).click();
-  await expectText(bob, "rk-panel", "Bigger tray · 50");
+  await bob.getByRole("button", { name: "Bigger tray" }).waitFor({ state: "hidden" });
   await expectOn(bob, () => window.view.room.character.get("carrier").capacity, 6);
+
+  await walkTo(ann, -6, 1);
+  await cheat(ann, 200);
+  await ann.getByRole("button", { name: "Hire a worker · 40" }).dblclick();
+  await ann.getByRole("button", { name: "Hire a worker · 90" }).waitFor();
+  assert.equal(await ann.evaluate(coins), 160);
   assert.doesNotMatch(daemon.log, /\.lua:/);
 });
 
@@ -44,6 +68,12 @@ test("in the arena two heroes strike the dummy, pass the gate and burn a wolf", 
   await walkTo(ann, 1, 0);
   await ann.keyboard.press("Space");
   await expectOn(ann, () => window.view.room.character.get("rage").current, 15);
+
+  await cheat(ann, 30);
+  await walkTo(ann, 4.5, 2);
+  await ann.getByRole("button", { name: "Buy the boots · 30" }).dblclick();
+  await ann.getByRole("button", { name: "Buy the boots" }).waitFor({ state: "hidden" });
+  await expectOn(ann, () => window.toasts, ["You take the boots"]);
 
   await walkTo(ann, 1, -4.5);
   await walkTo(bob, -1, -4.5);

@@ -39,7 +39,7 @@ game.system({
 local effects = {}
 
 function effects.firebolt(world, caster, target)
-  if target and target:has("health") and not target:has("hero") then
+  if target and target.alive and target:has("health") and not target:has("hero") then
     hit(world, caster, target, 2 * world:readStat(caster, "power"))
   end
 end

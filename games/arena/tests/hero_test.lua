@@ -89,16 +89,24 @@ test("a whirlwind needs rage", function()
 end)
 
 test("gear is bought once, raises stats, and is there in another room", function()
-  local room, world, ann = arena.lobby()
+  local _, world, ann = arena.lobby()
   world:addCoins(ann.character, 150)
   for _, rack in ipairs({ "sword", "sword", "amulet", "shield" }) do
     local place = world:find(rack):get("transform")
     arena.place(world, ann.character, place.x, place.z + 1)
-    ann:interact(rack)
-    room:tick(1)
+    ann:send("buy", { name = rack, price = world:find(rack):get("gear").price })
   end
   local other = open({ id = "other" })
   local hero = other:join("ann").character
   expect({ hero:get("hero").gear, hero:get("wallet").coins }, { { sword = true, amulet = true }, 50 })
   expect({ other.world:readStat(hero, "power"), hero:get("mana").maximum }, { 15, 140 })
+end)
+
+test("gear is sold at its rack, for the price that she saw", function()
+  local _, world, ann = arena.lobby()
+  world:addCoins(ann.character, 150)
+  expect({ ann:send("buy", { name = "sword", price = 40 }) }, { nil, "Come to the rack" })
+  arena.place(world, ann.character, -5.5, -1)
+  expect({ ann:send("buy", { name = "sword", price = 30 }) }, { nil, "That offer has changed" })
+  expect(ann.character:get("wallet").coins, 150)
 end)

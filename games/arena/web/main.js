@@ -1,12 +1,29 @@
-import { inviteLink, play, watch } from "../../roomkeep/view.js";
+import { play, watch } from "../../roomkeep/view.js";
 import { drawEffects, hangOver } from "./effects.js";
 import { models } from "./models.js";
+
+/** @import { Entity, Room } from "../../roomkeep/index.js" */
+
+/**
+ * @param {Entity} rack
+ * @param {Room} room
+ */
+function gearOffer(rack, room) {
+  const gear = rack.get("gear");
+  if (!gear) return undefined;
+  const owned = room.character.get("hero")?.gear[gear.name];
+  return owned ? null : { command: "buy", price: gear.price, payload: { name: gear.name } };
+}
 
 const view = await play({
   models,
   ground: false,
   camera: { offset: [0, 14, 11] },
-  controls: { keys: { strike: "Space", sprint: "ShiftLeft" } },
+  guestNames: [
+    ["Bold", "Grim", "Swift", "Wild", "Stout", "Keen"],
+    ["Ash", "Flint", "Raven", "Thorn", "Ember", "Frost", "Oak", "Wren"],
+  ],
+  controls: { keys: { strike: "Space", sprint: "ShiftLeft" }, offer: gearOffer },
   modelOf: (entity) => entity.get("gear")?.name,
 });
 const { room } = view;
@@ -38,7 +55,7 @@ watch(
     grounds.lobby.visible = !inPit;
     view.scene.background.set(inPit ? "#1b1622" : "#22364a");
     view.sun.color.set(inPit ? "#ffc48f" : "#fff1d6");
-    document.getElementById("friends")?.toggleAttribute("hidden", inPit);
+    for (const each of document.querySelectorAll("rk-name, rk-invite")) each.toggleAttribute("hidden", inPit);
     showPrices();
   },
 );
@@ -64,16 +81,4 @@ function describeRound() {
 const banner = /** @type {HTMLElement} */ (document.getElementById("round"));
 watch(room, describeRound, (text) => (banner.textContent = text));
 
-const invite = /** @type {HTMLElement} */ (document.getElementById("invite"));
-invite.addEventListener("click", async () => {
-  invite.blur();
-  try {
-    await navigator.clipboard.writeText(inviteLink(room));
-    view.toast("Link copied");
-  } catch {
-    prompt("Send a friend this link", inviteLink(room));
-  }
-});
-
-room.on("arena.refused", (/** @type {{ text: string }} */ { text }) => view.toast(text));
 room.on("arena.bought", (/** @type {{ name: string }} */ { name }) => view.toast(`You take the ${name}`));

@@ -3,10 +3,22 @@ local yard = require("tests.yard")
 local function capacity(player) return player.character:get("carrier").capacity end
 
 local function shop(room, player)
+  local level = player.character:get("basket").level + 1
   yard.visit(room, player, "shop")
-  player:interact("shop")
-  room:tick(1)
+  player:send("buyBasket", { level = level, price = 30 * level })
 end
+
+test("a purchase is of the level and at the price that she saw, in the shop", function()
+  local room, world, ann = yard.play()
+  local first = { level = 1, price = 30 }
+  world:addCoins(ann.character, 200)
+  expect({ ann:send("buyBasket", first) }, { nil, "Come to the shop" })
+  yard.visit(room, ann, "shop")
+  ann:send("buyBasket", first)
+  expect({ ann:send("buyBasket", first) }, { nil, "That offer has changed" })
+  expect({ ann:send("buyBasket", { level = 2, price = 30 }) }, { nil, "That offer has changed" })
+  expect({ capacity(ann), yard.coins(ann) }, { 18, 170 })
+end)
 
 test("each basket costs more than the last, until they are sold out", function()
   local room, world, ann = yard.play()

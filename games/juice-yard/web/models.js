@@ -218,6 +218,15 @@ function shop() {
   return basket(shape, [0.42, 0.83, 0.15], 0.95);
 }
 
+function compost() {
+  return sculpt()
+    .cylinder(paint.darkWood, 0.5, 0.62, { at: [0, 0.31, 0], top: 0.58, sides: 9 })
+    .cylinder(paint.iron, 0.57, 0.07, { at: [0, 0.42, 0], sides: 9 })
+    .ball("#5b3d26", 0.5, { at: [0, 0.6, 0], stretch: [1, 0.4, 1] })
+    .ball(paint.leaf, 0.13, { at: [-0.16, 0.78, 0.1], detail: 0 })
+    .ball(paint.lime, 0.1, { at: [0.2, 0.76, -0.04], detail: 0 });
+}
+
 function flowerBed() {
   const shape = sculpt().box("#7a5236", [2.3, 0.1, 1.3], { at: [0, 0.05, 0] });
   walls(shape, paint.stone, [2.4, 0.14, 1.4], [0, 0.07, 0], 0.1);
@@ -237,6 +246,7 @@ export const models = {
   "lime-tree": limeTree,
   "flower-bed": flowerBed,
   basket,
+  compost,
   crate,
   press,
   spout,

@@ -1,71 +1,60 @@
 // The yard's own HUD: the signs over its stations, the hint, and what it says and plays.
 import { readCargo, watch } from "../../roomkeep/view.js";
+import { basketOffer, countKept, nextStep } from "./hints.js";
 import { chime } from "./sound.js";
 
 /** @typedef {import("../../roomkeep/view.js").View} View */
 /** @typedef {View["room"]} Room */
 
-/** Hints stop once she has earned this much. */
-const LEARNT_COINS = 30;
 const EARNINGS_MS = 1100;
 
 /** @param {string} id */
 const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
-let hasCarried = false;
-
 /** @param {Room} room */
-function hint(room) {
-  const { character } = room;
-  if (character.get("wallet").coins >= LEARNT_COINS || character.get("basket").level > 0) return "";
-  const carries = (/** @type {string} */ kind) => readCargo(room, character).some(({ cargo }) => cargo === kind);
-  const holds = (/** @type {string} */ id) => readCargo(room, room.find(id)).length > 0;
-  hasCarried ||= readCargo(room, character).length > 0;
-  if (carries("lime")) return "Take your limes to the press";
-  if (hasCarried && (holds("press") || (holds("spout") && !carries("lime-juice"))))
-    return "Collect bottles at the spout";
-  if (carries("lime-juice")) return "Sell at the counter, or load the boat";
-  return matchMedia("(pointer: coarse)").matches
-    ? "Drag to walk. Pick limes from a tree"
-    : "Walk with WASD or the arrows. Pick limes with E";
+function describeOffer(room) {
+  const offer = basketOffer(room);
+  return offer ? `Carry ${room.find("shop").get("shop").slots} more: ${offer.price} coins` : "Sold out";
 }
 
 /** @param {Room} room */
-function offer(room) {
-  const shop = room.find("shop")?.get("shop");
-  const level = room.character.get("basket").level + 1;
-  return shop && level <= shop.levels ? `Carry ${shop.slots} more: ${shop.price * level} coins` : "Sold out";
-}
-
-/** @param {Room} room */
-function order(room) {
-  const boat = room.find("boat");
-  if (!boat || boat.get("voyage")) return "";
-  const { wants, lacks } = boat.get("order");
-  return `${wants - lacks} / ${wants}`;
+function describeCrate(room) {
+  const [all, hers] = [room.world.get("recovery")?.count ?? 0, countKept(room)];
+  if (hers > 0) return `Lost and found: ${hers} kept for you`;
+  return all > 0 ? `Lost and found: ${all}` : "Lost and found";
 }
 
 /** @param {View} view */
 function addSigns(view) {
   const { room } = view;
-  const lost = () => room.world.get("recovery")?.count ?? 0;
+  const order = () => (room.find("boat")?.has("voyage") ? undefined : room.find("boat")?.get("order"));
   const signs = {
-    hint: () => hint(room),
-    offer: () => offer(room),
-    "order-count": () => order(room),
-    lost: () => (lost() > 0 ? `Lost and found: ${lost()}` : "Lost and found"),
-    till: () => {
-      const till = room.find("counter")?.get("till");
-      return till ? `${till.price} coins a bottle` : "";
-    },
+    offer: () => describeOffer(room),
+    lost: () => describeCrate(room),
+    till: () => `${room.find("counter")?.get("till").price} coins a bottle`,
+    "order-count": () => order() && `${order().wants - order().lacks} / ${order().wants}`,
+    "order-price": () => order() && `${order().price} coins each\n${order().goldenPrice} for gold`,
   };
   for (const [id, read] of Object.entries(signs)) watch(room, read, (text) => (element(id).textContent = text));
+  watch(room, order, (wanted) => (element("order").hidden = !wanted));
+  void view.cargoImage("lime-juice").then((url) => url && element("order-picture").setAttribute("src", url));
+}
+
+/** @param {View} view */
+function addHints(view) {
+  const { room } = view;
+  watch(
+    room,
+    () => nextStep(room),
+    (step) => {
+      element("hint").textContent = step?.words ?? "";
+      view.goal = step && room.find(step.goal);
+    },
+  );
   // On an upright phone her thumbs and the way ahead are at the bottom.
   const upright = matchMedia("(orientation: portrait)");
   upright.onchange = () => (element("hint").slot = upright.matches ? "top" : "bottom");
   upright.onchange();
-  watch(room, signs["order-count"], (text) => (element("order").hidden = text === ""));
-  void view.cargoImage("lime-juice").then((url) => url && element("order-picture").setAttribute("src", url));
 }
 
 /**
@@ -91,6 +80,7 @@ function floatEarnings(room) {
 export function addHud(view) {
   const { room } = view;
   addSigns(view);
+  addHints(view);
   floatEarnings(room);
   let lastPopMs = 0;
   room.on("cargo.moved", ({ from, to }) => {
@@ -99,9 +89,7 @@ export function addHud(view) {
     chime([5 + readCargo(room, room.character).length]);
   });
   room.on("boat.returned", ({ wants }) => view.toast(`The boat is back, and wants ${wants} bottles`));
-  room.on("basket.refused", ({ price }) =>
-    view.toast(price ? `A bigger basket costs ${price} coins` : "Yours is the biggest there is"),
-  );
+  room.on("compost.tipped", ({ count }) => view.toast(count > 0 ? "Your limes are compost" : "You have no limes"));
   room.on("basket.bought", ({ capacity }) => {
     view.toast(`You can carry ${capacity} now!`);
     chime([12, 16, 19, 24]);

@@ -1,5 +1,7 @@
 // A few notes, made in the browser, so that the yard has no audio to download.
 
+const MUTED_KEY = "juice-yard.muted";
+
 /** @type {AudioContext | undefined} */
 let audio;
 let muted = false;
@@ -11,9 +13,24 @@ for (const gesture of ["pointerup", "keydown"]) {
   });
 }
 
-/** @param {boolean} value */
-export function setMuted(value) {
-  muted = value;
+/** @param {HTMLElement} button Switches the sound, and the browser remembers it. */
+export function addMuteButton(button) {
+  try {
+    muted = localStorage.getItem(MUTED_KEY) === "true";
+  } catch {
+    // A browser that forbids storage starts with sound.
+  }
+  button.ariaPressed = String(!muted);
+  button.addEventListener("click", () => {
+    muted = !muted;
+    button.ariaPressed = String(!muted);
+    button.blur();
+    try {
+      localStorage.setItem(MUTED_KEY, String(muted));
+    } catch {
+      // Her choice then lasts for this visit.
+    }
+  });
 }
 
 /** @param {number[]} notes Semitones above middle C, played one after another. */

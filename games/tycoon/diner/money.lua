@@ -59,13 +59,15 @@ local function applyUpgrades(world, character)
   world:addStatModifier(character, "moveSpeed", { source = "shoes", percent = percent, replace = true })
 end
 
--- The command is durable: once her page has the reply, no crash takes the upgrade back.
+-- The command is durable: once her page has the reply, no crash takes the upgrade back. Her page
+-- names the level and the price that it showed, so she never pays for more than she saw.
 game.command("upgrade", function(world, character, payload)
   local prices = world:find("office"):get("catalogue")[payload.name]
-  if not prices then return { refusal = "unknown" } end
+  if not prices then world:refuse("There is no such upgrade") end
   local level = character:get("upgrades")[payload.name] + 1
-  if not prices[level] then return { refusal = "sold-out" } end
-  if not world:spendCoins(character, prices[level]) then return { refusal = "too-dear" } end
+  if not prices[level] then world:refuse("That is sold out") end
+  if payload.level ~= level or payload.price ~= prices[level] then world:refuse("That offer has changed") end
+  if not world:spendCoins(character, payload.price) then world:refuse(("You need %d coins"):format(payload.price)) end
   world:set(character, "upgrades", { [payload.name] = level })
   applyUpgrades(world, character)
   return { level = level }

@@ -3,19 +3,20 @@
 
 local kitchen = require("diner.kitchen")
 
-game.on("interact", function(world, event)
-  local office = event.entity:get("office")
-  if not office then return end
-  local wage = office.wages[office.hired + 1]
-  if not wage then return end
-  if not world:spendCoins(event.character, wage) then
-    world:notify("diner.short", { price = wage }, event.character)
-    return
-  end
+local DESK_REACH = 4 -- More than the prompt's, since her page runs ahead of the room.
+
+-- A friend may have hired first, so her page names the worker and the wage that it showed.
+game.command("hire", function(world, character, offer)
+  local desk = world:find("office")
+  local office, here, there = desk:get("office"), character:get("transform"), desk:get("transform")
+  local worker = office.hired + 1
+  if (here.x - there.x) ^ 2 + (here.z - there.z) ^ 2 > DESK_REACH ^ 2 then world:refuse("Come to the desk") end
+  if offer.worker ~= worker or offer.price ~= office.wages[worker] then world:refuse("That offer has changed") end
+  if not world:spendCoins(character, offer.price) then world:refuse(("You need %d coins"):format(offer.price)) end
   world:spawn({ kind = "worker", archetype = "worker", at = { entity = "office", offset = { 1.2, 0, 0 } } })
-  world:set(event.entity, "office", { hired = office.hired + 1 })
-  if office.hired + 1 == #office.wages then world:remove(event.entity, "interact") end
-  world:notify("diner.hired", { workers = office.hired + 1 })
+  world:set(desk, "office", { hired = worker })
+  if worker == #office.wages then world:remove(desk, "interact") end
+  world:notify("diner.hired", { workers = worker })
 end)
 
 --- The cooker whose food the counter is shortest of and, of two such, the fuller.

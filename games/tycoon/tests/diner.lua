@@ -16,8 +16,15 @@ end
 
 function diner.hire(room, player)
   diner.stand(room, player, "office", 1.5)
-  player:interact("office")
-  room:tick(1)
+  local office = room.world:find("office"):get("office")
+  return player:send("hire", { worker = office.hired + 1, price = office.wages[office.hired + 1] })
+end
+
+--- Buys the next level, as her page offers it.
+function diner.upgrade(world, player, name)
+  local level = player.character:get("upgrades")[name] + 1
+  local price = world:find("office"):get("catalogue")[name][level]
+  return player:send("upgrade", { name = name, level = level, price = price })
 end
 
 function diner.food(count, cargo)

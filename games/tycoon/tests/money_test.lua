@@ -25,25 +25,28 @@ test("two players pay for a pad together, and it unlocks its cooker for good", f
 end)
 
 test("an upgrade that was answered survives a crash", function()
-  local room, _, ann = diner.play(30, { game = { room = { checkpointSeconds = 3600 } } })
-  expect(ann:send("upgrade", { name = "tray" }), { level = 1 })
+  local room, world, ann = diner.play(30, { game = { room = { checkpointSeconds = 3600 } } })
+  expect(diner.upgrade(world, ann, "tray"), { level = 1 })
   room:crash()
   local character = open():join("ann").character
   expect({ character:get("carrier").capacity, diner.coins(character) }, { 6, 10 })
 end)
 
 test("shoes follow a player to another diner, and count once", function()
-  local _, _, ann = diner.play(25)
-  ann:send("upgrade", { name = "shoes" })
+  local _, world, ann = diner.play(25)
+  diner.upgrade(world, ann, "shoes")
   local other = open({ id = "other" })
   expect(other.world:readStat(other:join("ann").character, "moveSpeed"), 5.5)
 end)
 
-test("an upgrade is refused by name when it is unknown, too dear or sold out", function()
+test("an upgrade is refused in words when it is unknown, too dear, not what she saw or sold out", function()
   local _, world, ann = diner.play()
-  expect(ann:send("upgrade", { name = "hat" }), { refusal = "unknown" })
-  expect(ann:send("upgrade", { name = "tray" }), { refusal = "too-dear" })
+  expect({ ann:send("upgrade", { name = "hat" }) }, { nil, "There is no such upgrade" })
+  expect({ diner.upgrade(world, ann, "tray") }, { nil, "You need 20 coins" })
   world:addCoins(ann.character, 200)
-  for _ = 1, 3 do ann:send("upgrade", { name = "tray" }) end
-  expect({ ann:send("upgrade", { name = "tray" }), diner.coins(ann.character) }, { { refusal = "sold-out" }, 20 })
+  diner.upgrade(world, ann, "tray")
+  expect({ ann:send("upgrade", { name = "tray", level = 1, price = 20 }) }, { nil, "That offer has changed" })
+  for _ = 1, 2 do diner.upgrade(world, ann, "tray") end
+  expect({ diner.upgrade(world, ann, "tray") }, { nil, "That is sold out" })
+  expect(diner.coins(ann.character), 20)
 end)

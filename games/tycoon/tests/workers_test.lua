@@ -7,6 +7,16 @@ test("hiring takes the wage, and is refused without it", function()
   expect({ #diner.all(world, "worker"), diner.coins(ann.character) }, { 1, 60 })
 end)
 
+test("of two who hire the same worker, the second pays nothing", function()
+  local room, world, ann = diner.play(200)
+  local bob = room:join("bob")
+  world:addCoins(bob.character, 200)
+  diner.stand(room, bob, "office", 1.5)
+  diner.hire(room, ann)
+  expect({ bob:send("hire", { worker = 1, price = 40 }) }, { nil, "That offer has changed" })
+  expect({ #diner.all(world, "worker"), diner.coins(bob.character) }, { 1, 200 })
+end)
+
 test("the desk closes after the third worker", function()
   local room, world, ann = diner.play(1000)
   for _ = 1, 4 do diner.hire(room, ann) end

@@ -1,4 +1,5 @@
 import { play, readCargoDisplayName, watch } from "../../roomkeep/view.js";
+import { hireOffer, nextStep, upgradeOffer } from "./hints.js";
 import { models } from "./models.js";
 
 /** @import { Entity } from "../../roomkeep/index.js" */
@@ -7,6 +8,12 @@ const view = await play({
   models,
   ground: false,
   camera: { offset: [0, 13, 11] },
+  guestNames: [
+    ["Chef", "Cook", "Boss"],
+    ["Pickle", "Mustard", "Sesame", "Pepper", "Relish", "Cheddar", "Onion", "Waffle"],
+  ],
+  controls: { offer: (entity, room) => (entity.has("office") ? hireOffer(room) : undefined) },
+  describeReturn: ({ station }) => station && "What you carried is on the lost and found trolley",
   modelOf: (entity) => (entity.get("cargoStation")?.enabled === false ? "locked" : undefined),
 });
 const { room } = view;
@@ -36,9 +43,8 @@ caption("till", () => {
 });
 
 caption("office", () => {
-  const office = room.find("office")?.get("office");
-  const wage = office?.wages[office.hired];
-  return wage ? `Worker · ${wage}` : "Fully staffed";
+  const offer = hireOffer(room);
+  return offer ? `Worker · ${offer.price}` : "Fully staffed";
 });
 
 /** @param {Entity} entity */
@@ -59,28 +65,37 @@ for (const [name, words] of /** @type {const} */ ([
   ["tray", "Bigger tray"],
   ["shoes", "Faster shoes"],
 ])) {
-  const price = () =>
-    Number(room.find("office")?.get("catalogue")?.[name][room.character.get("upgrades")?.[name] ?? 0]);
-  const canPay = () => price() <= (room.character.get("wallet")?.coins ?? 0);
-  caption(name, () => (price() ? `${words} · ${price()}` : `${words} ✓`));
-  watch(room, canPay, (can) => element(name).toggleAttribute("disabled", !can));
-  element(name).addEventListener("click", async () => {
-    element(name).blur();
-    // The command is durable, so by the time of this reply the upgrade is on disk.
-    const reply = /** @type {{ level?: number }} */ (await room.send("upgrade", { name }).catch(() => ({})));
-    view.toast(reply.level ? `${words}: level ${reply.level}` : "That did not go through");
+  const button = element(name);
+  const read = () => ({ offer: upgradeOffer(room, name), coins: room.character.get("wallet")?.coins ?? 0 });
+  watch(room, read, ({ offer, coins }) => {
+    button.hidden = !offer;
+    element("upgrades").hidden = !element("upgrades").querySelector("button:not([hidden])");
+    if (!offer) return;
+    button.textContent = `${words} · ${offer.price}`;
+    button.toggleAttribute("disabled", coins < offer.price);
+    button.onclick = async () => {
+      button.blur();
+      // The command is durable, so by the time of its reply the upgrade is on disk.
+      if (await view.buy(offer)) view.toast(`${words}: level ${offer.payload.level}`);
+    };
   });
 }
 
+watch(
+  room,
+  () => nextStep(room),
+  (step) => {
+    element("hint").textContent = step?.words ?? "";
+    view.goal = step && room.find(step.goal);
+  },
+);
+
 room.on("diner.collected", (/** @type {{ coins: number }} */ { coins }) => view.toast(`+${coins} coins`));
-room.on("diner.short", (/** @type {{ price: number }} */ { price }) => view.toast(`You need ${price} coins`));
 room.on("diner.unlocked", (/** @type {{ label: string }} */ { label }) => view.toast(`${label} is open`));
 room.on("diner.hired", () => view.toast("A worker starts her shift"));
 
 const awayCoins = room.world.get("diner")?.awayCoins;
-view.toast(
-  awayCoins ? `Your workers put ${awayCoins} coins in the till` : "Take burgers from the grill to the counter",
-);
+if (awayCoins) view.toast(`Your workers put ${awayCoins} coins in the till`);
 
 view.onFrame(() => {
   for (const body of view.bodies) {

@@ -1,0 +1,67 @@
+// What a player should do next. The hint's words and the guide's path both come from one step.
+import { readCargo } from "../../roomkeep/view.js";
+
+/** @typedef {import("../../roomkeep/view.js").View["room"]} Room */
+/** @typedef {{ words: string, goal: string }} Step `goal` is the id of an entity or an entry. */
+
+/**
+ * The next basket, or null when she has the biggest.
+ * @param {Room} room
+ */
+export function basketOffer(room) {
+  const shop = room.find("shop")?.get("shop");
+  const level = room.character.get("basket").level + 1;
+  return shop && level <= shop.levels ? { command: "buyBasket", price: shop.price * level, payload: { level } } : null;
+}
+
+/**
+ * How many goods the crate keeps for her.
+ * @param {Room} room
+ */
+export function countKept(room) {
+  const goods = room.find("crate")?.get("lostAndFound").kept[room.playerId]?.goods ?? {};
+  return Object.values(goods).reduce((sum, count) => sum + count, 0);
+}
+
+/** @param {Room} room */
+function pickStep(room) {
+  const here = room.character.pose();
+  const distance = (tree) => Math.hypot(tree.pose().x - here.x, tree.pose().z - here.z);
+  const ripe = [...room.entities.values()].filter((each) => each.kind === "tree" && readCargo(room, each).length > 0);
+  const words = matchMedia("(pointer: coarse)").matches
+    ? "Drag to walk. Pick limes from a tree"
+    : "Walk with WASD or the arrows. Pick limes with E";
+  return {
+    words: room.character.get("wallet").coins > 0 ? "Pick more limes" : words,
+    goal: ripe.sort((a, b) => distance(a) - distance(b)).at(0)?.id ?? "tree",
+  };
+}
+
+/**
+ * Hints end with her first new basket, but for a jam and for goods that wait for her.
+ * @param {Room} room
+ * @returns {Step | undefined}
+ */
+export function nextStep(room) {
+  const { character } = room;
+  const { items, capacity } = character.get("carrier");
+  const carries = (/** @type {string} */ kind) => items.some(({ cargo }) => cargo === kind);
+  const stock = (/** @type {string} */ id) => room.find(id)?.get("cargoStore") ?? { count: 0, capacity: 0 };
+  const isFull = (/** @type {string} */ id) => stock(id).count >= stock(id).capacity;
+  const hasRoom = items.length < capacity;
+  const pressStuck = isFull("press") && isFull("spout");
+
+  if (pressStuck && !hasRoom && !carries("lime-juice"))
+    return { words: "Everything is full. Tip your limes out, to make room for bottles", goal: "compost" };
+  if (hasRoom && countKept(room) > 0) return { words: "Fetch your goods from the crate", goal: "crate" };
+  const collect = { words: "Collect bottles at the spout", goal: "spout" };
+  if (pressStuck && hasRoom && carries("lime")) return collect;
+  if (character.get("basket").level > 0) return undefined;
+
+  if (character.get("wallet").coins >= basketOffer(room)?.price)
+    return { words: "Buy a bigger basket at the shop", goal: "shop" };
+  if (carries("lime") && !pressStuck) return { words: "Take your limes to the press", goal: "press" };
+  if (hasRoom && stock("press").count + stock("spout").count > 0) return collect;
+  if (carries("lime-juice")) return { words: "Sell at the counter, or load the boat", goal: "counter" };
+  return pickStep(room);
+}
