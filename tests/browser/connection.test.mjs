@@ -62,6 +62,12 @@ test("a second tab says that it is another guest, and stays that guest when the 
   await second.reload();
   assert.deepEqual(await whoIs(second), other);
   assert.deepEqual(await whoIs(await openSecondTab(second, url)), ann);
+
+  const joinAgain = async () => {
+    await window.view.room.leave();
+    return (await (await import("/roomkeep/view.js")).joinRoom()).playerId;
+  };
+  assert.equal(await second.evaluate(joinAgain), other.playerId);
 });
 
 test("she keeps her name, and each state of her connection has words and a way on", async (t) => {

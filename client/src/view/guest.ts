@@ -33,9 +33,13 @@ async function claimNumber(gameUrl: string, last: number | undefined): Promise<n
   return 0;
 }
 
+/** Those whose locks this page holds. A page that joins again, after a failure or a leave, is the same player. */
+const claimed: Guest[] = [];
+
 export class Guest {
   /** Whether the last `connect` made her. */
   isNew = false;
+  #inUse = true;
 
   private constructor(
     readonly gameUrl: string,
@@ -45,15 +49,35 @@ export class Guest {
 
   /** The guest that this tab was before a reload, or the first that no other tab is. */
   static async claim(gameUrl: string): Promise<Guest> {
+    const own = claimed.filter((guest) => guest.gameUrl === gameUrl);
+    const idle = own.find((guest) => !guest.#inUse);
+    if (idle) {
+      idle.#inUse = true;
+      return idle;
+    }
     const key = `roomkeep.guest:${gameUrl}`;
-    const last = recall("sessionStorage", key);
+    const last = own.length === 0 ? recall("sessionStorage", key) : undefined;
     const number = await claimNumber(gameUrl, last === undefined ? undefined : Number(last));
-    remember("sessionStorage", key, String(number));
-    return new Guest(gameUrl, number);
+    if (own.length === 0) remember("sessionStorage", key, String(number));
+    const guest = new Guest(gameUrl, number);
+    claimed.push(guest);
+    return guest;
   }
 
   /** `firstName` is for a new guest only. One who has played has her name in her save. */
   async connect(url: string, options: ConnectOptions, firstName: string | undefined): Promise<Room> {
+    this.#inUse = true;
+    try {
+      const room = await this.#connect(url, options, firstName);
+      room.on("status", (status) => (this.#inUse = status !== "closed"));
+      return room;
+    } catch (error) {
+      this.#inUse = false;
+      throw error;
+    }
+  }
+
+  async #connect(url: string, options: ConnectOptions, firstName: string | undefined): Promise<Room> {
     const key = tokenKey(this.gameUrl, this.number);
     const token = recall("localStorage", key);
     const connectAs = (token: string | undefined) => {
