@@ -57,3 +57,27 @@ test("under --dev a page reloads when saved, and shows a broken edit until it is
   writeFiles(folder, { "game.json": { name: "orchard", inputs: { jump: "press" } } });
   await reloaded;
 });
+
+test("under --dev a mistake in the page's script is shown with its file and line", async (t) => {
+  const html = '<!doctype html><link rel="icon" href="data:,">\n<script type="module" src="main.js"></script>';
+  const folder = scratch(t, { "game.json": { name: "orchard" }, "web/index.html": html, "web/main.js": "" });
+  const daemon = await startDaemon(t, { games: [folder], flags: ["--dev"] });
+  const page = await openPage(t, `${daemon.url}/play/orchard/`, { viewport: { width: 400, height: 300 } });
+  const kit = 'import { readCargoCounts } from "../../roomkeep/view.js";';
+  for (const [files, shown] of [
+    [{ "web/main.js": "\nconst = 1;" }, "web/main.js:2: SyntaxError"],
+    [{ "web/main.js": 'import "./deep/part.js";', "web/deep/part.js": "\n\nlate();" }, "web/deep/part.js:3: ReferenceError"],
+    [{ "web/main.js": `${kit}\nawait null;\nreadCargoCounts();` }, "web/main.js:3: TypeError"],
+    [{ "web/main.js": '\nPromise.reject(new Error("<b>late"));' }, "web/main.js:2: Error: <b>late"],
+    [{ "web/main.js": 'import { plai } from "../../roomkeep/view.js";' }, "web/main.js:1: SyntaxError"],
+    [{ "web/main.js": 'import "./gone.js";' }, "web/main.js did not load: web/gone.js is not there"],
+    [{ "web/index.html": `${html}\n<script type="module">oops();</script>`, "web/main.js": "" }, "web/index.html:3: ReferenceError"],
+  ]) {
+    writeFiles(folder, files);
+    await page.getByRole("alert").getByText(shown).waitFor();
+  }
+  writeFiles(folder, { "web/index.html": `${html}<h1>mended</h1>` });
+  await expectText(page, "body", "mended");
+  assert.equal(await page.getByRole("alert").count(), 0);
+  page.complaints = [];
+});

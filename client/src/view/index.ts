@@ -6,6 +6,8 @@ export * as THREE from "three";
 export { inviteLink, joinRoom, type JoinOptions, play } from "./play.js";
 export { createView, type Frame, type View, type ViewOptions } from "./view.js";
 export type { Action, ControlOptions, Controls } from "./controls.js";
+export type { Offer } from "./purchases.js";
+export type { Return } from "./returns.js";
 
 export type { Body, ModelChooser } from "./scene/bodies.js";
 export type { BoneNames } from "./scene/bones.js";
