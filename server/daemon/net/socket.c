@@ -1,9 +1,10 @@
 /* libwebsockets listens on nothing here. It adopts a socket whose handshake http.c has read and
  * this file has checked, and is shown a clean copy of that handshake. Its timers stall on a quiet
  * loop, so every time limit is counted in rk_sockets_pulse. */
-#include "daemon/net/socket_state.h"
+#include "daemon/net/socket.h"
 
 #include "base/memory.h"
+#include "daemon/net/socket_out.h"
 #include "daemon/net/tcp_count.h"
 
 #include <libwebsockets.h>
@@ -20,6 +21,7 @@ enum {
   DIALLED_MESSAGE_BYTES_MAX = 1 << 28,
   FRAME_HEADER_BYTES_MAX = 14,
   CONTROL_PAYLOAD_BYTES_MAX = 125,
+  SCRATCH_BYTES_KEPT = 64 * 1024,
   CLOSING_SECONDS = 2,
   AUDIT_SECONDS = 4,
   ASLEEP_MS = 2000, /* A page that runs answers the room's heartbeat, which comes each second. */
@@ -117,7 +119,7 @@ static bool is_waking(const rk_socket *socket, const uint8_t *payload, size_t si
          uv_now(socket->sockets->loop) - socket->credited_ms >= ASLEEP_MS;
 }
 
-/* Answers whether libwebsockets should reply with a close frame of its own. */
+/* Returns whether libwebsockets should reply with a close frame of its own. */
 static bool hear_close(rk_socket *socket, const uint8_t *payload, size_t size) {
   char reason[128] = "";
   if (size > 2 && size < sizeof reason) memcpy(reason, payload + 2, size - 2);
@@ -266,6 +268,28 @@ rk_socket *rk_socket_dial(rk_sockets *sockets, const rk_dial_def *def, const rk_
   return finish_opening(socket, socket->wsi != NULL, ops, context);
 }
 
+/* Sending. */
+
+void rk_socket_send_in_place(rk_socket *socket, uint8_t *bytes, size_t size) {
+  socket->sockets->stats.messages_sent++;
+  socket->sockets->stats.bytes_sent += size;
+  rk_socket_write_message(socket, bytes, size);
+}
+
+void rk_socket_send(rk_socket *socket, const void *bytes, size_t size) {
+  rk_buffer *scratch = &socket->sockets->scratch;
+  scratch->size = 0;
+  rk_buffer_extend(scratch, RK_SOCKET_HEADROOM_BYTES);
+  rk_buffer_append(scratch, bytes, size);
+  rk_socket_send_in_place(socket, scratch->bytes + RK_SOCKET_HEADROOM_BYTES, size);
+  if (size > SCRATCH_BYTES_KEPT) rk_buffer_free(scratch);
+}
+
+void rk_socket_close(rk_socket *socket, rk_close code, const char *reason) {
+  rk_socket_write_close(socket, code, reason);
+  socket->ops = NULL;
+}
+
 /* Time limits. */
 
 /* libwebsockets answers pings without a word to us, so a flood of them shows only as bytes that the
@@ -309,7 +333,7 @@ static void pulse(rk_socket *socket) {
     refuse(socket, RK_CLOSE_TOO_FAST, "too many pings");
   } else {
     if (socket->open && socket->quiet_seconds > socket->silent_seconds_max / 3)
-      rk_socket_ping(socket);
+      rk_socket_write_ping(socket);
     if (socket->ops->pulse) socket->ops->pulse(socket->context);
   }
 }

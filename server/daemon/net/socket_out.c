@@ -4,7 +4,7 @@
  *
  * The close frame is one of these frames. libwebsockets' own closing loses the code behind a
  * partial write, and lets a ping from the peer write over it. */
-#include "daemon/net/socket_state.h"
+#include "daemon/net/socket_out.h"
 
 #include "base/text.h"
 
@@ -13,7 +13,7 @@
 
 _Static_assert(LWS_PRE <= RK_SOCKET_HEADROOM_BYTES, "a frame's header must fit in the headroom");
 
-enum { REASON_BYTES_MAX = 123, SCRATCH_BYTES_KEPT = 64 * 1024 };
+enum { REASON_BYTES_MAX = 123 };
 
 /* In the backlog, it is followed by the headroom and the payload. */
 typedef struct waiting_frame {
@@ -75,30 +75,19 @@ void rk_socket_flush(rk_socket *socket) {
   socket->backlog_at = socket->backlog_largest = 0;
 }
 
-void rk_socket_send_in_place(rk_socket *socket, uint8_t *bytes, size_t size) {
-  socket->sockets->stats.messages_sent++;
-  socket->sockets->stats.bytes_sent += size;
+void rk_socket_write_message(rk_socket *socket, uint8_t *bytes, size_t size) {
   write_frame(socket, bytes, (waiting_frame){size, LWS_WRITE_BINARY});
 }
 
-void rk_socket_send(rk_socket *socket, const void *bytes, size_t size) {
-  rk_buffer *scratch = &socket->sockets->scratch;
-  scratch->size = 0;
-  rk_buffer_extend(scratch, RK_SOCKET_HEADROOM_BYTES);
-  rk_buffer_append(scratch, bytes, size);
-  rk_socket_send_in_place(socket, scratch->bytes + RK_SOCKET_HEADROOM_BYTES, size);
-  if (size > SCRATCH_BYTES_KEPT) rk_buffer_free(scratch);
-}
-
 /* It has a byte in it, because libwebsockets does not report an empty pong. */
-void rk_socket_ping(rk_socket *socket) {
+void rk_socket_write_ping(rk_socket *socket) {
   uint8_t frame[RK_SOCKET_HEADROOM_BYTES + 1] = {0};
   write_frame(socket, frame + RK_SOCKET_HEADROOM_BYTES, (waiting_frame){1, LWS_WRITE_PING});
 }
 
 /* libwebsockets has no public way to write this one frame, so it is given the bytes. Between hosts
  * the mask is all zeros: masks guard against scripts in browsers. */
-void rk_socket_close(rk_socket *socket, rk_close code, const char *reason) {
+void rk_socket_write_close(rk_socket *socket, rk_close code, const char *reason) {
   enum { FINAL_CLOSE = 0x88, MASKED = 0x80, HEAD_BYTES = 2, MASK_BYTES = 4, CODE_BYTES = 2 };
   uint8_t room[RK_SOCKET_HEADROOM_BYTES + HEAD_BYTES + MASK_BYTES + CODE_BYTES + REASON_BYTES_MAX] =
       {0};
@@ -115,5 +104,4 @@ void rk_socket_close(rk_socket *socket, rk_close code, const char *reason) {
   write_frame(socket, frame,
               (waiting_frame){(size_t)(payload - frame) + CODE_BYTES + size, LWS_WRITE_HTTP});
   socket->mute = true;
-  socket->ops = NULL;
 }

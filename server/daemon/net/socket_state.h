@@ -1,10 +1,12 @@
 /* Private to the two halves of socket.h: socket.c opens and hears, and socket_out.c writes. */
 #pragma once
 
-#include "daemon/net/socket.h"
+#include "base/buffer.h"
+#include "daemon/net/socket_types.h"
 #include "daemon/net/tally.h"
 
 #include <sys/queue.h>
+#include <uv.h>
 
 struct rk_socket {
   rk_sockets *sockets;
@@ -39,10 +41,3 @@ struct rk_sockets {
   rk_buffer scratch;
   rk_socket_stats stats;
 };
-
-void rk_socket_ping(rk_socket *socket);
-void rk_socket_flush(rk_socket *socket);
-bool rk_socket_is_backed_up(const rk_socket *socket);
-
-/* Breaks the connection. libwebsockets finds that out on a later turn of the loop. */
-void rk_socket_cut(rk_socket *socket);

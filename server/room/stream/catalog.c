@@ -4,6 +4,9 @@
 
 #include "mechanics/characters/inputs.h"
 #include "mechanics/engine.h"
+#include "protocol/pack.h"
+#include "protocol/wire.h"
+#include "room/stream/layout.h"
 
 static void lay_out_trait(rk_layout *layout, const rk_trait *trait) {
   *layout = (rk_layout){.streamed = trait->stream != RK_STREAM_NONE,
@@ -112,12 +115,6 @@ static rk_value describe_traits(const rk_catalog *catalog, const rk_game *game) 
   return traits;
 }
 
-rk_member_form rk_member_form_of(const rk_shape *member) {
-  rk_shape_type type = rk_shape_body(member)->type;
-  if (type == RK_SHAPE_ENTITY) return RK_MEMBER_ENTITY;
-  return type == RK_SHAPE_TEXT || type == RK_SHAPE_RECORD ? RK_MEMBER_WORD : RK_MEMBER_PLAIN;
-}
-
 static rk_value describe_topics(const rk_catalog *catalog) {
   static const char *const forms[] = {"plain", "entity", "word"};
   rk_value topics = rk_list();
@@ -196,16 +193,4 @@ void rk_catalog_destroy(rk_catalog *catalog) {
   rk_release(catalog->good_words);
   rk_buffer_free(&catalog->welcome);
   free(catalog);
-}
-
-const rk_topic_layout *rk_catalog_topic(const rk_catalog *catalog, rk_value name) {
-  rk_value index = rk_map_find(catalog->topic_indices, name);
-  return rk_is_nil(index) ? NULL : &catalog->topics.items[(size_t)index.number];
-}
-
-int64_t rk_catalog_word(const rk_catalog *catalog, rk_value value) {
-  rk_value number = rk_map_count(value) == 1 && rk_text_is(rk_map_key_at(value, 0), "cargo")
-                        ? rk_map_find(catalog->good_words, rk_map_at(value, 0))
-                        : rk_map_find(catalog->text_words, value);
-  return (int64_t)rk_number_or(number, -1);
 }

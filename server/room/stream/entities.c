@@ -24,11 +24,11 @@ struct rk_tracked {
   rk_span for_everyone, for_owner;
 };
 
-typedef enum sight { UNSEEN, SEEN, OWNED, HERSELF } sight;
+typedef enum sight { UNSEEN, SEEN, OWNED, SELF } sight;
 
 static sight sight_of(const rk_viewer *viewer, rk_id id, const audience *of) {
   if (!of->exists) return UNSEEN;
-  if (id == viewer->def.character) return HERSELF;
+  if (id == viewer->def.character) return SELF;
   if (!rk_is_nil(of->scope) && !rk_viewer_in_scope(viewer, id, of->scope)) return UNSEEN;
   return of->owner == viewer->def.character ? OWNED : SEEN;
 }
@@ -77,7 +77,6 @@ static void gather_one(void *context, rk_id id, rk_entity *entity) {
     rk_id_map_put(&feed->tracked, id, tracked);
   }
   if (tracked->listed) return;
-  rk_shadow_prefetch(&tracked->shadow);
   list_change(at, tracked, entity);
   if (!entity) return;
 
@@ -125,8 +124,8 @@ static void turn_to(rk_steps *frame, rk_id *next, rk_id id) {
 
 static void write_whole(const rk_entity *entity, sight seen, const rk_catalog *catalog,
                         rk_viewer *viewer, rk_steps *frame) {
-  rk_shadow_pass pass = {catalog, frame, seen == SEEN ? NULL : frame, .exact = seen == HERSELF};
-  rk_shadow_start(seen == HERSELF ? &viewer->character : NULL, entity, &pass);
+  rk_shadow_pass pass = {catalog, frame, seen == SEEN ? NULL : frame, .exact = seen == SELF};
+  rk_shadow_start(seen == SELF ? &viewer->character : NULL, entity, &pass);
 }
 
 static void write_change(const rk_entity_feed *feed, const rk_tracked *change,
@@ -135,10 +134,10 @@ static void write_change(const rk_entity_feed *feed, const rk_tracked *change,
   sight now = sight_of(viewer, change->id, &change->now);
   if (now == UNSEEN) {
     if (before != UNSEEN) rk_steps_value(frame, RK_STEP_GONE, rk_nil());
-  } else if (now == HERSELF && !change->fresh) {
+  } else if (now == SELF && !change->fresh) {
     rk_shadow_pass pass = {catalog, frame, frame, .exact = true, .traits = change->changed};
     rk_shadow_follow(&viewer->character, change->entity, &pass);
-  } else if (now == HERSELF || (now != before && !change->fresh)) {
+  } else if (now == SELF || (now != before && !change->fresh)) {
     write_whole(change->entity, now, catalog, viewer, frame);
   } else {
     rk_steps_copy(frame, &feed->everyone, change->for_everyone);

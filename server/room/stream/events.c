@@ -11,7 +11,7 @@ static void find_mentions(rk_event_feed *feed, rk_world *world, rk_value value) 
   if (!rk_is_nil(scope)) RK_PUSH(feed->mentions, (rk_mention){entity->id, rk_retain(scope)});
 }
 
-/* Answers false for a payload that is not the topic's own, as a script may emit. */
+/* Returns false for a payload that is not the topic's own, as a script may emit. */
 static bool write_by_position(rk_steps *out, const rk_catalog *catalog,
                               const rk_topic_layout *layout, rk_value payload) {
   if (payload.type != RK_MAP) return false;
@@ -71,11 +71,11 @@ static bool may_hear(const rk_event_feed *feed, const rk_fed_event *event,
   return true;
 }
 
-void rk_event_feed_write(const rk_event_feed *feed, const rk_viewer *viewer, bool hers_only,
+void rk_event_feed_write(const rk_event_feed *feed, const rk_viewer *viewer, bool addressed_only,
                          rk_steps *out) {
   for (size_t i = viewer->first_event; i < feed->events.count; i++) {
     const rk_fed_event *event = &feed->events.items[i];
-    if ((event->to || !hers_only) && may_hear(feed, event, viewer))
+    if ((event->to || !addressed_only) && may_hear(feed, event, viewer))
       rk_steps_copy(out, &feed->steps, event->span);
   }
 }

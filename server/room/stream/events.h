@@ -26,8 +26,8 @@ typedef struct rk_event_feed {
 void rk_event_feed_add(rk_event_feed *feed, rk_world *world, const rk_catalog *catalog,
                        const rk_event *event);
 
-/* With `hers_only`, just the notices that were addressed to her. */
-void rk_event_feed_write(const rk_event_feed *feed, const rk_viewer *viewer, bool hers_only,
+/* With `addressed_only`, it writes just the notices that were addressed to this viewer. */
+void rk_event_feed_write(const rk_event_feed *feed, const rk_viewer *viewer, bool addressed_only,
                          rk_steps *out);
 void rk_event_feed_clear(rk_event_feed *feed);
 void rk_event_feed_free(rk_event_feed *feed);

@@ -240,11 +240,6 @@ void rk_shadow_start(rk_shadow *shadow, const rk_entity *entity, const rk_shadow
   rk_shadow_free(&passing);
 }
 
-void rk_shadow_prefetch(const rk_shadow *shadow) {
-  for (size_t i = 0; i < shadow->traits.count; i++)
-    rk_prefetch_bytes(shadow->traits.items[i].cells, shadow->traits.items[i].count * sizeof(cell));
-}
-
 void rk_shadow_free(rk_shadow *shadow) {
   for (size_t i = 0; i < shadow->traits.count; i++) free_trait(&shadow->traits.items[i]);
   free(shadow->traits.items);

@@ -2,7 +2,8 @@
  * the steps of a delta, and comparing an empty one gives those of a snapshot. */
 #pragma once
 
-#include "room/stream/catalog.h"
+#include "protocol/wire.h"
+#include "room/stream/layout.h"
 #include "room/stream/steps.h"
 
 typedef struct rk_shadow_trait {
@@ -20,7 +21,7 @@ typedef struct rk_shadow_pass {
   const rk_catalog *catalog;
   rk_steps *everyone;
   rk_steps *owner;   /* It may be `everyone`, or NULL to leave out what only an owner gets. */
-  bool exact;        /* For her own character: nothing is quantised. */
+  bool exact;        /* For the viewer's own character: nothing is quantised. */
   bool changed_only; /* Inside rk_world_take_changes, where the `changed` bits can be trusted. */
   uint64_t traits; /* What the entity's `changed` was at this send. No other trait is looked at. */
 } rk_shadow_pass;
@@ -31,5 +32,4 @@ void rk_shadow_follow(rk_shadow *shadow, const rk_entity *entity, const rk_shado
 /* The same from nothing, with the step that spawns the entity. `shadow` may be NULL. */
 void rk_shadow_start(rk_shadow *shadow, const rk_entity *entity, const rk_shadow_pass *pass);
 
-void rk_shadow_prefetch(const rk_shadow *shadow);
 void rk_shadow_free(rk_shadow *shadow);

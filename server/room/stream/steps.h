@@ -14,7 +14,7 @@ typedef struct rk_span {
   size_t at, size, count;
 } rk_span;
 
-/* Counts one more value, and answers where to pack it. */
+/* Counts one more value, and returns where to pack it. */
 static inline rk_buffer *rk_steps_next(rk_steps *steps) {
   steps->count++;
   return &steps->buffer;
@@ -29,7 +29,7 @@ static inline void rk_steps_value(rk_steps *steps, int64_t code, rk_value operan
   rk_pack_value(rk_steps_next(steps), operand);
 }
 
-/* A step whose operand is an array: pack its `count` items into the answer. */
+/* A step whose operand is an array: pack its `count` items into the buffer that is returned. */
 static inline rk_buffer *rk_steps_array(rk_steps *steps, int64_t code, size_t count) {
   rk_steps_int(steps, code);
   rk_pack_array(rk_steps_next(steps), count);

@@ -73,6 +73,20 @@ void rk_stream_hear(rk_stream *stream, rk_viewer *viewer, const rk_message *mess
   if (stream->paused) viewer->measured = viewer->probed = viewer->late = false;
 }
 
+void rk_stream_pressed(rk_viewer *viewer, uint64_t number) {
+  if (number > viewer->pressed) viewer->pressed = number;
+}
+
+void rk_stream_reply(rk_viewer *viewer, uint64_t number, rk_value reply) {
+  rk_viewer_answer(viewer, RK_STEP_REPLY, number, reply);
+}
+
+void rk_stream_refuse(rk_viewer *viewer, uint64_t number, const char *message) {
+  rk_value text = rk_text(message);
+  rk_viewer_answer(viewer, RK_STEP_REFUSAL, number, text);
+  rk_release(text);
+}
+
 void rk_stream_set_paused(rk_stream *stream, bool paused) { stream->paused = paused; }
 
 /* All but the last value of the map, which is the snapshot. */
@@ -80,17 +94,17 @@ static void open_welcome(rk_stream *stream, const rk_viewer *viewer) {
   const struct {
     const char *key;
     rk_value value;
-  } hers[] = {{"playerId", viewer->def.player_id},
-              {"token", viewer->def.token},
-              {"character", rk_number((double)viewer->def.character)},
-              {"development", rk_bool(!rk_world_deployed(stream->world))}};
+  } own[] = {{"playerId", viewer->def.player_id},
+             {"token", viewer->def.token},
+             {"character", rk_number((double)viewer->def.character)},
+             {"development", rk_bool(!rk_world_deployed(stream->world))}};
   rk_buffer *out = &stream->message;
   rk_pack_array(out, 2);
   rk_pack_int(out, RK_WIRE_WELCOME);
-  rk_pack_map(out, RK_COUNT(hers) + stream->catalog->welcome_pairs + 1);
-  for (size_t i = 0; i < RK_COUNT(hers); i++) {
-    rk_pack_text(out, hers[i].key);
-    rk_pack_value(out, hers[i].value);
+  rk_pack_map(out, RK_COUNT(own) + stream->catalog->welcome_pairs + 1);
+  for (size_t i = 0; i < RK_COUNT(own); i++) {
+    rk_pack_text(out, own[i].key);
+    rk_pack_value(out, own[i].value);
   }
   rk_buffer_append(out, stream->catalog->welcome.bytes, stream->catalog->welcome.size);
   rk_pack_text(out, "snapshot");
@@ -140,23 +154,12 @@ static void keep_for_later(rk_stream *stream, rk_viewer *viewer, const rk_stream
   sink->overflow(sink->context, viewer->def.context);
 }
 
-static void prefetch_viewers(const rk_stream *stream) {
-  rk_viewer *const *viewers = stream->viewers.items;
-  for (size_t i = 0; i < stream->viewers.count; i++)
-    rk_prefetch_bytes(viewers[i], sizeof(rk_viewer));
-  for (size_t i = 0; i < stream->viewers.count; i++)
-    rk_prefetch_bytes(viewers[i]->character.traits.items,
-                      viewers[i]->character.traits.count * sizeof(rk_shadow_trait));
-  for (size_t i = 0; i < stream->viewers.count; i++) rk_shadow_prefetch(&viewers[i]->character);
-}
-
 bool rk_stream_owes(const rk_stream *stream, const rk_viewer *viewer) {
   return stream->sent_tick != rk_world_tick(stream->world) || viewer->state == RK_VIEWER_NEW ||
          (viewer->state == RK_VIEWER_LIVE && viewer->waiting.count > 0);
 }
 
 void rk_stream_send(rk_stream *stream, const rk_stream_sink *sink) {
-  prefetch_viewers(stream);
   rk_entity_feed_gather(&stream->entities, stream->world, stream->catalog);
   for (size_t i = 0; i < stream->viewers.count; i++) {
     rk_viewer *viewer = stream->viewers.items[i];

@@ -57,25 +57,11 @@ void rk_viewer_hear(rk_viewer *viewer, const rk_message *message, uint64_t tick,
   viewer->late = viewer->late || message->tick <= tick;
 }
 
-void rk_stream_pressed(rk_viewer *viewer, uint64_t number) {
-  if (number > viewer->pressed) viewer->pressed = number;
-}
-
-static void answer(rk_viewer *viewer, rk_step_code step, uint64_t number, rk_value value) {
+void rk_viewer_answer(rk_viewer *viewer, rk_step_code step, uint64_t number, rk_value value) {
   if (viewer->state == RK_VIEWER_LOST) return;
   rk_buffer *operand = rk_steps_array(&viewer->waiting, step, 2);
   rk_pack_int(operand, (int64_t)number);
   rk_pack_value(operand, value);
-}
-
-void rk_stream_reply(rk_viewer *viewer, uint64_t number, rk_value reply) {
-  answer(viewer, RK_STEP_REPLY, number, reply);
-}
-
-void rk_stream_refuse(rk_viewer *viewer, uint64_t number, const char *message) {
-  rk_value text = rk_text(message);
-  answer(viewer, RK_STEP_REFUSAL, number, text);
-  rk_release(text);
 }
 
 static void report_timing(rk_viewer *viewer, rk_steps *frame, uint64_t tick) {

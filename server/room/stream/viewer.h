@@ -1,32 +1,34 @@
-/* One connection's own part of the stream: what she has acknowledged, how early her messages
- * arrive, and what waits for her alone. */
+/* One connection's own part of the stream: what the page has acknowledged, how early its
+ * messages arrive, and what waits for it alone. */
 #pragma once
 
 #include "room/stream/shadow.h"
+#include "room/stream/stream_limits.h"
+#include "room/stream/viewer_def.h"
 
 typedef enum rk_viewer_state {
-  RK_VIEWER_NEW,     /* She is owed a welcome. */
-  RK_VIEWER_LIVE,    /* She gets deltas. */
-  RK_VIEWER_STALLED, /* She gets nothing until she has read all that was sent, then a snapshot. */
-  RK_VIEWER_LOST,    /* Too much waited for her. */
+  RK_VIEWER_NEW,     /* It is owed a welcome. */
+  RK_VIEWER_LIVE,    /* It gets deltas. */
+  RK_VIEWER_STALLED, /* It gets nothing until the page has read all, and then a snapshot. */
+  RK_VIEWER_LOST,    /* Too much waited for it. */
 } rk_viewer_state;
 
 struct rk_viewer {
   rk_viewer_def def;
   rk_viewer_state state;
   rk_shadow character; /* Exact, where the room's one is quantised. */
-  uint64_t tick;       /* Of her last frame. */
-  size_t first_event;  /* Those before it came before her. */
+  uint64_t tick;       /* Of its last frame. */
+  size_t first_event;  /* Earlier events happened before it was added. */
   rk_steps waiting;
 
   uint64_t sent, acknowledged; /* Frames. */
-  uint64_t lag_frames;         /* The fewest that an ack has been behind: her round trip. */
+  uint64_t lag_frames;         /* The fewest that an ack has been behind: the round trip. */
   size_t unread_bytes;
   bool catching_up; /* With a snapshot, which may take a slow link a while. */
   unsigned quiet_sends;
 
-  bool holding;          /* Her last input was not neutral. */
-  uint64_t watched_tick; /* Until then she gets even empty frames, to check her guesses against. */
+  bool holding;          /* The last input was not neutral. */
+  uint64_t watched_tick; /* Until then even empty frames go, to check predictions against. */
   uint64_t pressed, pressed_told;
 
   /* The message with the least margin since the last report. */
@@ -39,7 +41,11 @@ struct rk_viewer {
 void rk_viewer_hear(rk_viewer *viewer, const rk_message *message, uint64_t tick,
                     const rk_room_settings *room);
 
-/* Adds her own steps to the frame, and answers whether it is to be sent. Call it once a send. */
+/* Keeps a command's reply or refusal for the next frame. */
+void rk_viewer_answer(rk_viewer *viewer, rk_step_code step, uint64_t number, rk_value value);
+
+/* Adds the viewer's own steps to the frame, and returns whether it is to be sent. Call it once a
+ * send. */
 bool rk_viewer_finish_frame(rk_viewer *viewer, rk_steps *frame, bool snapshot, uint64_t tick,
                             const rk_room_settings *room);
 

@@ -1,0 +1,12 @@
+/* A viewer is one connection's place in a room's stream. */
+#pragma once
+
+#include "base/value.h"
+
+typedef struct rk_viewer rk_viewer;
+
+typedef struct rk_viewer_def {
+  void *context; /* The caller's own, handed back with each message. */
+  rk_id character;
+  rk_value player_id, token; /* Text, for the welcome. */
+} rk_viewer_def;
