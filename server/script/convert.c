@@ -44,6 +44,8 @@ static void push_table(lua_State *lua, rk_lua_world *home, rk_value value) {
   }
 }
 
+static void push_viewed(lua_State *lua, rk_value item) { rk_lua_push(lua, NULL, item); }
+
 void rk_lua_push(lua_State *lua, rk_lua_world *home, rk_value value) {
   switch ((rk_type)value.type) {
     case RK_BOOL: lua_pushboolean(lua, value.boolean); break;
@@ -55,7 +57,7 @@ void rk_lua_push(lua_State *lua, rk_lua_world *home, rk_value value) {
     case RK_NIL: lua_pushnil(lua); break;
     case RK_FUNCTION:
       if (rk_growing_list_of(value))
-        rk_lua_push_view(lua, rk_growing_list_of(value), value.size);
+        rk_lua_push_view(lua, rk_growing_list_of(value), value.size, push_viewed);
       else
         lua_pushnil(lua);
       break;

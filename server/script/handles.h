@@ -26,9 +26,6 @@ typedef struct rk_lua_entity {
   rk_value kind, tags;
 } rk_lua_entity;
 
-/* Makes a `world` with the game's verbs. It may throw, and leaves nothing on the stack. */
-rk_lua_world *rk_lua_world_create(lua_State *lua, const rk_game *game);
-
 static inline void rk_lua_push_world(lua_State *lua, const rk_lua_world *home) {
   lua_rawgeti(lua, LUA_REGISTRYINDEX, home->self);
 }
@@ -36,19 +33,20 @@ static inline void rk_lua_push_world(lua_State *lua, const rk_lua_world *home) {
 /* Pushes the entity's one handle, or `world` for 0. It may throw. */
 void rk_lua_push_entity(lua_State *lua, rk_lua_world *home, rk_id id);
 
-/* NULL for a value of another type. */
-rk_lua_world *rk_lua_to_world(lua_State *lua, int index);
-rk_lua_entity *rk_lua_to_entity(lua_State *lua, int index);
+/* Scripts see no userdata but these two kinds, so a tag in the block tells them apart. */
+#define RK_LUA_WORLD_TAG UINT64_C(0x726b2d776f726c64)
+#define RK_LUA_ENTITY_TAG UINT64_C(0x726b2d656e746974)
+
+/* Both return NULL for a value of another type. */
+static inline rk_lua_world *rk_lua_to_world(lua_State *lua, int index) {
+  rk_lua_world *home = lua_touserdata(lua, index);
+  return home && home->tag == RK_LUA_WORLD_TAG ? home : NULL;
+}
+
+static inline rk_lua_entity *rk_lua_to_entity(lua_State *lua, int index) {
+  rk_lua_entity *entity = lua_touserdata(lua, index);
+  return entity && entity->tag == RK_LUA_ENTITY_TAG ? entity : NULL;
+}
 
 /* For a method of `world`: checks that it was called on one that is open. */
 rk_lua_world *rk_lua_check_world(lua_State *lua, const char *method);
-
-/* Adds a function for each of the game's verbs, and a marker for each of its properties, to the
- * two tables on top of the stack. */
-void rk_lua_add_verbs(lua_State *lua, const rk_game *game);
-
-/* Pushes what a marker from rk_lua_add_verbs reads as. */
-int rk_lua_read_property(lua_State *lua, rk_lua_world *home, int marker);
-
-/* Throws `<owner> has no "<name>"`, with the nearest key of the tables from `first` to the top. */
-int rk_lua_throw_unknown(lua_State *lua, const char *owner, int name, int first);

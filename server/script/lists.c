@@ -1,7 +1,5 @@
 #include "script/lists.h"
 
-#include "script/convert.h"
-
 /* Their addresses are keys in the registry. */
 static const char list_metatable = 'l', keeper_metatable = 'k', latest_keeper = 'n';
 
@@ -13,6 +11,7 @@ typedef struct source {
   uint64_t tag;
   rk_growing_list *list;
   size_t count;
+  rk_lua_pusher *push;
 } source;
 
 enum { SOURCE = 0 };
@@ -63,8 +62,10 @@ bool rk_lua_is_list(lua_State *lua, int index) {
 /* Pushes the item at a place. The table of those that were read is on top of the stack. */
 static void push_item(lua_State *lua, const rk_growing_list *list, size_t place) {
   if (lua_rawgeti(lua, -1, (lua_Integer)place) != LUA_TNIL) return;
-  lua_pop(lua, 1);
-  rk_lua_push(lua, NULL, rk_list_at(list->items, place - 1));
+  lua_rawgeti(lua, -2, SOURCE);
+  const source *own = lua_touserdata(lua, -1);
+  lua_pop(lua, 2);
+  own->push(lua, rk_list_at(list->items, place - 1));
   lua_pushvalue(lua, -1);
   lua_rawseti(lua, -3, (lua_Integer)place);
 }
@@ -120,7 +121,7 @@ static void push_keeper(lua_State *lua, rk_growing_list *list) {
   lua_rawsetp(lua, LUA_REGISTRYINDEX, &latest_keeper);
 }
 
-void rk_lua_push_view(lua_State *lua, rk_growing_list *list, size_t count) {
+void rk_lua_push_view(lua_State *lua, rk_growing_list *list, size_t count, rk_lua_pusher *push) {
   static const luaL_Reg events[] = {
       {"__index", view_index}, {"__len", view_length}, {"__newindex", view_assign}, {0}};
   luaL_checkstack(lua, 8, NULL);
@@ -128,7 +129,7 @@ void rk_lua_push_view(lua_State *lua, rk_growing_list *list, size_t count) {
   lua_createtable(lua, 0, 4);
   luaL_setfuncs(lua, events, 0);
   source *own = lua_newuserdatauv(lua, sizeof *own, 1);
-  *own = (source){SOURCE_TAG, list, count};
+  *own = (source){SOURCE_TAG, list, count, push};
   push_keeper(lua, list);
   lua_setiuservalue(lua, -2, 1);
   lua_rawseti(lua, -2, SOURCE);

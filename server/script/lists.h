@@ -15,8 +15,10 @@ void rk_lua_mark_list(lua_State *lua);
 /* Whether the table is a marked list or a view. It needs two free slots, and never throws. */
 bool rk_lua_is_list(lua_State *lua, int index);
 
-/* Pushes a view of the list's first `count` items. It may throw. */
-void rk_lua_push_view(lua_State *lua, rk_growing_list *list, size_t count);
+typedef void rk_lua_pusher(lua_State *lua, rk_value item);
+
+/* Pushes a view of the list's first `count` items, which `push` will copy. It may throw. */
+void rk_lua_push_view(lua_State *lua, rk_growing_list *list, size_t count, rk_lua_pusher *push);
 
 /* For a view: pushes a table of the items that the script has read, by their places, and returns
  * the list, with the view's length in `count`. For any other table it pushes nothing, and returns

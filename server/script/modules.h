@@ -1,7 +1,7 @@
 /* Lua files, and `require`. */
 #pragma once
 
-#include "script/script.h"
+#include "script/source.h"
 #include "script/vm.h"
 
 /* It must outlive its VM. Zeroed but for the first three fields, it has loaded nothing. */

@@ -2,7 +2,6 @@
 
 #include "schema/limits.h"
 #include "script/lists.h"
-#include "script/script.h"
 #include "script/weak.h"
 
 #include <lualib.h>

@@ -4,6 +4,7 @@
 #include "mechanics/versions/versions.h"
 #include "script/convert.h"
 #include "script/modules.h"
+#include "script/objects.h"
 #include "script/sandbox.h"
 #include "script/topics.h"
 #include "script/variables.h"

@@ -3,29 +3,11 @@
  * its place between ticks. It does no I/O, and builds for the page as it does for the room. */
 #pragma once
 
-#include "base/buffer.h"
+#include "script/limits.h"
+#include "script/source.h"
 #include "world/world.h"
 
-enum {
-  RK_SCRIPT_SOURCE_BYTES_MAX = 1024 * 1024, /* One file. */
-  RK_SCRIPT_FILES_MAX = 256,                /* In one game. */
-  RK_SCRIPT_MEMORY_BYTES_MAX = 64 << 20,    /* For one call, and for all that variables keep. */
-  RK_SCRIPT_INSTRUCTIONS_MAX = 10000000,    /* One call from the room, with all that it calls. */
-  RK_SCRIPT_PATH_BYTES_MAX = 200,
-};
-
 typedef struct rk_script rk_script;
-
-typedef enum rk_source_result {
-  RK_SOURCE_READ,
-  RK_SOURCE_MISSING,
-  RK_SOURCE_FAILED
-} rk_source_result;
-
-/* Appends the file's bytes to `source`, or for RK_SOURCE_FAILED says why not. `path` is such as
- * "rules.lua" or "shop/prices.lua": its parts hold only A-Z a-z 0-9 _ -, so it cannot climb. */
-typedef rk_source_result rk_source_reader(void *context, const char *path, rk_buffer *source,
-                                          rk_error *error);
 
 typedef struct rk_script_def {
   const rk_game *game; /* It must outlive the script. */

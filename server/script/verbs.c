@@ -1,5 +1,7 @@
 /* Every verb reaches Lua through this one function: read the arguments, run it, push the results.
  * Nothing throws from the first argument that is read until the last is released. */
+#include "script/verbs.h"
+
 #include "script/convert.h"
 
 enum {

@@ -1,7 +1,6 @@
 #include "script/vm.h"
 
 #include "base/text.h"
-#include "script/script.h"
 
 #include <string.h>
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "script/blocks.h"
+#include "script/limits.h"
 #include "world/budget.h"
 #include "world/world.h"
 

@@ -1,6 +1,7 @@
 #include "world/budget.h"
 
-#include "world/internal.h"
+#include "world/log.h"
+#include "world/world_data.h"
 
 rk_meter *rk_world_meter(rk_world *world) { return &world->budget.meter; }
 const rk_budget_stats *rk_world_budget_stats(const rk_world *world) { return &world->budget.stats; }
@@ -29,7 +30,9 @@ void rk_budget_end_tick(rk_budget *budget) {
 void rk_budget_note_entity(rk_world *world) {
   rk_budget *budget = &world->budget;
   rk_budget_charge(budget, RK_SPAWN_WORK);
-  if (!budget->opening || rk_count_with(world, NULL) <= budget->opening_entities) return;
+  if (!budget->opening ||
+      world->listed[world->def.game->traits.count].count <= budget->opening_entities)
+    return;
   budget->opening_entities++;
   if (budget->rules_running) budget->meter.limit += RK_OPENING_ENTITY_WORK;
 }
@@ -103,11 +106,11 @@ void rk_budget_bill(rk_budget *budget, const rk_callback *rule, uint64_t work) {
 
 /* Returns the seconds for which the rule is now suspended: none for a first offence. */
 static unsigned strike(rk_world *world, rk_rule_account *account) {
-  if (world->tick > account->resume_tick + rk_world_ticks(world, RK_SUSPENSION_SECONDS_MAX))
-    account->strikes = 0;
+  uint64_t rate = world->def.game->room.tick_rate;
+  if (world->tick > account->resume_tick + RK_SUSPENSION_SECONDS_MAX * rate) account->strikes = 0;
   unsigned seconds = account->strikes ? 1U << (account->strikes - 1) : 0;
   if (seconds < RK_SUSPENSION_SECONDS_MAX) account->strikes++;
-  account->resume_tick = world->tick + rk_world_ticks(world, seconds);
+  account->resume_tick = world->tick + seconds * rate;
   return seconds;
 }
 
@@ -151,7 +154,7 @@ rk_value rk_world_suspended_rules(const rk_world *world) {
     if (account->resume_tick <= world->tick || rk_is_nil(account->title)) continue;
     rk_value rule = rk_retain(account->title);
     double ticks = (double)(account->resume_tick - world->tick);
-    rk_map_set(&rule, "seconds", rk_number(ticks * rk_world_delta_seconds(world)));
+    rk_map_set(&rule, "seconds", rk_number(ticks * (1.0 / world->def.game->room.tick_rate)));
     rk_list_push(&rules, rule);
   }
   return rules;

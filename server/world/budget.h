@@ -9,7 +9,8 @@
  * What follows from there needs a clock, and is the scheduler's job. */
 #pragma once
 
-#include "world/verb.h"
+#include "world/meter.h"
+#include "world/verb_def.h"
 
 enum {
   RK_TICK_WORK = 12000000,        /* Past it, only the rules that have spent little still run. */
@@ -19,25 +20,6 @@ enum {
   RK_OPENING_ENTITY_WORK = 2000,  /* Added to the budget for each entity, while a room opens. */
   RK_SUSPENSION_SECONDS_MAX = 64, /* A rule that behaves for this long is forgiven, too. */
 };
-
-/* Prices. */
-enum {
-  RK_ITEM_WORK = 2,   /* Looking at one entity or value in a search. */
-  RK_MATCH_WORK = 5,  /* Testing one good or modifier against a filter. */
-  RK_WRITE_WORK = 20, /* One change, which can be undone. */
-  RK_EVENT_WORK = 100,
-  RK_CALL_WORK = 100,
-  RK_SPAWN_WORK = 400,
-  RK_LOG_WORK = 2000,
-};
-
-/* The part of the budget that the script's VM reads and writes as it runs. */
-typedef struct rk_meter {
-  uint64_t work;    /* In this tick. */
-  uint64_t limit;   /* The running rule must stop once `work` passes it. */
-  uint64_t strings; /* Short ones that Lua has made in this tick. */
-  bool ran_out;     /* The running rule met this limit, or one of the VM's own. */
-} rk_meter;
 
 rk_meter *rk_world_meter(rk_world *world);
 
@@ -58,15 +40,18 @@ uint64_t rk_rule_suspended_until(const rk_world *world, const rk_callback *rule)
 /* Whether the latest rk_invoke_rule failed for want of budget, and not by an error of its own. */
 bool rk_rule_gave_way(const rk_world *world);
 
-/* Counted since the world was made. */
-typedef struct rk_budget_stats {
-  uint64_t overruns, suspensions;
-  uint64_t last_tick_work;
-  bool overspent; /* The last tick went past RK_TICK_WORK. */
-} rk_budget_stats;
-
 const rk_budget_stats *rk_world_budget_stats(const rk_world *world);
 
 /* Gives the caller `[{rule, at, seconds}]`: each suspended rule, where it was registered, and the
  * time until it is tried again. */
 rk_value rk_world_suspended_rules(const rk_world *world);
+
+/* For the files of world/. A rule is admitted, run, billed and then, if it gave way, reported. */
+void rk_budget_renew(rk_budget *budget);
+void rk_budget_end_tick(rk_budget *budget);
+void rk_budget_note_entity(rk_world *world);
+void rk_budget_forget_rules(rk_budget *budget);
+bool rk_budget_admit(rk_world *world, const rk_callback *rule, rk_error *error);
+void rk_budget_bill(rk_budget *budget, const rk_callback *rule, uint64_t work);
+void rk_budget_report(rk_world *world, const rk_callback *rule, bool called, uint64_t work,
+                      const char *title, const char *cause);

@@ -1,7 +1,8 @@
 #include "world/commands.h"
 
+#include "world/budget.h"
 #include "world/core.h"
-#include "world/internal.h"
+#include "world/world_data.h"
 
 typedef struct config {
   rk_command *commands;

@@ -2,8 +2,10 @@
 
 #include "base/text.h"
 #include "schema/limits.h"
-#include "world/internal.h"
+#include "world/aside.h"
+#include "world/renames.h"
 #include "world/state.h"
+#include "world/world_data.h"
 
 #include <string.h>
 

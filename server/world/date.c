@@ -1,6 +1,7 @@
 /* The date of a world. It counts ticks from the last date that it was given, so it is the same in a
  * replay, and the room need correct it only when it has drifted. */
-#include "world/internal.h"
+#include "world/world.h"
+#include "world/world_data.h"
 
 #include <math.h>
 

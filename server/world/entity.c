@@ -1,5 +1,11 @@
+#include "world/entity.h"
+
 #include "schema/limits.h"
-#include "world/internal.h"
+#include "world/aside.h"
+#include "world/budget.h"
+#include "world/event_queue.h"
+#include "world/mechanic.h"
+#include "world/storage.h"
 #include "world/weight.h"
 
 #include <inttypes.h>

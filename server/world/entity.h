@@ -4,47 +4,7 @@
  * the tick, even if a script destroys the entity or removes the trait meanwhile. */
 #pragma once
 
-#include "world/trait.h"
-
-struct rk_game;
-
-/* An undone spawn gives its id back, so a script's handle also keeps the generation, which never
- * comes again. */
-typedef struct rk_handle {
-  rk_id id;
-  uint64_t generation;
-} rk_handle;
-
-typedef struct rk_attachment {
-  const rk_trait *trait;
-  rk_component *component;
-} rk_attachment;
-
-enum { RK_TRAIT_PLACES = 64, RK_TRAITS_PLACED_MAX = 40 };
-
-#define RK_ALL_CHANGED UINT64_MAX
-
-/* Where a look-up by address starts, in a table of RK_TRAIT_PLACES. */
-static inline size_t rk_first_place(const void *address) {
-  return (uint32_t)((uintptr_t)address * 0x9e3779b9U) >> 26;
-}
-
-/* Read-only outside world/. */
-struct rk_entity {
-  rk_id id;
-  uint64_t generation;
-  rk_value kind, tags;
-  bool alive;    /* A gone entity keeps its traits until the tick's events have been delivered. */
-  bool personal; /* A player's: it is saved in her record, and scripts cannot destroy it. */
-  bool stand_in; /* For a player who is gone, and whose record is not here: verbs only read it. */
-  bool going, touched;
-  /* A bit for each of the first `traits` that is streamed and was written since
-   * rk_world_take_changes. It is RK_ALL_CHANGED once one came or went, or a later one was written.
-   */
-  uint64_t changed;
-  RK_ARRAY(rk_attachment) traits;  /* In rk_game_trait's order. */
-  uint8_t places[RK_TRAIT_PLACES]; /* A hash table of the first traits' indices, each plus one. */
-};
+#include "world/entity_data.h"
 
 /* For qsort over rk_id. */
 int rk_compare_ids(const void *a, const void *b);
@@ -78,16 +38,6 @@ typedef enum rk_going { RK_DESTROYED, RK_DESPAWNED, RK_UNLOADED } rk_going;
 /* Raises rk_entity_going, removes the entity and emits `entity.despawned`. */
 void rk_entity_destroy(rk_world *world, rk_entity *entity, rk_going why);
 
-static inline rk_component *rk_get(const rk_entity *entity, const rk_trait *trait) {
-  const rk_attachment *traits = entity->traits.items;
-  for (size_t at = rk_first_place(trait); entity->places[at]; at = (at + 1) % RK_TRAIT_PLACES)
-    if (traits[entity->places[at] - 1].trait == trait)
-      return traits[entity->places[at] - 1].component;
-  for (size_t i = RK_TRAITS_PLACED_MAX; i < entity->traits.count; i++)
-    if (traits[i].trait == trait) return traits[i].component;
-  return NULL;
-}
-
 /* The entity's component, added with the trait's defaults if it had none. */
 rk_component *rk_attach(rk_world *world, rk_entity *entity, const rk_trait *trait);
 void rk_detach(rk_world *world, rk_entity *entity, const rk_trait *trait);
@@ -106,31 +56,10 @@ void rk_splice(rk_world *world, rk_component *component, size_t field, size_t at
 void rk_write_key(rk_world *world, rk_component *component, size_t field, rk_value key,
                   rk_value taken_value);
 
-/* Writes a checked map of fields by name, adding the trait if need be. */
-bool rk_write_fields(rk_world *world, rk_entity *entity, const rk_trait *trait, rk_value fields,
-                     rk_error *error);
-
-/* Checks and writes what `world:set` was given. */
-bool rk_set(rk_world *world, rk_entity *entity, const rk_trait *trait, rk_value fields,
-            rk_error *error);
-
 /* While the world is authoring, traits and writes come from game.json and not from play: they are
  * not saved, and they leave alone what play has written. Answers the setting that it replaces. */
 bool rk_set_authoring(rk_world *world, bool authoring);
 bool rk_is_authoring(const rk_world *world);
-
-/* An entry's `components`: each declared trait's, and plain data under any other name. */
-extern const rk_shape rk_components_shape;
-
-/* Authors checked components, in the order of the game's traits. */
-bool rk_apply_components(rk_world *world, rk_entity *entity, rk_value components, rk_error *error);
-
-/* The same for an entity that must be made: it leaves out, with a warning, each that fails. */
-void rk_salvage_components(rk_world *world, rk_entity *entity, rk_value components);
-
-/* Warns of each component that names no trait, and declares it as plain data. */
-void rk_note_plain_data(struct rk_game *game, rk_value components, const rk_path *path,
-                        rk_problems *problems);
 
 /* Walks living entities in id order: those with the trait, or for NULL all. The world may change
  * meanwhile; entities made after the walk began are left out. A cursor holds no pointer into the
@@ -151,11 +80,3 @@ void rk_prefetch(const rk_world *world, const rk_trait *trait);
   for (rk_cursor entity##_at = rk_cursor_start(world, trait); entity##_at.end;                     \
        entity##_at.end = 0)                                                                        \
     for (rk_entity * (entity); ((entity) = rk_cursor_next(world, &entity##_at));)
-
-/* An entry's components that name no trait, as one bare map. */
-extern const rk_trait rk_plain_data_trait;
-
-/* What `entity:get(name)` means. It gives the component or, for plain data, the borrowed value;
- * with NULL and nil the entity has no such thing. It fails for a name that nothing declares. */
-bool rk_entity_lookup(rk_world *world, const rk_entity *entity, const char *name,
-                      const rk_component **component, rk_value *plain, rk_error *error);

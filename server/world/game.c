@@ -1,5 +1,7 @@
+#include "world/game.h"
+
 #include "schema/limits.h"
-#include "world/internal.h"
+#include "world/game_data.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -165,12 +167,6 @@ const rk_topic *rk_game_topic(const rk_game *game, size_t index) {
 }
 const rk_rule_point *rk_game_rule_point(const rk_game *game, size_t index) {
   return index < game->rule_points.count ? game->rule_points.items[index] : NULL;
-}
-
-size_t rk_trait_index(const rk_game *game, const rk_trait *trait) {
-  const size_t *index = rk_id_map_get(&game->trait_indices, (uintptr_t)trait);
-  RK_ASSERT(index);
-  return *index;
 }
 
 const rk_trait *rk_game_find_trait(const rk_game *game, const char *name) {

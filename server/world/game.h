@@ -3,13 +3,8 @@
 #pragma once
 
 #include "world/mechanic.h"
-
-typedef struct rk_room_settings {
-  unsigned max_players, tick_rate, send_rate;
-  double checkpoint_seconds, reconnect_seconds;
-  bool save_world;
-  bool listed; /* Its rooms show in the list, and quick join may pick them. */
-} rk_room_settings;
+#include "world/room_settings.h"
+#include "world/verb.h"
 
 /* `mechanics` ends with NULL, and `mods` is a list or nil. Answers NULL where a problem is more
  * than a warning. */

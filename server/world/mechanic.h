@@ -3,7 +3,7 @@
  * item, and any part may be left out. */
 #pragma once
 
-#include "world/verb.h"
+#include "world/verb_def.h"
 
 typedef struct rk_game rk_game;
 

@@ -1,7 +1,11 @@
 /* Plain data: an entry's components that name no trait. Like a trait's fields, a value follows
  * game.json until play changes it, so the changes are kept apart, and only they are saved. */
-#include "world/internal.h"
-#include "world/state.h"
+#include "world/plain.h"
+
+#include "world/budget.h"
+#include "world/entity.h"
+#include "world/game.h"
+#include "world/storage.h"
 
 static const rk_shape fields[] = {{"values", RK_SHAPE_TABLE, .fallback = RK_MAP_INIT}, {0}};
 const rk_trait rk_plain_data_trait = {"$data", RK_FIELDS(fields), .hidden = true, .bare = true};
@@ -14,19 +18,19 @@ static const rk_shape changed_fields[] = {{"values", RK_SHAPE_TABLE, .fallback =
 const rk_trait rk_changed_data_trait = {"$changedData", RK_FIELDS(changed_fields),
                                         .stream = RK_STREAM_NONE, .saved = true, .hidden = true};
 
-static rk_value values_of(const rk_entity *entity, const rk_trait *trait) {
+rk_value rk_plain_values(const rk_entity *entity, const rk_trait *trait) {
   const rk_component *data = rk_get(entity, trait);
   return data ? data->fields[0] : rk_map();
 }
 
 bool rk_is_plain_data(rk_world *world, const rk_entity *entity, rk_value name) {
   /* A page is told of no entry, so it cannot tell plain data from a slip. */
-  if (world->def.predicting || rk_map_has(values_of(entity, &rk_changed_data_trait), name) ||
+  if (world->def.predicting || rk_map_has(rk_plain_values(entity, &rk_changed_data_trait), name) ||
       rk_names_have(&world->def.game->vocabulary, "plain component", name))
     return true;
   RK_EACH (other, world, &rk_plain_data_trait) {
     rk_charge(world, RK_ITEM_WORK);
-    if (rk_map_has(values_of(other, &rk_plain_data_trait), name)) return true;
+    if (rk_map_has(rk_plain_values(other, &rk_plain_data_trait), name)) return true;
   }
   return false;
 }
@@ -42,7 +46,7 @@ static rk_value lay_over(rk_value under, rk_value over) {
 }
 
 void rk_plain_author(rk_world *world, rk_entity *entity, rk_value values) {
-  rk_value changed = values_of(entity, &rk_changed_data_trait), all = rk_retain(values);
+  rk_value changed = rk_plain_values(entity, &rk_changed_data_trait), all = rk_retain(values);
   for (size_t i = 0; i < rk_map_count(changed); i++) {
     rk_value name = rk_map_key_at(changed, i);
     if (!rk_game_find_trait(world->def.game, name.text))
@@ -54,10 +58,10 @@ void rk_plain_author(rk_world *world, rk_entity *entity, rk_value values) {
 }
 
 static void change(rk_world *world, rk_entity *entity, rk_value name, rk_value value) {
-  rk_value changed = rk_retain(values_of(entity, &rk_changed_data_trait));
+  rk_value changed = rk_retain(rk_plain_values(entity, &rk_changed_data_trait));
   rk_map_put(&changed, rk_retain(name), lay_over(rk_map_find(changed, name), value));
   rk_write(world, rk_attach(world, entity, &rk_changed_data_trait), 0, changed);
-  rk_plain_author(world, entity, values_of(entity, &rk_plain_data_trait));
+  rk_plain_author(world, entity, rk_plain_values(entity, &rk_plain_data_trait));
 }
 
 bool rk_plain_set(rk_world *world, rk_entity *entity, rk_value name, rk_value value,
@@ -66,7 +70,8 @@ bool rk_plain_set(rk_world *world, rk_entity *entity, rk_value name, rk_value va
   if (rk_is_nil(value))
     return rk_fail(error, "\"%s\" is plain data, and needs a value. Use remove to take it off.",
                    name.text);
-  rk_value whole = lay_over(rk_map_find(values_of(entity, &rk_plain_data_trait), name), value);
+  rk_value whole =
+      lay_over(rk_map_find(rk_plain_values(entity, &rk_plain_data_trait), name), value);
   bool fits = rk_shape_accepts(RK_ITEM(.type = RK_SHAPE_ANY), whole, &world->def.game->vocabulary,
                                name.text, error);
   rk_release(whole);
@@ -75,33 +80,6 @@ bool rk_plain_set(rk_world *world, rk_entity *entity, rk_value name, rk_value va
 }
 
 void rk_plain_remove(rk_world *world, rk_entity *entity, rk_value name) {
-  if (!world->def.predicting && rk_map_has(values_of(entity, &rk_plain_data_trait), name))
+  if (!world->def.predicting && rk_map_has(rk_plain_values(entity, &rk_plain_data_trait), name))
     change(world, entity, name, rk_nil());
-}
-
-/* The game has come to declare a trait of that name. It takes the value, if that fits. */
-static void become_trait(rk_world *world, rk_entity *entity, rk_value name, rk_value value) {
-  const rk_trait *trait = rk_game_find_trait(world->def.game, name.text);
-  if (!trait || rk_is_nil(value)) return;
-  rk_error error;
-  rk_mark mark = rk_begin(world);
-  if (!trait->hidden && rk_set(world, entity, trait, value, &error)) {
-    rk_write_key(world, rk_get(entity, &rk_changed_data_trait), 0, name, rk_nil());
-    rk_commit(world, mark);
-    return;
-  }
-  rk_rollback(world, mark);
-  rk_warn_once(
-      world, "the saved plain data \"%s\" does not fit the trait of that name, and is kept aside.",
-      name.text);
-}
-
-bool rk_plain_restore(rk_world *world, rk_entity *entity, rk_value value, rk_error *error) {
-  (void)value, (void)error;
-  rk_value changed = rk_retain(values_of(entity, &rk_changed_data_trait));
-  for (size_t i = 0; i < rk_map_count(changed); i++)
-    become_trait(world, entity, rk_map_key_at(changed, i), rk_map_at(changed, i));
-  if (changed.size) rk_plain_author(world, entity, values_of(entity, &rk_plain_data_trait));
-  rk_release(changed);
-  return true;
 }

@@ -1,5 +1,6 @@
 /* Each pass loads what the one before it points at, so that a room's cache misses overlap. */
-#include "world/internal.h"
+#include "world/storage.h"
+#include "world/world.h"
 
 enum { ENTITIES_MAX = 32, FIELDS_MAX = 5 };
 

@@ -1,6 +1,6 @@
 #include "world/renames.h"
 
-#include "world/internal.h"
+#include "world/world_data.h"
 
 /* A name to the names that were noted together with it. */
 static const rk_shape fields[] = {

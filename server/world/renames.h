@@ -4,6 +4,8 @@
 
 #include "world/world.h"
 
+extern const rk_trait rk_renames_trait;
+
 /* The two names mean one thing. Each kind of thing gives its names a prefix of its own. */
 void rk_rename_note(rk_world *world, rk_value name, rk_value other);
 

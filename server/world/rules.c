@@ -1,10 +1,26 @@
+#include "world/rules.h"
+
 #include "base/text.h"
 #include "schema/limits.h"
-#include "world/internal.h"
+#include "world/game_data.h"
 
 #include <string.h>
 
 enum { SYSTEMS_MAX = 1024 };
+
+typedef RK_ARRAY(rk_callback) rk_callbacks;
+
+struct rk_rules {
+  const rk_game *game;
+  rk_value claimed_topics; /* A list. */
+  rk_value *keys;          /* For each rule point, a key to its index in `lists`. */
+  RK_ARRAY(rk_callbacks) lists;
+  RK_ARRAY(rk_step) steps; /* The engine's in order, then the game's; once sealed, as they run. */
+  size_t engine_steps, game_slot;
+  uint32_t callback_count;
+  uint64_t stamp;
+  rk_value kept;
+};
 
 static void add_engine_steps(rk_rules *rules) {
   RK_ARRAY(const rk_system *) systems = {0};
@@ -82,6 +98,14 @@ const rk_callback *rk_rules_find(const rk_rules *rules, const rk_rule_point *poi
 }
 
 void rk_rules_stamp(rk_rules *rules, uint64_t stamp) { rules->stamp = stamp; }
+
+bool rk_rules_have_same_stamp(const rk_rules *a, const rk_rules *b) { return a->stamp == b->stamp; }
+const rk_game *rk_rules_game(const rk_rules *rules) { return rules->game; }
+
+const rk_step *rk_rules_steps(const rk_rules *rules, size_t *count) {
+  *count = rules->steps.count;
+  return rules->steps.items;
+}
 
 rk_value rk_rules_keys(const rk_rules *rules, const rk_rule_point *point) {
   return *keys_of(rules, point);

@@ -50,3 +50,18 @@ void rk_rules_stamp(rk_rules *rules, uint64_t stamp);
  */
 void rk_rules_claim_topic(rk_rules *rules, rk_value topic);
 bool rk_rules_have_claimed(const rk_rules *rules, rk_value topic);
+
+/* One place in a tick's order: an engine's system, or a game's. */
+typedef struct rk_step {
+  const char *name;
+  void (*run)(rk_world *world);
+  rk_system_def def; /* Where `run` is NULL. */
+  uint64_t every_ticks;
+  bool predicted;
+} rk_step;
+
+/* The sealed systems, in the order in which they run. */
+const rk_step *rk_rules_steps(const rk_rules *rules, size_t *count);
+
+const rk_game *rk_rules_game(const rk_rules *rules);
+bool rk_rules_have_same_stamp(const rk_rules *a, const rk_rules *b);

@@ -1,7 +1,12 @@
 /* Calls across the border between the engine and a game's code, in both directions. */
+#include "world/verb.h"
+
 #include "schema/limits.h"
-#include "world/internal.h"
+#include "world/budget.h"
+#include "world/journal.h"
+#include "world/log.h"
 #include "world/weight.h"
+#include "world/world_data.h"
 
 /* A handler of an entity's going may still ask about it, by its handle. */
 static rk_entity *find_argument(const rk_verb *verb, const rk_call *call, rk_value name) {
@@ -128,17 +133,4 @@ bool rk_invoke_rule(rk_world *world, const rk_callback *callback, const char *ro
   world->rule_role = outer_role;
   world->rule_name = outer_name;
   return ran;
-}
-
-bool rk_ask(rk_world *world, const rk_signal *signal, rk_entity *entity, rk_value value,
-            rk_error *error) {
-  for (const rk_mechanic *const *mechanic = world->def.game->mechanics; *mechanic; mechanic++)
-    for (const rk_listener *each = (*mechanic)->listeners; each && each->signal; each++)
-      if (each->signal == signal && !each->hear(world, entity, value, error)) return false;
-  return true;
-}
-
-void rk_raise(rk_world *world, const rk_signal *signal, rk_entity *entity, rk_value value) {
-  rk_error error;
-  RK_ASSERT(rk_ask(world, signal, entity, value, &error));
 }

@@ -1,6 +1,6 @@
 #include "world/weight.h"
 
-#include "world/internal.h"
+#include "world/world_data.h"
 
 /* The keys and containers that a save puts around an entity's traits. */
 enum { ENTITY_FRAME_BYTES = 12 * RK_VALUE_WEIGHT_BYTES };

@@ -2,7 +2,7 @@
  * verb can refuse to grow a room past what can be saved, and no checkpoint ever has to. */
 #pragma once
 
-#include "world/entity.h"
+#include "world/entity_data.h"
 
 /* A record holds 256 MiB. The rest is for what the engine adds and cannot refuse. */
 enum { RK_WORLD_BYTES_MAX = 224 * 1024 * 1024 };

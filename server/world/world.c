@@ -1,12 +1,7 @@
-#include "base/text.h"
-#include "schema/limits.h"
-#include "world/internal.h"
+#include "world/world.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
-
-enum { FORGIVEN_MAX = 1024 };
+#include "world/budget.h"
+#include "world/storage.h"
 
 rk_world *rk_world_create(const rk_world_def *def) {
   const rk_game *game = def->game;
@@ -77,8 +72,8 @@ void *rk_world_cache(const rk_world *world, const rk_mechanic *mechanic) {
 }
 
 void rk_world_set_rules(rk_world *world, const rk_rules *rules) {
-  RK_ASSERT(world->depth == 0 && rules->game == world->def.game);
-  if (rules->stamp != world->def.rules->stamp) rk_budget_forget_rules(&world->budget);
+  RK_ASSERT(world->depth == 0 && rk_rules_game(rules) == world->def.game);
+  if (!rk_rules_have_same_stamp(rules, world->def.rules)) rk_budget_forget_rules(&world->budget);
   world->def.rules = rules;
 }
 
@@ -103,8 +98,9 @@ static void run_game_system(rk_world *world, const rk_step *step) {
 
 void rk_world_finish_tick(rk_world *world) {
   const rk_observer *observer = &world->def.observer;
-  for (size_t i = 0; i < world->def.rules->steps.count; i++) {
-    const rk_step *step = &world->def.rules->steps.items[i];
+  size_t count = 0;
+  const rk_step *steps = rk_rules_steps(world->def.rules, &count);
+  for (const rk_step *step = steps; step < steps + count; step++) {
     if (world->def.predicting && !step->predicted) continue;
     if (step->every_ticks > 1 && world->tick % step->every_ticks != 0) continue;
     if (observer->system) observer->system(observer->context, step->name);
@@ -140,33 +136,6 @@ double rk_random(rk_world *world) {
   bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
   bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
   return (double)((bits ^ bits >> 31) >> 11) * 0x1p-53;
-}
-
-void rk_log(rk_world *world, rk_log_level level, const char *format, ...) {
-  const rk_observer *observer = &world->def.observer;
-  if (!observer->log) return;
-  char message[2 * sizeof(rk_error)];
-  va_list args;
-  va_start(args, format);
-  if (vsnprintf(message, sizeof message, format, args) < 0) message[0] = '\0';
-  va_end(args);
-  message[rk_utf8_trim(message, strlen(message))] = '\0';
-  observer->log(observer->context, level, message);
-}
-
-bool rk_forgive(rk_world *world, const rk_error *error) {
-  if (!world->def.deployed) return false;
-  rk_error report;
-  rk_fail(&report, "%s: %s", world->verb_name ? world->verb_name : "the room", error->message);
-  if (world->rule_name)
-    rk_fail(&report, "%s (in the %s \"%s\")", report.message, world->rule_role, world->rule_name);
-  rk_value text = rk_text(report.message);
-  uint64_t key = rk_hash(0, text);
-  rk_release(text);
-  if (rk_id_map_get(&world->forgiven, key) || world->forgiven.count == FORGIVEN_MAX) return true;
-  rk_id_map_put(&world->forgiven, key, world);
-  rk_log(world, RK_LOG_SCRIPT, "%s", report.message);
-  return true;
 }
 
 static uint64_t hash_word(uint64_t hash, uint64_t word) { return rk_hash(hash, rk_ref(word)); }

@@ -4,41 +4,11 @@
 #pragma once
 
 #include "schema/limits.h"
+#include "world/components.h"
+#include "world/event_queue.h"
+#include "world/journal.h"
+#include "world/log.h"
 #include "world/rules.h"
-
-typedef struct rk_event {
-  rk_value topic, payload;
-  bool notice; /* From `notify`: for pages alone, and no handler hears it. */
-  rk_id to;    /* The one character whose page gets a notice, or 0 for all. */
-} rk_event;
-
-typedef enum rk_log_level {
-  RK_LOG_WARNING, /* Worth an operator's eye, such as state that was kept aside. */
-  RK_LOG_SCRIPT,  /* A script's error, or a mistake over which a deployed room carried on. */
-} rk_log_level;
-
-/* Any function may be NULL. None may write to the world. */
-typedef struct rk_observer {
-  void *context;
-  /* Each event as it is delivered, before its handlers. Gone entities can still be recalled. */
-  void (*event)(void *context, rk_world *world, const rk_event *event);
-  void (*log)(void *context, rk_log_level level, const char *message);
-  /* Before each system, and with NULL after the last: for whoever has a clock to time them. */
-  void (*system)(void *context, const char *name);
-} rk_observer;
-
-typedef struct rk_world_def {
-  const rk_game *game;
-  const rk_rules *rules; /* Sealed. */
-  uint64_t seed;
-  double now;       /* Seconds since 1970, as it opens. */
-  uint64_t lineage; /* See rk_world_lineage. A save's own takes its place. */
-  /* For a recording of format 1, whose room forgot a player as soon as her character went. */
-  bool forgets_players;
-  bool deployed;
-  bool predicting; /* A page's: only predicted systems and verbs run, and events are dropped. */
-  rk_observer observer;
-} rk_world_def;
 
 /* An empty world, at tick 0. rk_engine_open fills it. */
 rk_world *rk_world_create(const rk_world_def *def);
@@ -84,28 +54,8 @@ void rk_world_finish_tick(rk_world *world);
 void rk_world_deliver_events(rk_world *world);
 bool rk_world_has_events(const rk_world *world);
 
-/* Both take the payload. */
-void rk_emit(rk_world *world, rk_value topic, rk_value taken_payload);
-void rk_notify(rk_world *world, rk_value topic, rk_value taken_payload, rk_id to);
-
 /* From 0 up to 1. */
 double rk_random(rk_world *world);
-
-/* Transactions nest, and end in the reverse of the order in which they began. */
-typedef struct rk_mark {
-  size_t journal, events;
-  uint64_t next_id, random, revision, bytes;
-} rk_mark;
-
-rk_mark rk_begin(rk_world *world);
-void rk_commit(rk_world *world, rk_mark mark);
-void rk_rollback(rk_world *world, rk_mark mark);
-
-void rk_log(rk_world *world, rk_log_level level, const char *format, ...) RK_PRINTF(3, 4);
-
-/* For a creator's mistake that is already in `error`. In development it answers false, so that the
- * verb throws. A deployed room logs it once, and answers true. */
-bool rk_forgive(rk_world *world, const rk_error *error);
 
 /* It rises with every write to something saved, in the room's record or a player's. While it
  * stands still, a checkpoint has nothing new to say but the tick. */

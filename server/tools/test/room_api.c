@@ -1,4 +1,5 @@
 /* `open`, and the methods of the room that it answers. */
+#include "script/objects.h"
 #include "tools/test/suite.h"
 
 #include "base/text.h"

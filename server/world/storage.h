@@ -1,0 +1,33 @@
+/* Where a world keeps its entities and their traits. These are the changes themselves, which
+ * entity.c makes and a rollback reverses. For the files of world/ alone. */
+#pragma once
+
+#include "world/world_data.h"
+
+static inline void rk_touch(rk_world *world, rk_entity *entity) {
+  if (entity->touched || world->def.predicting) return;
+  entity->touched = true;
+  RK_PUSH(world->touched, entity->id);
+}
+
+static inline void rk_note_change(rk_world *world, rk_component *component, uint64_t fields) {
+  const rk_trait *trait = component->trait;
+  component->changed |= fields;
+  if (trait->stream != RK_STREAM_NONE) {
+    component->entity->changed |=
+        component->place < RK_TRAITS_PLACED_MAX ? (uint64_t)1 << component->place : RK_ALL_CHANGED;
+    rk_touch(world, component->entity);
+  }
+  if (trait->watch) trait->watch(world, component->entity);
+}
+
+void rk_link_component(rk_world *world, rk_component *component);
+void rk_unlink_component(rk_world *world, rk_component *component);
+void rk_link_entity(rk_world *world, rk_entity *entity);
+void rk_unlink_entity(rk_world *world, rk_entity *entity);
+void rk_put_or_remove(rk_value *map, rk_value key, rk_value taken_value);
+size_t rk_place_in(const rk_entities *list, rk_id id);
+
+/* Frees what went, once nothing can point at it. */
+void rk_sweep(rk_world *world);
+void rk_free_traits(rk_entity *entity);
