@@ -9,66 +9,20 @@
 
 #include <inttypes.h>
 
-/* Adds goods that were out of play: each to the holder's items, or if its kind is not installed to
- * what the holder keeps aside. */
-static void receive(rk_world *world, rk_holder *holder, rk_value goods) {
-  const rk_carrying_config *config = rk_carrying_of(world);
-  rk_value known = rk_list(), unknown = rk_list();
-  for (size_t i = 0; i < rk_list_count(goods); i++) {
-    rk_value good = rk_list_at(goods, i);
-    const rk_kind *kind = rk_kind_find(config, rk_good_name(good));
-    rk_list_push(kind ? &known : &unknown,
-                 rk_retain(kind && good.size == 1 ? kind->plain_good : good));
-  }
-  rk_holder_put(world, holder, known);
-  if (unknown.size)
-    rk_splice(world, holder, RK_ASIDE, rk_list_count(holder->fields[RK_ASIDE]), 0,
-              unknown.items->first, unknown.size);
-  rk_release(known);
-  rk_release(unknown);
-}
-
-static rk_value take_field(rk_world *world, rk_holder *holder, size_t field) {
-  rk_value goods = rk_retain(holder->fields[field]);
-  if (rk_list_count(goods)) rk_write(world, holder, field, rk_list());
-  return goods;
-}
-
-/* Tells of the goods that recovery has gained from one holder since it held `before`. */
-static void announce(rk_world *world, rk_id holder, size_t before) {
-  size_t count = rk_holder_count(rk_recovery(world)) - before;
-  rk_value topic = rk_literal("cargo.returned");
-  if (count == 0 || rk_rules_have_claimed(rk_world_rules(world), topic)) return;
-  rk_value event = rk_map();
-  rk_map_set(&event, "count", rk_number((double)count));
-  rk_map_set(&event, "holder", rk_ref(holder));
-  rk_emit(world, topic, event);
-}
-
-void rk_custody_take_all(rk_world *world, rk_holder *holder) {
-  if (!holder) return;
-  size_t before = rk_holder_count(rk_recovery(world));
-  rk_holder_return(world, holder, SIZE_MAX);
-  rk_value aside = take_field(world, holder, RK_ASIDE);
-  receive(world, rk_recovery(world), aside);
-  rk_release(aside);
-  announce(world, holder->entity->id, before);
-}
-
 static void return_owned(rk_world *world, rk_id owner) {
   bool fewer_owned =
       rk_count_with(world, &rk_owner_trait) < rk_count_with(world, &rk_carrier_trait);
   RK_EACH (entity, world, fewer_owned ? &rk_owner_trait : &rk_carrier_trait) {
     rk_holder *carrier = entity->personal ? NULL : rk_get(entity, &rk_carrier_trait);
     bool laden = carrier && (rk_holder_count(carrier) || carrier->fields[RK_ASIDE].size);
-    if (laden && rk_belongs_to(world, entity, owner)) rk_custody_take_all(world, carrier);
+    if (laden && rk_belongs_to(world, entity, owner)) rk_holder_return_all(world, carrier);
   }
 }
 
 /* A character's own goods, and those of the carriers that she owns. */
 static void return_hers(rk_world *world, rk_entity *character) {
   rk_hold_cancel(world, character->id);
-  rk_custody_take_all(world, rk_own_holder(character));
+  rk_holder_return_all(world, rk_own_holder(character));
   return_owned(world, character->id);
 }
 
@@ -80,7 +34,7 @@ static bool on_going(rk_world *world, rk_entity *entity, rk_value why, rk_error 
   if (entity->personal)
     return_hers(world, entity);
   else if (!shelved)
-    rk_custody_take_all(world, holder);
+    rk_holder_return_all(world, holder);
   return true;
 }
 
@@ -104,7 +58,7 @@ static bool on_drop(rk_world *world, rk_entity *character, rk_value leaving, rk_
 static bool on_respawn(rk_world *world, rk_entity *character, rk_value value, rk_error *error) {
   (void)value, (void)error;
   if (rk_carrying_of(world)->return_on_respawn)
-    rk_custody_take_all(world, rk_own_holder(character));
+    rk_holder_return_all(world, rk_own_holder(character));
   return true;
 }
 
@@ -113,8 +67,8 @@ static void recover_saved(rk_world *world, rk_id holder, rk_value fields) {
   if (rk_is_nil(fields)) return;
   size_t before = rk_holder_count(rk_recovery(world));
   for (const char *const *field = rk_goods_field_names; *field; field++)
-    receive(world, rk_recovery(world), rk_map_get(fields, *field));
-  announce(world, holder, before);
+    rk_holder_receive(world, rk_recovery(world), rk_map_get(fields, *field));
+  rk_recovery_announce(world, holder, before);
 }
 
 static rk_id saved_id(rk_value saved) { return (rk_id)rk_number_or(rk_map_get(saved, "id"), 0); }
@@ -149,7 +103,7 @@ static bool on_shelf_lapse(rk_world *world, rk_entity *self, rk_value key, rk_er
 /* After a hand-over her character is on the shelf, until she is back. */
 static void expire_hold(rk_world *world, rk_id id) {
   rk_entity *character = rk_entity_find(world, id);
-  if (character) rk_custody_take_all(world, rk_own_holder(character));
+  if (character) rk_holder_return_all(world, rk_own_holder(character));
   for (size_t i = 0; !character && i < rk_map_count(rk_shelf(world)); i++) {
     if (saved_id(rk_map_at(rk_shelf(world), i)) != id) continue;
     rk_value key = rk_retain(rk_map_key_at(rk_shelf(world), i));
@@ -168,16 +122,17 @@ void rk_custody_finish_returns(rk_world *world) {
     if (holder)
       rk_holder_return(world, holder, (size_t)returning->fields[RK_RETURNING_COUNT].number);
     rk_detach(world, entity, &rk_returning_trait);
-    announce(world, entity->id, before);
+    rk_recovery_announce(world, entity->id, before);
   }
   rk_holds_tend(world, expire_hold);
 }
 
 /* Sorts a restored holder's goods again, by the kinds that today's game installs. */
 static void sort_goods(rk_world *world, rk_holder *holder) {
-  rk_value items = take_field(world, holder, RK_ITEMS), aside = take_field(world, holder, RK_ASIDE);
-  receive(world, holder, items);
-  receive(world, holder, aside);
+  rk_value items = rk_holder_take_field(world, holder, RK_ITEMS),
+           aside = rk_holder_take_field(world, holder, RK_ASIDE);
+  rk_holder_receive(world, holder, items);
+  rk_holder_receive(world, holder, aside);
   rk_holder_recount(world, holder);
   rk_release(items);
   rk_release(aside);
@@ -214,7 +169,7 @@ static bool on_world_restored(rk_world *world, rk_entity *self, rk_value hand_ov
   rk_ledger_reweigh(world);
   if (!hand_over.boolean)
     RK_EACH (entity, world, &rk_carrier_trait)
-      rk_custody_take_all(world, rk_get(entity, &rk_carrier_trait));
+      rk_holder_return_all(world, rk_get(entity, &rk_carrier_trait));
   rk_value kinds = rk_ledger_unknown_kinds(world);
   bool opens =
       kinds.size == 0 || rk_world_deployed(world) ||

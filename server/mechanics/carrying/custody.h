@@ -4,9 +4,6 @@
 
 #include "mechanics/carrying/holder.h"
 
-/* Everything in it, with what is kept aside. NULL is no holder. */
-void rk_custody_take_all(rk_world *world, rk_holder *holder);
-
 /* The system that finishes `returnCargo`, and ends the holds whose time is up. */
 void rk_custody_finish_returns(rk_world *world);
 

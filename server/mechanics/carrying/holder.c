@@ -1,8 +1,7 @@
 #include "mechanics/carrying/holder.h"
 
-#include "mechanics/carrying/custody.h"
-#include "mechanics/carrying/ledger.h"
-#include "mechanics/carrying/stations.h"
+#include "mechanics/carrying/carrying.h"
+#include "mechanics/carrying/station_trait.h"
 #include "schema/limits.h"
 #include "world/agenda.h"
 
@@ -39,8 +38,13 @@ static const rk_shape recovery_fields[] = {{ITEMS(RK_FIELD_PREVIEW)},
                                            {COUNT_SHOWN},
                                            {0}};
 
+void rk_goods_watch(rk_world *world, rk_entity *entity) {
+  (void)entity;
+  ((rk_carrying_cache *)rk_world_cache(world, &rk_carrying_mechanic))->audited = false;
+}
+
 static void remove_holder(rk_world *world, rk_entity *entity, const rk_trait *trait) {
-  rk_custody_take_all(world, rk_get(entity, trait));
+  rk_holder_return_all(world, rk_get(entity, trait));
   rk_detach(world, entity, trait);
 }
 
@@ -57,7 +61,7 @@ const rk_trait rk_carrier_trait = {"carrier",
                                    .saved = true,
                                    .apply = rk_make_carrier,
                                    .remove = remove_carrier,
-                                   .watch = rk_ledger_watch};
+                                   .watch = rk_goods_watch};
 
 const rk_trait rk_store_trait = {"cargoStore",
                                  "It stores goods, and gives its oldest first.",
@@ -65,10 +69,10 @@ const rk_trait rk_store_trait = {"cargoStore",
                                  .saved = true,
                                  .apply = rk_make_store,
                                  .remove = remove_store,
-                                 .watch = rk_ledger_watch};
+                                 .watch = rk_goods_watch};
 
 const rk_trait rk_recovery_trait = {"$recovery", RK_FIELDS(recovery_fields), .saved = true,
-                                    .hidden = true, .watch = rk_ledger_watch};
+                                    .hidden = true, .watch = rk_goods_watch};
 
 static const rk_shape returning_fields[] = {
     {"count", RK_LIKE(count_shape), .fallback = RK_NUMBER_INIT(0)},
@@ -156,6 +160,49 @@ void rk_holder_return(rk_world *world, rk_holder *holder, size_t count) {
   rk_holder_put(world, rk_recovery(world), goods);
   rk_release(goods);
   rk_detach(world, holder->entity, &rk_returning_trait);
+}
+
+void rk_holder_receive(rk_world *world, rk_holder *holder, rk_value goods) {
+  const rk_carrying_config *config = rk_carrying_of(world);
+  rk_value known = rk_list(), unknown = rk_list();
+  for (size_t i = 0; i < rk_list_count(goods); i++) {
+    rk_value good = rk_list_at(goods, i);
+    const rk_kind *kind = rk_kind_find(config, rk_good_name(good));
+    rk_list_push(kind ? &known : &unknown,
+                 rk_retain(kind && good.size == 1 ? kind->plain_good : good));
+  }
+  rk_holder_put(world, holder, known);
+  if (unknown.size)
+    rk_splice(world, holder, RK_ASIDE, rk_list_count(holder->fields[RK_ASIDE]), 0,
+              unknown.items->first, unknown.size);
+  rk_release(known);
+  rk_release(unknown);
+}
+
+rk_value rk_holder_take_field(rk_world *world, rk_holder *holder, size_t field) {
+  rk_value goods = rk_retain(holder->fields[field]);
+  if (rk_list_count(goods)) rk_write(world, holder, field, rk_list());
+  return goods;
+}
+
+void rk_recovery_announce(rk_world *world, rk_id holder, size_t before) {
+  size_t count = rk_holder_count(rk_recovery(world)) - before;
+  rk_value topic = rk_literal("cargo.returned");
+  if (count == 0 || rk_rules_have_claimed(rk_world_rules(world), topic)) return;
+  rk_value event = rk_map();
+  rk_map_set(&event, "count", rk_number((double)count));
+  rk_map_set(&event, "holder", rk_ref(holder));
+  rk_emit(world, topic, event);
+}
+
+void rk_holder_return_all(rk_world *world, rk_holder *holder) {
+  if (!holder) return;
+  size_t before = rk_holder_count(rk_recovery(world));
+  rk_holder_return(world, holder, SIZE_MAX);
+  rk_value aside = rk_holder_take_field(world, holder, RK_ASIDE);
+  rk_holder_receive(world, rk_recovery(world), aside);
+  rk_release(aside);
+  rk_recovery_announce(world, holder->entity->id, before);
 }
 
 static bool make_holder(rk_world *world, rk_entity *entity, const rk_trait *trait, rk_value fields,

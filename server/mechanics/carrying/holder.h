@@ -24,6 +24,13 @@ enum {
 extern const rk_trait rk_returning_trait;
 enum { RK_RETURNING_COUNT, RK_RETURNING_TICK };
 
+typedef struct rk_carrying_cache {
+  bool audited; /* Nothing that the ledger's audit reads has changed since it last passed. */
+} rk_carrying_cache;
+
+/* The `watch` of each trait that the audit reads. */
+void rk_goods_watch(rk_world *world, rk_entity *entity);
+
 /* The entity's own holder, or NULL. */
 rk_holder *rk_own_holder(const rk_entity *entity);
 
@@ -57,6 +64,19 @@ void rk_holder_take(rk_world *world, rk_holder *holder, const size_t *places, si
 
 /* Sends its oldest goods to recovery. */
 void rk_holder_return(rk_world *world, rk_holder *holder, size_t count);
+
+/* Sends all its goods to recovery, with those kept aside, and announces that. NULL is no holder. */
+void rk_holder_return_all(rk_world *world, rk_holder *holder);
+
+/* Emits `cargo.returned` for what recovery has gained from one holder since it held `before`. */
+void rk_recovery_announce(rk_world *world, rk_id holder, size_t before);
+
+/* Adds goods that were out of play: each to the holder's items, or if its kind is not installed to
+ * what the holder keeps aside. */
+void rk_holder_receive(rk_world *world, rk_holder *holder, rk_value goods);
+
+/* Empties RK_ITEMS or RK_ASIDE, and returns the goods to the caller. */
+rk_value rk_holder_take_field(rk_world *world, rk_holder *holder, size_t field);
 
 /* Writes the count that pages are shown, after a restore has set the items. */
 void rk_holder_recount(rk_world *world, rk_holder *holder);

@@ -20,7 +20,7 @@ static const rk_shape fields[] = {
     {"bytes", RK_SHAPE_NUMBER, .fallback = RK_NUMBER_INIT(0), .flags = RK_FIELD_UNSAVED},
     {0}};
 const rk_trait rk_ledger_trait = {"$ledger",     RK_FIELDS(fields), .stream = RK_STREAM_NONE,
-                                  .saved = true, .hidden = true,    .watch = rk_ledger_watch};
+                                  .saved = true, .hidden = true,    .watch = rk_goods_watch};
 
 static void add(rk_value *counts, rk_value kind, double count) {
   rk_map_put(counts, rk_retain(kind),
@@ -177,11 +177,6 @@ bool rk_carrying_verify(rk_value saved_world, rk_value entities, rk_value *held,
   return sound;
 }
 
-void rk_ledger_watch(rk_world *world, rk_entity *entity) {
-  (void)entity;
-  ((rk_ledger_cache *)rk_world_cache(world, &rk_carrying_mechanic))->audited = false;
-}
-
 static void tally_holder(rk_value *held, const rk_holder *holder) {
   if (holder)
     RK_ASSERT(tally(held, holder->fields[RK_ITEMS]) && tally(held, holder->fields[RK_ASIDE]));
@@ -193,7 +188,7 @@ static rk_value column(rk_world *world, size_t field) {
 }
 
 bool rk_ledger_audit(rk_world *world, rk_error *error) {
-  rk_ledger_cache *cache = rk_world_cache(world, &rk_carrying_mechanic);
+  rk_carrying_cache *cache = rk_world_cache(world, &rk_carrying_mechanic);
   if (cache->audited) return true;
   rk_value held = rk_map(), shelf = rk_shelf(world);
   tally_holder(&held, rk_get(rk_world_entity(world), &rk_recovery_trait));

@@ -6,10 +6,6 @@
 
 extern const rk_trait rk_ledger_trait;
 
-typedef struct rk_ledger_cache {
-  bool audited; /* Nothing that the audit reads has changed since it last passed. */
-} rk_ledger_cache;
-
 /* What all of a room's goods may take up in its record, wherever they are. It is met where goods
  * are made, so that moving and returning them can never fail. */
 enum { RK_GOODS_BYTES_MAX = 96 * 1024 * 1024 };
@@ -24,8 +20,6 @@ bool rk_ledger_restamped(rk_world *world, rk_value before, rk_value after, rk_er
 /* Weighs the goods of a restored world, which may be past the limit. */
 void rk_ledger_reweigh(rk_world *world);
 
-/* The `watch` of each trait that holds goods. */
-void rk_ledger_watch(rk_world *world, rk_entity *entity);
 bool rk_ledger_audit(rk_world *world, rk_error *error);
 
 /* Returns a list of the kinds of which goods are held and that the game does not install. */

@@ -94,11 +94,6 @@ static bool takes_press(const rk_component *station) {
   return rk_text_is(station->fields[RK_STATION_ACTIVATION], "interact");
 }
 
-bool rk_is_recovery_station(const rk_entity *entity) {
-  const rk_component *station = rk_get(entity, &rk_station_trait);
-  return station && rk_text_is(station->fields[RK_STATION_STORE], "recovery");
-}
-
 void rk_station_settle(rk_world *world, rk_entity *entity) {
   const rk_component *station = rk_get(entity, &rk_station_trait);
   if (!station) return;

@@ -2,7 +2,7 @@
 
 #include "base/id_map.h"
 #include "mechanics/carrying/ledger.h"
-#include "mechanics/carrying/stations.h"
+#include "mechanics/carrying/station_trait.h"
 #include "world/budget.h"
 #include "world/growing_list.h"
 

@@ -284,5 +284,5 @@ const rk_mechanic rk_carrying_mechanic = {
     .listeners = rk_custody_listeners,
     .config_bytes = sizeof(rk_carrying_config),
     .declare = rk_kinds_declare,
-    .cache_bytes = sizeof(rk_ledger_cache),
+    .cache_bytes = sizeof(rk_carrying_cache),
     .audit = rk_ledger_audit};

@@ -1,11 +1,7 @@
-/* Handles of what is not in the room: a player who is away, and an entity of another room.
- *
- * A handle is an id, and ids belong to one room. So the room keeps an id for each such thing, for
- * as long as one of its fields names it. No other entity can have that id, and a player's character
- * takes it when she joins. A player's record says what each of its handles means, as "player ID" or
- * "room LINEAGE eID", and the room that she joins puts its own ids in their place. */
+#include "mechanics/characters/away.h"
+
 #include "base/buffer.h"
-#include "mechanics/characters/internal.h"
+#include "mechanics/characters/player_trait.h"
 #include "world/agenda.h"
 #include "world/state.h"
 

@@ -3,7 +3,6 @@
 #include "mechanics/characters/characters.h"
 
 #include "mechanics/characters/inputs.h"
-#include "mechanics/characters/internal.h"
 #include "mechanics/reach/reach.h"
 #include "mechanics/scenes/scenes.h"
 #include "mechanics/space/space.h"
@@ -14,6 +13,8 @@
 const rk_signal rk_character_made = {"character made"};
 const rk_signal rk_character_respawns = {"character respawns"};
 const rk_signal rk_character_presses = {"character presses"};
+
+const rk_shape rk_character_event[] = {{"character", RK_SHAPE_ENTITY, .required = true}, {0}};
 
 #define PRESS_RANGE_METRES 2.5
 #define SPEED_MAX 1000.0

@@ -2,10 +2,8 @@
  * ticks; their events are delivered at the tick's end. */
 #pragma once
 
+#include "mechanics/characters/player_trait.h"
 #include "world/world.h"
-
-extern const rk_trait rk_player_trait;
-enum { RK_PLAYER_ID, RK_PLAYER_CONNECTED, RK_PLAYER_NAME };
 
 /* Makes her character, from her record or for nil afresh, and emits `player.joined`. One whom a
  * hand-over awaits gets her id, place and stack back, and `player.resumed`. `name` is text or nil.
@@ -60,11 +58,18 @@ rk_value rk_characters_restore(rk_world *world, rk_value saved, bool hand_over);
 /* Emits and delivers `player.left` for each, on a stand-in for her character. */
 void rk_characters_see_off(rk_world *world, rk_value lost);
 
-/* Whether the id is that of a player who is away, and is hers again when she comes back. */
-bool rk_character_is_away(rk_world *world, rk_id id);
-
 /* How long after a hand-over a player still finds her place. */
 double rk_hand_over_seconds(const rk_game *game);
+
+/* Gives the character what today's settings say, leaving alone what play has written. */
+bool rk_character_author(rk_world *world, rk_entity *character, rk_error *error);
+
+/* An event whose one member is the character. */
+extern const rk_shape rk_character_event[];
+void rk_character_emit(rk_world *world, rk_value topic, const rk_entity *character);
+
+/* Fails, with the message for a script, unless the entity is a player's character. */
+bool rk_check_character(const rk_entity *entity, rk_error *error);
 
 /* Signals, each with the character. */
 extern const rk_signal

@@ -6,8 +6,9 @@
  * It is given up at once or, after a hand-over, kept until she is back or her time is up. The
  * rules then hear `player.left` of a stand-in, which has only what the room knew of her. */
 #include "base/text.h"
+#include "mechanics/characters/away.h"
+#include "mechanics/characters/characters.h"
 #include "mechanics/characters/inputs.h"
-#include "mechanics/characters/internal.h"
 #include "mechanics/space/space.h"
 #include "mechanics/versions/versions.h"
 #include "schema/limits.h"
@@ -20,8 +21,6 @@ const rk_signal rk_character_lapses = {"character lapses"};
 
 /* A game that keeps no seat for a dropped player still sees her through a deploy. */
 #define HAND_OVER_SECONDS_MIN 10.0
-
-const rk_shape rk_character_event[] = {{"character", RK_SHAPE_ENTITY, .required = true}, {0}};
 
 static const rk_shape player_fields[] = {
     {"id", RK_SHAPE_TEXT, .fallback = RK_TEXT_INIT(""), .flags = RK_FIELD_UNSAVED},

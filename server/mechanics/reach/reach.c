@@ -1,6 +1,6 @@
 #include "mechanics/reach/reach.h"
 
-#include "mechanics/characters/characters.h"
+#include "mechanics/characters/player_trait.h"
 #include "schema/limits.h"
 
 enum { OWNERS_MAX = 16 };

@@ -1,7 +1,7 @@
 /* Health is a resource that only the room changes, and whose running out is a death. */
 #include "mechanics/characters/characters.h"
 #include "mechanics/reach/reach.h"
-#include "mechanics/resources/internal.h"
+#include "mechanics/resources/resources.h"
 #include "mechanics/stats/stats.h"
 #include "world/state.h"
 

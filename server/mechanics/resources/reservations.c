@@ -2,7 +2,7 @@
  * commits it or refunds it. `reserved` is always worked out afresh from the holds, never kept as a
  * running total, so no rounding can gather in it. */
 #include "mechanics/characters/characters.h"
-#include "mechanics/resources/internal.h"
+#include "mechanics/resources/resources.h"
 
 #include <math.h>
 

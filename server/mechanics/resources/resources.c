@@ -1,6 +1,6 @@
+#include "mechanics/resources/resources.h"
 #include "base/buffer.h"
 #include "mechanics/characters/characters.h"
-#include "mechanics/resources/internal.h"
 #include "mechanics/stats/stats.h"
 #include "schema/limits.h"
 #include "world/state.h"

@@ -1,51 +1,15 @@
-/* Matching what a room remembers to the entries that today's game has.
- *
- * An authored entry is in one of four states: alive; gone, by play's doing; on the shelf, while its
- * scene is unloaded; or yet to spawn. An entity whose entry the game has lost goes on the shelf
- * too, without its goods, and comes back if the entry does. */
+#include "mechanics/spawning/authored.h"
+
 #include "mechanics/scenes/scenes.h"
-
-#include "mechanics/spawning/internal.h"
-
+#include "mechanics/spawning/absences.h"
+#include "mechanics/spawning/heirs.h"
+#include "mechanics/spawning/places.h"
+#include "mechanics/spawning/spawn.h"
 #include "world/agenda.h"
 #include "world/state.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-static bool fits(rk_world *world, const rk_shape *shape, rk_value value) {
-  return rk_shape_check(shape, value, rk_game_vocabulary(rk_world_game(world)), NULL, NULL);
-}
-
-/* The members of a record that fit its shape, each cut down likewise if it is a record itself. */
-static rk_value keep_what_fits(rk_world *world, const rk_shape *shape, rk_value record) {
-  if (fits(world, shape, record)) return rk_retain(record);
-  if (rk_shape_body(shape)->type != RK_SHAPE_RECORD || !rk_is_map(record)) return rk_nil();
-  rk_value kept = rk_shape_body(shape)->open ? rk_retain(record) : rk_map();
-  const rk_shape *member = NULL;
-  for (size_t i = 0; (member = rk_shape_member(shape, rk_game_vocabulary(rk_world_game(world)), i));
-       i++) {
-    rk_value name = rk_text(member->name), value = rk_map_find(record, name);
-    value = rk_is_nil(value) || (member->flags & RK_FIELD_GUARDED)
-                ? rk_nil()
-                : keep_what_fits(world, member, value);
-    if (rk_is_nil(value))
-      rk_map_remove(&kept, name);
-    else
-      rk_map_put(&kept, rk_retain(name), value);
-    rk_release(name);
-  }
-  if (!fits(world, shape, kept)) rk_replace(&kept, rk_nil());
-  return kept;
-}
-
-rk_value rk_entry_salvage(rk_world *world, rk_value entry) {
-  rk_value kept = keep_what_fits(world, &rk_entry_shape, entry);
-  if (!rk_entry_is_whole(rk_world_game(world), kept)) rk_replace(&kept, rk_nil());
-  return kept;
-}
-
-rk_value rk_saved_key(rk_value saved) { return rk_saved_field(saved, rk_origin_trait.name, "key"); }
 
 static bool is_loaded(rk_world *world, const rk_authored *authored) {
   return rk_is_nil(authored->scene) || rk_equal(authored->scene, rk_scene_name(world));
@@ -61,7 +25,8 @@ static rk_entity *bring_back(rk_world *world, const rk_authored *authored, rk_va
     def.entry = rk_entry_salvage(world, rk_saved_field(saved, rk_origin_trait.name, "entry"));
   rk_entity *entity = NULL;
   if ((authored || !rk_is_nil(def.entry)) && !rk_entity_find(world, id) &&
-      (rk_is_nil(changes) || fits(world, &rk_origin_trait.fields[RK_ORIGIN_CHANGES], changes)))
+      (rk_is_nil(changes) || rk_shape_check(&rk_origin_trait.fields[RK_ORIGIN_CHANGES], changes,
+                                            rk_game_vocabulary(rk_world_game(world)), NULL, NULL)))
     entity = rk_spawn_build(world, &def, id, changes, error);
   else
     rk_fail(error, "its entry is damaged.");

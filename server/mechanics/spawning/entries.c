@@ -1,7 +1,11 @@
-/* The game's entries, as game.json and its mods leave them. */
+#include "mechanics/spawning/entries.h"
+
 #include "base/buffer.h"
 #include "mechanics/space/space.h"
-#include "mechanics/spawning/internal.h"
+#include "mechanics/spawning/config.h"
+#include "mechanics/spawning/hooks.h"
+#include "mechanics/spawning/spawn.h"
+#include "mechanics/spawning/spawning.h"
 #include "schema/limits.h"
 
 #include <inttypes.h>
@@ -10,36 +14,6 @@ enum { EXTENDS_DEPTH_MAX = 32 };
 
 const rk_signal rk_entry_reviewed = {"entry reviewed"};
 const rk_signal rk_entries_reviewed = {"entries reviewed"};
-
-const rk_shape rk_spawn_place_shape = {
-    .type = RK_SHAPE_EITHER,
-    .title = "SpawnPlace",
-    .members = RK_MEMBERS({RK_LIKE(rk_point_shape)},
-                          {.type = RK_SHAPE_RECORD,
-                           .members = RK_MEMBERS({"zone", RK_SHAPE_TEXT, .required = true,
-                                                  .names = "zone", .advisory = true})},
-                          {.type = RK_SHAPE_RECORD,
-                           .members = RK_MEMBERS({"entity", RK_SHAPE_ENTITY, .required = true},
-                                                 {"offset", RK_LIKE(rk_point_shape)})})};
-
-static const rk_shape archetype_name_shape = {.type = RK_SHAPE_TEXT, .names = "archetype"};
-
-/* A bad "kind" or "at" only skips the entry, so the shape lets them by. */
-const rk_shape rk_entry_shape = {
-    .type = RK_SHAPE_RECORD,
-    .title = "SpawnEntry",
-    .members = RK_MEMBERS(
-        {"kind", RK_SHAPE_EITHER, "What it is. A factory of that name builds it.",
-         .members = RK_MEMBERS({RK_LIKE(rk_name_shape)}, {.type = RK_SHAPE_ANY})},
-        {"at", RK_SHAPE_EITHER, "[x, y, z], {zone}, or {entity, offset}.",
-         .members = RK_MEMBERS({RK_LIKE(rk_spawn_place_shape)}, {.type = RK_SHAPE_ANY})},
-        {"id", RK_LIKE(rk_name_shape), .doc = "What scripts and saves know it by."},
-        {"was", RK_LIKE(rk_tags_shape), .doc = "Ids that it had in earlier versions of the game."},
-        {"yaw", RK_LIKE(rk_axis_shape), .doc = "Radians about y. At 0 it faces -z."},
-        {"tags", RK_LIKE(rk_tags_shape), .doc = "With \"respawn\", it comes back once destroyed."},
-        {"archetype", RK_LIKE(archetype_name_shape),
-         .doc = "What its components and tags are laid over."},
-        {"components", RK_LIKE(rk_components_shape), .doc = "Its traits."})};
 
 static const rk_shape entries_shape = {
     .type = RK_SHAPE_LIST, .item = &rk_entry_shape, .max = RK_ENTITIES_MAX};
@@ -54,7 +28,7 @@ static const rk_shape limit_members[] = {
 static const rk_shape archetype_members[] = {
     {"components", RK_LIKE(rk_components_shape)},
     {"tags", RK_LIKE(rk_tags_shape)},
-    {"extends", RK_LIKE(archetype_name_shape), .doc = "The archetype that it is laid over."},
+    {"extends", RK_LIKE(rk_archetype_name_shape), .doc = "The archetype that it is laid over."},
     {0}};
 
 const rk_shape rk_spawning_settings[] = {
@@ -85,26 +59,6 @@ const rk_shape rk_mod_shape = {
              {"patch", RK_LIKE(entries_shape), .doc = "Each is laid over the entry with its id."},
              {"remove", RK_SHAPE_LIST, .item = &rk_name_shape})},
         {"hooks", RK_SHAPE_LIST, "Added after the game's.", .item = &rk_hook_shape, .max = 1024})};
-
-const rk_spawning_config *rk_spawning_of(const rk_world *world) {
-  return rk_game_config(rk_world_game(world), &rk_spawning_mechanic);
-}
-
-const rk_authored *rk_authored_find(const rk_spawning_config *config, rk_value key) {
-  rk_value index = rk_map_find(config->by_key, key);
-  return rk_is_nil(index) ? NULL : &config->entries.items[(size_t)index.number];
-}
-
-const rk_authored *rk_authored_own(const rk_spawning_config *config, rk_value key) {
-  const rk_authored *authored = rk_authored_find(config, key);
-  return authored && rk_equal(authored->key, key) ? authored : NULL;
-}
-
-bool rk_entry_is_whole(const rk_game *game, rk_value entry) {
-  const rk_vocabulary *vocabulary = rk_game_vocabulary(game);
-  return rk_shape_check(&rk_name_shape, rk_map_get(entry, "kind"), vocabulary, NULL, NULL) &&
-         rk_shape_check(&rk_spawn_place_shape, rk_map_get(entry, "at"), vocabulary, NULL, NULL);
-}
 
 void rk_entries_free(void *memory) {
   rk_spawning_config *config = memory;

@@ -1,13 +1,9 @@
-/* Which of today's entries takes over what a save has under each key.
- *
- * An entry that finds nothing spawns afresh, with new goods and coins. So whatever any version of
- * the game has called the same thing must be found, and nothing that is saved may lose its key for
- * good. The living choose first, then the shelf, then the gone: each by its own key, then by
- * today's `was`. What is left follows the renames that the room remembers, to an entry that has
- * nothing yet. */
+#include "mechanics/spawning/heirs.h"
+
 #include "base/buffer.h"
 #include "mechanics/scenes/scenes.h"
-#include "mechanics/spawning/internal.h"
+#include "mechanics/spawning/absences.h"
+#include "mechanics/spawning/spawn.h"
 #include "world/renames.h"
 #include "world/state.h"
 

@@ -1,5 +1,6 @@
-/* The three decisions that a game can change, by documents or in Lua. */
-#include "mechanics/spawning/internal.h"
+#include "mechanics/spawning/hooks.h"
+
+#include "mechanics/spawning/spawning.h"
 #include "world/budget.h"
 
 #include <string.h>

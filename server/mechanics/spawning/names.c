@@ -1,6 +1,7 @@
-/* Finding an entity by its entry's id. Entries spawned in play may share one, and then it means the
- * oldest of them. */
-#include "mechanics/spawning/internal.h"
+#include "mechanics/spawning/names.h"
+
+#include "base/id_map.h"
+#include "mechanics/spawning/spawning.h"
 
 /* It keeps only what a look-up found, and forgets that when any entity with an id comes or goes. */
 static void watch_entry(rk_world *world, rk_entity *entity) {

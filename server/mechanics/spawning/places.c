@@ -1,9 +1,7 @@
-/* Where an entry puts its entity. A point in a zone, or beside an anchor, is worked out once and
- * then saved, so a restart moves nothing. It is worked out again only when the game has moved the
- * entry, and play has not moved the entity. */
-#include "mechanics/characters/characters.h"
+#include "mechanics/spawning/places.h"
+
+#include "mechanics/characters/away.h"
 #include "mechanics/space/space.h"
-#include "mechanics/spawning/internal.h"
 #include "mechanics/zones/zones.h"
 #include "world/agenda.h"
 #include "world/state.h"

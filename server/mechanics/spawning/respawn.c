@@ -1,36 +1,12 @@
-/* What becomes of a spawned entity that goes. */
-#include "mechanics/spawning/internal.h"
+#include "mechanics/spawning/respawn.h"
+
+#include "mechanics/spawning/absences.h"
+#include "mechanics/spawning/hooks.h"
+#include "mechanics/spawning/places.h"
+#include "mechanics/spawning/spawn.h"
+#include "mechanics/spawning/spawning.h"
 #include "world/agenda.h"
 #include "world/budget.h"
-
-static const rk_shape pending_members[] = {
-    {"due", RK_LIKE(rk_tick_shape), .required = true},
-    {"key", RK_SHAPE_TEXT},                /* Of an authored entry, */
-    {"entry", RK_SHAPE_ANY, .open = true}, /* or else the entry itself. */
-    {"at", RK_LIKE(rk_spawn_place_shape)},
-    {"unplanned",
-     RK_LIKE(rk_tick_shape)}, /* The id of the entity that went, until the hook has run. */
-    {0}};
-
-static const rk_shape fields[] = {
-    {"gone", RK_SHAPE_TABLE, .fallback = RK_MAP_INIT, .item = RK_ITEM(.type = RK_SHAPE_BOOL),
-     .open = true},
-    {"pending", RK_SHAPE_LIST, .fallback = RK_LIST_INIT,
-     .item = RK_ITEM(.type = RK_SHAPE_RECORD, .members = pending_members)},
-    {0}};
-
-const rk_trait rk_spawning_trait = {"$spawning", RK_FIELDS(fields), .stream = RK_STREAM_NONE,
-                                    .saved = true, .hidden = true};
-
-static rk_component *state_of(rk_world *world) {
-  return rk_attach(world, rk_world_entity(world), &rk_spawning_trait);
-}
-
-void rk_set_gone(rk_world *world, rk_value key, bool gone) {
-  rk_component *state = state_of(world);
-  if (rk_map_has(state->fields[RK_SPAWNING_GONE], key) == gone) return;
-  rk_write_key(world, state, RK_SPAWNING_GONE, key, gone ? rk_bool(true) : rk_nil());
-}
 
 void rk_respawn_queue(rk_world *world, const rk_entity *entity, rk_value at) {
   const rk_authored *authored = rk_authored_of(world, entity);
@@ -43,7 +19,7 @@ void rk_respawn_queue(rk_world *world, const rk_entity *entity, rk_value at) {
   rk_map_set(&pending, "unplanned", rk_number((double)entity->id));
   uint64_t due =
       rk_world_tick(world) + rk_world_ticks(world, rk_spawning_of(world)->respawn_seconds);
-  rk_agenda_add(world, state_of(world), RK_SPAWNING_PENDING, due, pending);
+  rk_agenda_add(world, rk_absences_of(world), RK_SPAWNING_PENDING, due, pending);
 }
 
 bool rk_spawned_going(rk_world *world, rk_entity *entity, rk_value why, rk_error *error) {
@@ -65,7 +41,7 @@ bool rk_spawned_going(rk_world *world, rk_entity *entity, rk_value why, rk_error
 
 /* The pending respawn of that entity, taken off the agenda, or nil. */
 static rk_value take_unplanned(rk_world *world, rk_value entity) {
-  rk_component *state = state_of(world);
+  rk_component *state = rk_absences_of(world);
   for (size_t i = rk_list_count(state->fields[RK_SPAWNING_PENDING]);
        entity.type == RK_ENTITY && i-- > 0;)
     if (rk_equal(rk_map_get(rk_list_at(state->fields[RK_SPAWNING_PENDING], i), "unplanned"),
@@ -85,7 +61,7 @@ void rk_respawn_plan(rk_world *world, rk_value event) {
     double due = rk_map_get(pending, "due").number - (double)rk_world_ticks(world, usual) +
                  (double)rk_world_ticks(world, rk_map_get(payload, "delay").number);
     rk_map_remove(&pending, rk_literal("unplanned"));
-    rk_agenda_add(world, state_of(world), RK_SPAWNING_PENDING, due > 0 ? (uint64_t)due : 0,
+    rk_agenda_add(world, rk_absences_of(world), RK_SPAWNING_PENDING, due > 0 ? (uint64_t)due : 0,
                   rk_retain(pending));
   }
   rk_release(pending);

@@ -1,9 +1,13 @@
-/* From an entry to an entity. */
+#include "mechanics/spawning/spawn.h"
+
 #include "mechanics/scenes/scenes.h"
 #include "mechanics/space/space.h"
-#include "mechanics/spawning/internal.h"
-
+#include "mechanics/spawning/absences.h"
+#include "mechanics/spawning/hooks.h"
+#include "mechanics/spawning/names.h"
+#include "mechanics/spawning/places.h"
 #include "schema/limits.h"
+#include "world/state.h"
 #include "world/weight.h"
 
 static const rk_shape changes_shape = {.type = RK_SHAPE_RECORD,
@@ -28,6 +32,8 @@ rk_value rk_entry_of(rk_world *world, const rk_entity *entity) {
   const rk_component *origin = rk_get(entity, &rk_origin_trait);
   return authored ? authored->entry : origin ? origin->fields[RK_ORIGIN_ENTRY] : rk_nil();
 }
+
+rk_value rk_saved_key(rk_value saved) { return rk_saved_field(saved, rk_origin_trait.name, "key"); }
 
 bool rk_spawn_has_room(rk_world *world) {
   return (double)rk_count_with(world, &rk_origin_trait) < rk_spawning_of(world)->max_entities;

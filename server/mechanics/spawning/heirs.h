@@ -1,0 +1,14 @@
+/* Which of today's entries takes over what a save has under each key.
+ *
+ * An entry that finds nothing spawns afresh, with new goods and coins. So whatever any version of
+ * the game has called the same thing must be found, and nothing that is saved may lose its key for
+ * good. The living choose first, then the shelf, then the gone: each by its own key, then by
+ * today's `was`. What is left follows the renames that the room remembers, to an entry that has
+ * nothing yet. */
+#pragma once
+
+#include "world/world.h"
+
+/* Gives the keys on the shelf, among the gone and in pending respawns to today's entries. Returns a
+ * map from each saved key, those of the living `entities` too, to the key that it has now. */
+rk_value rk_heirs_settle(rk_world *world, rk_value entities);

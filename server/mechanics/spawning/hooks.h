@@ -1,0 +1,12 @@
+/* The three decisions that a game can change, by documents or in Lua. */
+#pragma once
+
+#include "mechanics/spawning/config.h"
+
+extern const rk_shape rk_hook_shape;
+extern const rk_rule_point rk_spawning_rule_points[];
+enum { RK_FACTORY_POINT, RK_HOOK_POINT };
+void rk_hooks_configure(rk_game *game, rk_spawning_config *config, rk_problems *problems);
+
+/* Lets documents and scripts change the payload. Returns false where one cancels. */
+bool rk_hooks_run(rk_world *world, const char *hook, rk_value *payload);
