@@ -19,6 +19,17 @@ static const rk_shape ability_members[] = {
     {"cancelOnMove", RK_SHAPE_BOOL, "Moving cancels the wind-up.", .fallback = RK_BOOL_INIT(false)},
     {0}};
 
+typedef struct ability_config {
+  rk_value cost;
+  double cast_seconds, cooldown_seconds, range;
+  bool needs_target, cancel_on_move;
+} ability_config;
+
+typedef struct config {
+  ability_config *abilities;
+  rk_value indices; /* By name. */
+} config;
+
 static const rk_shape name_shape = {.type = RK_SHAPE_TEXT, .names = "ability"};
 static const rk_shape names_shape = {.type = RK_SHAPE_LIST, .item = &name_shape};
 
@@ -67,8 +78,11 @@ static bool apply_known(rk_world *world, rk_entity *entity, rk_value names, rk_e
   return true;
 }
 
-static rk_value settings_of(const rk_world *world, rk_value ability) {
-  return rk_map_find(rk_map_get(rk_game_document(rk_world_game(world)), "abilities"), ability);
+/* NULL for an ability that the game does not have. */
+static const ability_config *settings_of(const rk_world *world, rk_value ability) {
+  const config *own = rk_game_config(rk_world_game(world), &rk_abilities_mechanic);
+  rk_value index = rk_map_find(own->indices, ability);
+  return rk_is_nil(index) ? NULL : &own->abilities[(size_t)index.number];
 }
 
 static void set_ready(rk_world *world, rk_entity *caster, rk_value ability, uint64_t tick) {
@@ -90,10 +104,9 @@ static void resume_cooldowns(rk_world *world, rk_entity *character, const rk_tra
                              rk_value dates) {
   (void)trait;
   for (size_t i = 0; i < rk_map_count(dates); i++) {
-    rk_value ability = rk_map_key_at(dates, i), settings = settings_of(world, ability);
-    double seconds_max = rk_is_nil(settings)
-                             ? RK_SECONDS_MAX
-                             : rk_member(ability_members, settings, "cooldownSeconds").number;
+    rk_value ability = rk_map_key_at(dates, i);
+    const ability_config *settings = settings_of(world, ability);
+    double seconds_max = settings ? settings->cooldown_seconds : RK_SECONDS_MAX;
     set_ready(world, character, ability,
               rk_world_tick_of_date(world, rk_number_or(rk_map_at(dates, i), 0), seconds_max));
   }
@@ -127,21 +140,21 @@ static const rk_entity *find_target(rk_world *world, rk_entity *caster, rk_value
 
 static const char *judge(rk_world *world, rk_entity *caster, rk_value ability,
                          const rk_entity *target, rk_value *resource) {
-  rk_value settings = settings_of(world, ability), range = rk_map_get(settings, "range");
+  const ability_config *settings = settings_of(world, ability);
   const rk_component *known = rk_get(caster, &known_trait),
                      *cooldowns = rk_get(caster, &cooldowns_trait);
   /* What has no list of its own casts whatever the rules tell it to. */
-  if (rk_is_nil(settings) || (known ? !rk_list_has(known->fields[0], ability) : caster->personal))
+  if (!settings || (known ? !rk_list_has(known->fields[0], ability) : caster->personal))
     return "unknown-ability";
   if (rk_get(caster, &rk_dead_trait)) return "dead";
   if (rk_get(caster, &casting_trait)) return "busy";
   if (cooldowns &&
       rk_number_or(rk_map_find(cooldowns->fields[0], ability), 0) > (double)rk_world_tick(world))
     return "cooldown";
-  if (!rk_is_nil(range) && !target) return "no-target";
-  if (!rk_is_nil(range) && !rk_within(rk_spot_of(caster), rk_spot_of(target), range.number))
+  if (settings->needs_target && !target) return "no-target";
+  if (settings->needs_target && !rk_within(rk_spot_of(caster), rk_spot_of(target), settings->range))
     return "out-of-range";
-  *resource = rk_cost_shortfall(rk_world_game(world), caster, rk_map_get(settings, "cost"));
+  *resource = rk_cost_shortfall(rk_world_game(world), caster, settings->cost);
   return rk_is_nil(*resource) ? NULL : "no-resource";
 }
 
@@ -160,16 +173,15 @@ const char *rk_cast(rk_world *world, rk_entity *caster, rk_value ability, rk_val
     rk_emit(world, rk_literal("cast.refused"), event);
     return refusal;
   }
-  rk_value settings = settings_of(world, ability);
+  const ability_config *settings = settings_of(world, ability);
   uint64_t tick = rk_world_tick(world);
-  uint64_t ticks =
-      rk_world_ticks(world, rk_member(ability_members, settings, "castSeconds").number);
+  uint64_t ticks = rk_world_ticks(world, settings->cast_seconds);
   rk_component *casting = rk_attach(world, caster, &casting_trait);
   rk_write(world, casting, ABILITY, rk_retain(ability));
   rk_write(world, casting, TARGET, target);
   rk_write(world, casting, START_TICK, rk_number((double)tick));
   rk_write(world, casting, END_TICK, rk_number((double)(tick + ticks)));
-  rk_cost_reserve(world, caster, rk_literal(RK_CAST_RESERVATION), rk_map_get(settings, "cost"));
+  rk_cost_reserve(world, caster, rk_literal(RK_CAST_RESERVATION), settings->cost);
   rk_emit(world, rk_literal("cast.started"), cast_event(caster, ability, target));
   return NULL;
 }
@@ -186,11 +198,10 @@ void rk_cast_cancel(rk_world *world, rk_entity *caster) {
   if (casting) end_cast(world, casting, rk_literal("cast.cancelled"));
 }
 
-static void release(rk_world *world, const rk_component *casting, rk_value settings) {
+static void release(rk_world *world, const rk_component *casting, const ability_config *settings) {
   rk_entity *caster = casting->entity;
   rk_cost_commit(world, caster, rk_literal(RK_CAST_RESERVATION));
-  uint64_t ticks =
-      rk_world_ticks(world, rk_member(ability_members, settings, "cooldownSeconds").number);
+  uint64_t ticks = rk_world_ticks(world, settings->cooldown_seconds);
   if (ticks) set_ready(world, caster, casting->fields[ABILITY], rk_world_tick(world) + ticks);
   if (ticks && caster->personal) rk_world_revise(world);
   end_cast(world, casting, rk_literal("cast.released"));
@@ -204,19 +215,17 @@ static bool is_moving(const rk_entity *entity) {
 static void advance_casts(rk_world *world) {
   RK_EACH (caster, world, &casting_trait) {
     const rk_component *casting = rk_get(caster, &casting_trait);
-    rk_value settings = settings_of(world, casting->fields[ABILITY]),
-             target = casting->fields[TARGET];
+    rk_value ability = casting->fields[ABILITY], target = casting->fields[TARGET];
     bool winds_up = casting->fields[END_TICK].number > casting->fields[START_TICK].number;
     if (rk_get(caster, &rk_dead_trait) ||
-        (winds_up && is_moving(caster) &&
-         rk_member(ability_members, settings, "cancelOnMove").boolean))
+        (winds_up && is_moving(caster) && settings_of(world, ability)->cancel_on_move))
       rk_cast_cancel(world, caster);
     else if ((double)rk_world_tick(world) < casting->fields[END_TICK].number)
       continue;
     else if (!rk_is_nil(target) && !find_target(world, caster, target))
       end_cast(world, casting, rk_literal("cast.fizzled"));
     else
-      release(world, casting, settings);
+      release(world, casting, settings_of(world, ability));
   }
 }
 
@@ -234,11 +243,30 @@ static bool give_to_character(rk_world *world, rk_entity *character, rk_value se
   return apply_known(world, character, names, error);
 }
 
+static ability_config compile(rk_value settings) {
+  rk_value range = rk_map_get(settings, "range");
+  return (ability_config){
+      .cost = rk_map_get(settings, "cost"),
+      .cast_seconds = rk_number_or(rk_member(ability_members, settings, "castSeconds"), 0),
+      .cooldown_seconds = rk_number_or(rk_member(ability_members, settings, "cooldownSeconds"), 0),
+      .range = rk_number_or(range, 0),
+      .needs_target = !rk_is_nil(range),
+      .cancel_on_move = rk_bool_or(rk_member(ability_members, settings, "cancelOnMove"), false)};
+}
+
 static void declare(rk_game *game, rk_problems *problems) {
   (void)problems;
+  config *own = rk_game_config(game, &rk_abilities_mechanic);
   rk_value abilities = rk_map_get(rk_game_document(game), "abilities");
-  for (size_t i = 0; i < rk_map_count(abilities); i++)
-    rk_game_add_name(game, "ability", rk_map_key_at(abilities, i));
+  own->abilities = rk_game_alloc(game, rk_map_count(abilities) * sizeof *own->abilities);
+  for (size_t i = 0; i < rk_map_count(abilities); i++) {
+    rk_value name = rk_map_key_at(abilities, i);
+    rk_game_add_name(game, "ability", name);
+    if (rk_is_nil(rk_map_at(abilities, i))) continue;
+    own->abilities[i] = compile(rk_map_at(abilities, i));
+    rk_map_put(&own->indices, rk_retain(name), rk_number((double)i));
+  }
+  rk_game_keep(game, own->indices);
 }
 
 static bool cast(rk_call *call) {
@@ -305,4 +333,5 @@ const rk_mechanic rk_abilities_mechanic = {
             {"cancelCast", cancel_cast, "Ends a wind-up, and gives its cost back.",
              RK_MEMBERS({"entity", RK_SHAPE_ENTITY, .required = true})},
             {0}},
+    .config_bytes = sizeof(config),
     .declare = declare};

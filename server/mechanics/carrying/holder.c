@@ -43,6 +43,15 @@ void rk_goods_watch(rk_world *world, rk_entity *entity) {
   ((rk_carrying_cache *)rk_world_cache(world, &rk_carrying_mechanic))->audited = false;
 }
 
+rk_active_set *rk_active_carriers(const rk_world *world) {
+  return &((rk_carrying_cache *)rk_world_cache(world, &rk_carrying_mechanic))->carriers;
+}
+
+static void watch_carrier(rk_world *world, rk_entity *entity) {
+  rk_goods_watch(world, entity);
+  rk_active_wake(rk_active_carriers(world), world, entity);
+}
+
 static void remove_holder(rk_world *world, rk_entity *entity, const rk_trait *trait) {
   rk_holder_return_all(world, rk_get(entity, trait));
   rk_detach(world, entity, trait);
@@ -61,7 +70,7 @@ const rk_trait rk_carrier_trait = {"carrier",
                                    .saved = true,
                                    .apply = rk_make_carrier,
                                    .remove = remove_carrier,
-                                   .watch = rk_goods_watch};
+                                   .watch = watch_carrier};
 
 const rk_trait rk_store_trait = {"cargoStore",
                                  "It stores goods, and gives its oldest first.",

@@ -5,6 +5,7 @@
  * or tells the ledger that they were consumed, before the transaction ends. */
 #pragma once
 
+#include "mechanics/active/active.h"
 #include "mechanics/carrying/kinds.h"
 
 typedef rk_component rk_holder;
@@ -26,7 +27,10 @@ enum { RK_RETURNING_COUNT, RK_RETURNING_TICK };
 
 typedef struct rk_carrying_cache {
   bool audited; /* Nothing that the ledger's audit reads has changed since it last passed. */
+  rk_active_set carriers; /* Those that may have dealings with a station. */
 } rk_carrying_cache;
+
+rk_active_set *rk_active_carriers(const rk_world *world);
 
 /* The `watch` of each trait that the audit reads. */
 void rk_goods_watch(rk_world *world, rk_entity *entity);

@@ -209,9 +209,14 @@ bool rk_good_make(const rk_world *world, const rk_kind *kind, rk_value data, rk_
   return true;
 }
 
-bool rk_filter_passes(const rk_carrying_config *config, rk_value filter, rk_value good) {
-  if (rk_map_count(filter) == 0) return true;
-  rk_value names = rk_map_get(filter, "cargo"), tags = rk_map_get(filter, "tags");
+rk_cargo_filter rk_filter_of(rk_value filter) {
+  if (rk_map_count(filter) == 0) return (rk_cargo_filter){0};
+  return (rk_cargo_filter){rk_map_get(filter, "cargo"), rk_map_get(filter, "tags")};
+}
+
+bool rk_filter_passes(const rk_carrying_config *config, const rk_cargo_filter *filter,
+                      rk_value good) {
+  rk_value names = filter->names, tags = filter->tags;
   if (rk_list_has(names, rk_good_name(good))) return true;
   if (rk_list_count(tags) == 0) return rk_list_count(names) == 0;
   const rk_kind *kind = rk_kind_find(config, rk_good_name(good));

@@ -33,8 +33,15 @@ static inline rk_value rk_good_name(rk_value good) { return rk_map_at(good, 0); 
 bool rk_good_make(const rk_world *world, const rk_kind *kind, rk_value data, rk_value *good,
                   rk_error *error);
 
-/* Nil, or a filter with nothing in it, passes every good. */
-bool rk_filter_passes(const rk_carrying_config *config, rk_value filter, rk_value good);
+typedef struct rk_cargo_filter {
+  rk_value names, tags;
+} rk_cargo_filter;
+
+/* Reads a checked filter, and borrows from it. Nil, or one with nothing in it, passes every good.
+ */
+rk_cargo_filter rk_filter_of(rk_value filter);
+bool rk_filter_passes(const rk_carrying_config *config, const rk_cargo_filter *filter,
+                      rk_value good);
 
 extern const rk_shape rk_good_shape, rk_capacity_shape, rk_mix_shape, rk_placement_shape;
 

@@ -14,29 +14,45 @@ enum {
   CHECKS_PER_TICK = 16, /* How fast a station goes on asking a check that refuses all its goods. */
 };
 
+/* A station's settings, as the tick reads them. */
+typedef struct terms {
+  uint64_t interval_ticks;
+  rk_targets targets;
+  bool gives, takes_press;
+} terms;
+
 typedef struct cache {
   rk_grid overlaps;
+  rk_id_map terms;                   /* By id, until the station changes. */
   RK_ARRAY(rk_ranked) queue, nearby; /* Scratch, for one run of the system. */
   uint64_t shortest_ticks;           /* Of any station's interval. */
   bool shortest_known;
+  bool stations_changed; /* One may now cover a carrier that was at rest. */
 } cache;
 
 static cache *cache_of(const rk_world *world) {
   return rk_world_cache(world, &rk_stations_mechanic);
 }
 
-static void mark_stale(rk_world *world, rk_entity *entity) {
-  rk_grid_mark(&cache_of(world)->overlaps, entity);
+static void mark_stale(rk_world *world, rk_entity *station) {
+  cache *own = cache_of(world);
+  own->stations_changed = true;
+  rk_grid_mark(&own->overlaps, station);
 }
 
 static void follow_move(rk_world *world, rk_entity *entity) {
+  if (rk_get(entity, &rk_carrier_trait)) rk_active_wake(rk_active_carriers(world), world, entity);
   if (rk_get(entity, &rk_station_trait)) mark_stale(world, entity);
 }
 
 static void watch_station(rk_world *world, rk_entity *entity) {
+  cache *own = cache_of(world);
+  terms *known = rk_id_map_get(&own->terms, entity->id);
+  if (known) rk_id_map_put(&own->terms, entity->id, NULL);
+  free(known);
   if (rk_world_predicting(world)) return;
   rk_follow_moves(world, follow_move);
-  cache_of(world)->shortest_known = false;
+  own->shortest_known = false;
   mark_stale(world, entity);
 }
 
@@ -87,11 +103,23 @@ static const rk_shape trade_fields[] = {
 static const rk_trait trade_trait = {"$trade", RK_FIELDS(trade_fields), .stream = RK_STREAM_NONE,
                                      .hidden = true};
 
-static bool gives(const rk_component *station) {
-  return rk_text_is(station->fields[RK_STATION_DIRECTION], "to-carrier");
-}
 static bool takes_press(const rk_component *station) {
   return rk_text_is(station->fields[RK_STATION_ACTIVATION], "interact");
+}
+
+/* Of a living station. They are valid until the next write to the world. */
+static const terms *terms_of(const rk_world *world, const rk_entity *entity) {
+  rk_id_map *all = &cache_of(world)->terms;
+  terms *known = rk_id_map_get(all, entity->id);
+  if (known) return known;
+  const rk_component *station = rk_get(entity, &rk_station_trait);
+  known = rk_alloc(sizeof *known);
+  *known = (terms){rk_world_ticks(world, station->fields[RK_STATION_INTERVAL].number),
+                   rk_targets_of(station->fields[RK_STATION_TARGETS]),
+                   rk_text_is(station->fields[RK_STATION_DIRECTION], "to-carrier"),
+                   takes_press(station)};
+  rk_id_map_put(all, entity->id, known);
+  return known;
 }
 
 void rk_station_settle(rk_world *world, rk_entity *entity) {
@@ -136,7 +164,7 @@ static rk_holder *store_for(rk_world *world, rk_entity *entity, rk_entity *carri
   const rk_component *station = entity->alive ? rk_get(entity, &rk_station_trait) : NULL;
   if (!station || !station->fields[RK_STATION_ENABLED].boolean || !rk_is_active(carrier) ||
       !rk_get(carrier, &rk_carrier_trait) ||
-      !rk_targets_pass(station->fields[RK_STATION_TARGETS], carrier) ||
+      !rk_targets_pass(&terms_of(world, entity)->targets, carrier) ||
       !rk_reaches(world, entity, carrier))
     return NULL;
   rk_holder *store = rk_holder_of(world, entity);
@@ -147,7 +175,7 @@ static rk_holder *store_for(rk_world *world, rk_entity *entity, rk_entity *carri
 static rk_cargo_result trade(rk_world *world, rk_entity *station, rk_holder *store,
                              rk_entity *carrier, bool all) {
   rk_holder *stack = rk_get(carrier, &rk_carrier_trait);
-  bool giving = gives(rk_get(station, &rk_station_trait));
+  bool giving = terms_of(world, station)->gives;
   rk_transfer_def def = {giving ? store : stack, giving ? stack : store, all ? 0 : 1,
                          .station = station, .alike_checked_once = true};
   rk_cargo_result result;
@@ -207,18 +235,22 @@ static void report_if_new(rk_world *world, rk_component *dealings, const rk_enti
   rk_emit(world, rk_literal("cargo.refused"), event);
 }
 
-/* Fills `nearby` with the stations that the carrier stands in, nearest first. */
-static void find_nearby(rk_world *world, cache *own, rk_entity *carrier) {
+/* Fills `nearby` with the stations that the carrier stands in and that would deal with it, nearest
+ * first. Returns whether it stands in any station at all. */
+static bool find_nearby(rk_world *world, cache *own, rk_entity *carrier) {
   rk_spot feet = rk_spot_of(carrier);
+  bool inside = false;
   own->nearby.count = 0;
   rk_grid_query(&own->overlaps, world, measure, feet, 0);
   for (size_t i = 0; i < own->overlaps.found.count; i++) {
     const rk_grid_item *item = own->overlaps.found.items[i];
-    if (rk_within(feet, item->area.center, item->area.radius) &&
-        store_for(world, item->entity, carrier))
+    if (!rk_within(feet, item->area.center, item->area.radius)) continue;
+    inside = true;
+    if (store_for(world, item->entity, carrier))
       RK_PUSH(own->nearby, (rk_ranked){rk_distance(feet, item->area.center), item->entity});
   }
   rk_rank(own->nearby.items, own->nearby.count);
+  return inside;
 }
 
 static void forget_those_left(rk_world *world, const cache *own, rk_component *dealings,
@@ -232,8 +264,7 @@ static void forget_those_left(rk_world *world, const cache *own, rk_component *d
 }
 
 static uint64_t interval_ticks(const rk_world *world, const rk_entity *station) {
-  return rk_world_ticks(world,
-                        rk_get(station, &rk_station_trait)->fields[RK_STATION_INTERVAL].number);
+  return terms_of(world, station)->interval_ticks;
 }
 
 /* Whether the carrier's clock lets it trade at a station with that interval. */
@@ -329,7 +360,7 @@ static uint64_t shortest_interval(rk_world *world, cache *own) {
   own->shortest_ticks = UINT64_MAX;
   RK_EACH (station, world, &rk_station_trait) {
     uint64_t ticks = interval_ticks(world, station);
-    if (ticks < own->shortest_ticks && !takes_press(rk_get(station, &rk_station_trait)))
+    if (ticks < own->shortest_ticks && !terms_of(world, station)->takes_press)
       own->shortest_ticks = ticks;
   }
   return own->shortest_ticks;
@@ -341,25 +372,36 @@ static bool is_ready_nearby(const rk_world *world, const cache *own, const rk_co
   return false;
 }
 
+/* Queues the carrier if it can trade now. Returns false for one that has no dealings until it moves
+ * or presses, or a station changes. */
+static bool look_at_carrier(rk_world *world, rk_entity *carrier) {
+  cache *own = cache_of(world);
+  rk_component *dealings = rk_get(carrier, &trade_trait);
+  bool pressed = dealings && dealings->fields[PRESSES].size;
+  if (dealings && !pressed && dealings->fields[REFUSALS].size == 0 &&
+      dealings->fields[WAITS].size == 0 &&
+      !is_ready(world, dealings, shortest_interval(world, own)))
+    return true;
+  bool inside = find_nearby(world, own, carrier);
+  if (!dealings && own->nearby.count == 0) return inside;
+  if (!dealings) dealings = rk_attach(world, carrier, &trade_trait);
+  forget_those_left(world, own, dealings, REFUSALS);
+  forget_those_left(world, own, dealings, WAITS);
+  if (pressed || is_ready_nearby(world, own, dealings))
+    RK_PUSH(own->queue, (rk_ranked){dealings->fields[SERVED_AT].number, carrier});
+  return inside || pressed;
+}
+
 static void run_stations(rk_world *world) {
   cache *own = cache_of(world);
-  rk_grid_refresh(&own->overlaps, world, measure);
+  rk_active_set *carriers = rk_active_carriers(world);
   own->queue.count = 0;
-  RK_EACH (carrier, world, &rk_carrier_trait) {
-    rk_component *dealings = rk_get(carrier, &trade_trait);
-    bool pressed = dealings && dealings->fields[PRESSES].size;
-    if (dealings && !pressed && dealings->fields[REFUSALS].size == 0 &&
-        dealings->fields[WAITS].size == 0 &&
-        !is_ready(world, dealings, shortest_interval(world, own)))
-      continue;
-    find_nearby(world, own, carrier);
-    if (!dealings && own->nearby.count == 0) continue;
-    dealings = rk_attach(world, carrier, &trade_trait);
-    forget_those_left(world, own, dealings, REFUSALS);
-    forget_those_left(world, own, dealings, WAITS);
-    if (pressed || is_ready_nearby(world, own, dealings))
-      RK_PUSH(own->queue, (rk_ranked){dealings->fields[SERVED_AT].number, carrier});
+  if (own->stations_changed) {
+    rk_grid_refresh(&own->overlaps, world, measure);
+    RK_EACH (carrier, world, &rk_carrier_trait) rk_active_wake(carriers, world, carrier);
+    own->stations_changed = false;
   }
+  rk_active_visit(carriers, world, &rk_carrier_trait, look_at_carrier);
 
   /* Those who contend for goods take turns: whoever was served longest ago goes first. */
   rk_rank(own->queue.items, own->queue.count);
@@ -380,12 +422,12 @@ static void run_stations(rk_world *world) {
 static bool on_press(rk_world *world, rk_entity *character, rk_value target, rk_error *error) {
   (void)error;
   rk_entity *entity = rk_entity_resolve(world, target);
-  if (!store_for(world, entity, character) || !takes_press(rk_get(entity, &rk_station_trait)))
-    return true;
+  if (!store_for(world, entity, character) || !terms_of(world, entity)->takes_press) return true;
   if (!rk_get(entity, &rk_interact_trait)) rk_emit_interact(world, character, entity);
   rk_component *dealings = rk_attach(world, character, &trade_trait);
   size_t count = rk_list_count(dealings->fields[PRESSES]);
   if (count < PRESSES_MAX) rk_splice(world, dealings, PRESSES, count, 0, &target, 1);
+  rk_active_wake(rk_active_carriers(world), world, character);
   return true;
 }
 
@@ -393,14 +435,14 @@ static bool would_take(rk_world *world, rk_entity *entity, rk_entity *carrier) {
   const rk_holder *store = store_for(world, entity, carrier),
                   *stack = rk_get(carrier, &rk_carrier_trait);
   const rk_component *station = rk_get(entity, &rk_station_trait);
-  if (!store || gives(station) || rk_holder_room(store) == 0) return false;
+  if (!store || terms_of(world, entity)->gives || rk_holder_room(store) == 0) return false;
+  rk_cargo_filter accepts = rk_filter_of(station->fields[RK_STATION_ACCEPTS]);
   rk_value last_kind = rk_nil();
   for (size_t nth = 0, offered = rk_holder_offered(stack); nth < offered; nth++) {
     rk_value good = rk_list_at(stack->fields[RK_ITEMS], rk_holder_place(stack, nth));
     rk_charge(world, RK_MATCH_WORK);
     if (rk_equal(rk_good_name(good), last_kind)) continue;
-    if (rk_filter_passes(rk_carrying_of(world), station->fields[RK_STATION_ACCEPTS], good))
-      return true;
+    if (rk_filter_passes(rk_carrying_of(world), &accepts, good)) return true;
     last_kind = rk_good_name(good);
   }
   return false;
@@ -436,7 +478,7 @@ static bool review_entry(rk_world *world, rk_entity *entity, rk_value entry, rk_
 static bool review_entries(rk_world *world, rk_entity *self, rk_value value, rk_error *error) {
   (void)self, (void)value;
   RK_EACH (entity, world, &rk_station_trait)
-    if (rk_is_recovery_station(entity) && gives(rk_get(entity, &rk_station_trait))) return true;
+    if (rk_is_recovery_station(entity) && terms_of(world, entity)->gives) return true;
   return rk_carrying_of(world)->kind_count == 0 ||
          rk_fail(error, "the game has carriers and no recovery station, so players cannot get back "
                         "the goods that "
@@ -447,6 +489,8 @@ static bool review_entries(rk_world *world, rk_entity *self, rk_value value, rk_
 static void free_cache(void *memory) {
   cache *own = memory;
   rk_grid_free(&own->overlaps);
+  for (size_t i = 0; i < own->terms.capacity; i++) free(own->terms.slots[i].item);
+  rk_id_map_free(&own->terms);
   free(own->queue.items);
   free(own->nearby.items);
 }

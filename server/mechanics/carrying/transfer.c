@@ -146,8 +146,9 @@ static void choose(transfer *self) {
   const rk_transfer_def *def = self->def;
   const rk_carrying_config *config = rk_carrying_of(self->world);
   const rk_component *station = def->station ? rk_get(def->station, &rk_station_trait) : NULL;
-  rk_value accepts = station ? station->fields[RK_STATION_ACCEPTS] : rk_nil(),
-           *chosen = &self->result->items;
+  rk_cargo_filter filter = rk_filter_of(def->filter);
+  rk_cargo_filter accepts = rk_filter_of(station ? station->fields[RK_STATION_ACCEPTS] : rk_nil());
+  rk_value *chosen = &self->result->items;
   size_t room = def->to ? rk_holder_room(def->to) : SIZE_MAX,
          offered = rk_holder_offered(def->from);
   const rk_items *skipped = NULL; /* A run of one good is filtered once. */
@@ -158,9 +159,9 @@ static void choose(transfer *self) {
     rk_charge(self->world, good.items == skipped ? 1 : RK_MATCH_WORK);
     if (good.items == skipped) continue;
     skipped = good.items;
-    if (!rk_filter_passes(config, def->filter, good)) continue;
+    if (!rk_filter_passes(config, &filter, good)) continue;
     self->offered = true;
-    if (!rk_filter_passes(config, accepts, good)) continue;
+    if (!rk_filter_passes(config, &accepts, good)) continue;
     self->acceptable = true;
     self->full = chosen->size == room;
     if (self->full) return;

@@ -164,9 +164,10 @@ static bool count_cargo(rk_call *call) {
   bool all_known = false;
   if (!judge_filter(call, filter, &all_known)) return false;
   if (rk_map_count(filter)) rk_charge(call->world, rk_list_count(goods) * RK_MATCH_WORK);
+  rk_cargo_filter wanted = rk_filter_of(filter);
   size_t count = rk_map_count(filter) ? 0 : rk_list_count(goods);
   for (size_t i = 0; rk_map_count(filter) && i < rk_list_count(goods); i++)
-    count += rk_filter_passes(rk_carrying_of(call->world), filter, rk_list_at(goods, i));
+    count += rk_filter_passes(rk_carrying_of(call->world), &wanted, rk_list_at(goods, i));
   call->results[0] = rk_number((double)count);
   return true;
 }
@@ -257,6 +258,8 @@ static const rk_verb verbs[] = {
                 {"capacity", RK_LIKE(rk_capacity_shape), .required = true})},
     {0}};
 
+static void free_cache(void *memory) { rk_active_free(&((rk_carrying_cache *)memory)->carriers); }
+
 const rk_mechanic rk_carrying_mechanic = {
     .name = "carrying",
     .settings = rk_carrying_settings,
@@ -285,4 +288,5 @@ const rk_mechanic rk_carrying_mechanic = {
     .config_bytes = sizeof(rk_carrying_config),
     .declare = rk_kinds_declare,
     .cache_bytes = sizeof(rk_carrying_cache),
+    .free_cache = free_cache,
     .audit = rk_ledger_audit};

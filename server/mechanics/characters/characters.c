@@ -42,12 +42,23 @@ static const rk_shape dead_fields[] = {
     {"announced", RK_SHAPE_BOOL, .fallback = RK_BOOL_INIT(false),
      .flags = RK_FIELD_HIDDEN | RK_FIELD_LOCAL},
     {0}};
-static double respawn_seconds(rk_world *world) {
-  rk_value settings = rk_character_settings(world);
-  double seconds = rk_member(settings_members, settings, "respawnSeconds").number;
-  rk_release(settings);
-  return seconds;
+
+/* The game's `character`, with one scene's laid over it. */
+typedef struct scene_config {
+  rk_value settings, at;
+  double respawn_seconds;
+} scene_config;
+
+typedef struct config {
+  scene_config *scenes; /* By rk_scene_index. */
+} config;
+
+static const scene_config *config_now(rk_world *world) {
+  const config *own = rk_game_config(rk_world_game(world), &rk_characters_mechanic);
+  return &own->scenes[rk_scene_index(world)];
 }
+
+static double respawn_seconds(rk_world *world) { return config_now(world)->respawn_seconds; }
 
 static rk_value save_respawn(rk_world *world, const rk_component *dead) {
   return rk_number(dead->fields[RK_DEAD_ANNOUNCED].boolean
@@ -81,11 +92,7 @@ static const rk_shape interact_fields[] = {
 const rk_trait rk_interact_trait = {"interact", "A press on it emits \"interact\".",
                                     RK_FIELDS(interact_fields), .saved = true};
 
-rk_value rk_character_settings(rk_world *world) {
-  rk_value of_game = rk_map_get(rk_game_document(rk_world_game(world)), "character");
-  rk_value of_scene = rk_map_get(rk_scene_settings(world), "character");
-  return rk_is_nil(of_scene) ? rk_retain(of_game) : rk_merge_patch(of_game, of_scene);
-}
+rk_value rk_character_settings(rk_world *world) { return rk_retain(config_now(world)->settings); }
 
 bool rk_character_sets_stat(rk_value settings, rk_value stat) {
   return rk_map_has(rk_map_get(rk_map_get(settings, "components"), "stats"), stat);
@@ -111,20 +118,23 @@ bool rk_is_active(const rk_entity *entity) {
          (!player || player->fields[RK_PLAYER_CONNECTED].boolean);
 }
 
+/* Returns whether its player is steering it. */
+static bool move_one(rk_world *world, rk_entity *character) {
+  rk_spot heading = rk_input_heading(character);
+  bool steered = heading.x != 0 || heading.z != 0;
+  double speed = 0;
+  if (steered && rk_is_active(character))
+    speed = rk_clamp(rk_stat_move_speed(world, character, 0), 0, SPEED_MAX);
+  rk_move_body(world, character, (rk_spot){heading.x * speed, heading.z * speed});
+  return steered;
+}
+
 static void move(rk_world *world) {
-  RK_EACH (character, world, &rk_player_trait) {
-    rk_spot heading = rk_input_heading(character);
-    double speed = 0;
-    if ((heading.x != 0 || heading.z != 0) && rk_is_active(character))
-      speed = rk_clamp(rk_stat_read(character, rk_literal("moveSpeed"), 0), 0, SPEED_MAX);
-    rk_move_body(world, character, (rk_spot){heading.x * speed, heading.z * speed});
-  }
+  rk_active_visit(rk_steered_bodies(world), world, &rk_player_trait, move_one);
 }
 
 static void go_to_spawn_point(rk_world *world, rk_entity *character) {
-  rk_value settings = rk_character_settings(world);
-  rk_teleport(world, character, rk_map_get(settings, "at"));
-  rk_release(settings);
+  rk_teleport(world, character, config_now(world)->at);
 }
 
 void rk_character_emit(rk_world *world, rk_value topic, const rk_entity *character) {
@@ -214,6 +224,17 @@ void rk_character_interact(rk_world *world, rk_entity *character, rk_id target_i
 static void declare(rk_game *game, rk_problems *problems) {
   (void)problems;
   rk_game_add_members(game, "scene", scene_members);
+  config *own = rk_game_config(game, &rk_characters_mechanic);
+  rk_value of_game = rk_map_get(rk_game_document(game), "character");
+  own->scenes = rk_game_alloc(game, rk_scene_index_count(game) * sizeof *own->scenes);
+  for (size_t i = 0; i < rk_scene_index_count(game); i++) {
+    rk_value of_scene = rk_map_get(rk_scene_settings_at(game, i), "character");
+    rk_value settings =
+        rk_is_nil(of_scene) ? of_game : rk_game_keep(game, rk_merge_patch(of_game, of_scene));
+    own->scenes[i] =
+        (scene_config){settings, rk_map_get(settings, "at"),
+                       rk_number_or(rk_member(settings_members, settings, "respawnSeconds"), 0)};
+  }
 }
 
 /* Makes one in a scratch world, to find what only the mechanics together can tell. */
@@ -270,5 +291,6 @@ const rk_mechanic rk_characters_mechanic = {
                                 "Brings her back at her spawn point now, dead or alive.",
                                 rk_character_event},
                                {0}},
+    .config_bytes = sizeof(config),
     .declare = declare,
     .configure = configure};

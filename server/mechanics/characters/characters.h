@@ -7,7 +7,7 @@
 
 /* Makes her character, from her record or for nil afresh, and emits `player.joined`. One whom a
  * hand-over awaits gets her id, place and stack back, and `player.resumed`. `name` is text or nil.
- * Answers NULL, with nothing changed, for a record that is damaged, is of a later version, or fails
+ * Returns NULL, with nothing changed, for a record that is damaged, is of a later version, or fails
  * a migration. */
 rk_entity *rk_character_join(rk_world *world, rk_value player_id, rk_value name, rk_value record,
                              rk_error *error);
@@ -15,7 +15,7 @@ void rk_character_drop(rk_world *world, rk_entity *character);
 void rk_character_resume(rk_world *world, rk_entity *character);
 
 /* Emits `player.left` and removes the character. It delivers the waiting events itself, while she
- * can still be paid or charged, and then answers her last record. */
+ * can still be paid or charged, and then returns her last record. */
 rk_value rk_character_leave(rk_world *world, rk_entity *character);
 
 /* Her player's record, as of now. */

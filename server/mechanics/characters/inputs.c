@@ -1,5 +1,6 @@
 #include "mechanics/characters/inputs.h"
 
+#include "mechanics/space/space.h"
 #include "schema/limits.h"
 
 #include <string.h>
@@ -7,6 +8,7 @@
 typedef struct config {
   rk_input inputs[RK_INPUTS_MAX];
   size_t count;
+  rk_value declared; /* A map, whose keys are in the same order. */
 } config;
 
 /* HELD is a map by name. PRESSED has a bit for each input. */
@@ -18,16 +20,20 @@ static const rk_shape fields[] = {{"moveX", RK_SHAPE_NUMBER, .fallback = RK_NUMB
                                   {"pressed", RK_SHAPE_NUMBER, .fallback = RK_NUMBER_INIT(0)},
                                   {0}};
 
+static void watch_input(rk_world *world, rk_entity *character) {
+  rk_active_wake(rk_steered_bodies(world), world, character);
+}
+
 static const rk_trait input_trait = {"$input", RK_FIELDS(fields), .stream = RK_STREAM_NONE,
-                                     .hidden = true};
+                                     .hidden = true, .watch = watch_input};
 
 static rk_value declared_by(const rk_game *game) {
-  return rk_map_get(rk_game_document(game), "inputs");
+  return ((const config *)rk_game_config(game, &rk_inputs_mechanic))->declared;
 }
 
 static void declare(rk_game *game, rk_problems *problems) {
   config *own = rk_game_config(game, &rk_inputs_mechanic);
-  rk_value declared = declared_by(game);
+  rk_value declared = own->declared = rk_map_get(rk_game_document(game), "inputs");
   for (size_t i = 0; i < rk_map_count(declared) && i < RK_INPUTS_MAX; i++) {
     rk_value name = rk_map_key_at(declared, i);
     if (rk_text_is(name, "move"))
@@ -86,18 +92,25 @@ void rk_input_press(rk_world *world, rk_entity *character, size_t index) {
   rk_component *input = rk_attach(world, character, &input_trait);
   uint32_t pressed = (uint32_t)input->fields[PRESSED].number;
   rk_write(world, input, PRESSED, rk_number(pressed | (uint32_t)1 << index));
+  rk_active_wake(rk_world_cache(world, &rk_inputs_mechanic), world, character);
 }
 
 void rk_input_clear(rk_world *world, rk_entity *character) {
   rk_detach(world, character, &input_trait);
 }
 
-static void end_presses(rk_world *world) {
-  RK_EACH (character, world, &input_trait) {
-    rk_component *input = rk_get(character, &input_trait);
-    if (input->fields[PRESSED].number != 0) rk_write(world, input, PRESSED, rk_number(0));
-  }
+static bool end_press(rk_world *world, rk_entity *character) {
+  rk_component *input = rk_get(character, &input_trait);
+  if (input->fields[PRESSED].number != 0) rk_write(world, input, PRESSED, rk_number(0));
+  return false;
 }
+
+/* The mechanic's cache is the set of characters that have pressed something. */
+static void end_presses(rk_world *world) {
+  rk_active_visit(rk_world_cache(world, &rk_inputs_mechanic), world, &input_trait, end_press);
+}
+
+static void free_cache(void *pressing) { rk_active_free(pressing); }
 
 static bool read_input(rk_call *call) {
   const rk_game *game = rk_world_game(call->world);
@@ -131,4 +144,6 @@ const rk_mechanic rk_inputs_mechanic = {
              RK_VERB_READS},
             {0}},
     .config_bytes = sizeof(config),
-    .declare = declare};
+    .declare = declare,
+    .cache_bytes = sizeof(rk_active_set),
+    .free_cache = free_cache};

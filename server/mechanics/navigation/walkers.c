@@ -94,7 +94,7 @@ static bool plan(rk_world *world, rk_component *walk, rk_spot goal) {
   return !rk_is_nil(walk->fields[PATH]);
 }
 
-/* One tick along the path. Answers false where something that the path did not know of held it up.
+/* One tick along the path. Returns false where something that the path did not know of held it up.
  */
 static bool advance(rk_world *world, rk_component *walk, double speed) {
   rk_entity *entity = walk->entity;
@@ -153,8 +153,8 @@ static void run_walkers(rk_world *world) {
       stop(world, entity);
       continue;
     }
-    double speed = rk_clamp(rk_stat_read(entity, rk_literal("moveSpeed"), walker->fields[0].number),
-                            0, SPEED_MAX);
+    double speed =
+        rk_clamp(rk_stat_move_speed(world, entity, walker->fields[0].number), 0, SPEED_MAX);
     walk_one(world, rk_get(entity, &walk_trait), speed, &plans);
   }
 }

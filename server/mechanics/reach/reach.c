@@ -89,12 +89,15 @@ bool rk_reaches(rk_world *world, const rk_entity *from, rk_entity *to) {
          rk_scope_includes(from, rk_get(character, &rk_player_trait)->fields[RK_PLAYER_ID]);
 }
 
-bool rk_targets_pass(rk_value targets, const rk_entity *entity) {
-  if (rk_is_nil(targets)) return entity->personal;
-  if (entity->personal && rk_bool_or(rk_map_get(targets, "players"), false)) return true;
-  rk_value tags = rk_map_get(targets, "tags");
-  for (size_t i = 0; i < rk_list_count(tags); i++)
-    if (rk_list_has(entity->tags, rk_list_at(tags, i))) return true;
+rk_targets rk_targets_of(rk_value filter) {
+  return (rk_targets){rk_bool_or(rk_map_get(filter, "players"), rk_is_nil(filter)),
+                      rk_map_get(filter, "tags")};
+}
+
+bool rk_targets_pass(const rk_targets *targets, const rk_entity *entity) {
+  if (entity->personal && targets->players) return true;
+  for (size_t i = 0; i < rk_list_count(targets->tags); i++)
+    if (rk_list_has(entity->tags, rk_list_at(targets->tags, i))) return true;
   return false;
 }
 

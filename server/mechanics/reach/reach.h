@@ -26,7 +26,15 @@ bool rk_share_match(const rk_entity *a, const rk_entity *b);
 /* Whether they share a match, and the first's scope has the second's player in it. */
 bool rk_reaches(rk_world *world, const rk_entity *from, rk_entity *to);
 
-/* Whether the entity meets any part of a checked filter. Nil passes players' characters. */
-bool rk_targets_pass(rk_value targets, const rk_entity *entity);
+typedef struct rk_targets {
+  bool players;
+  rk_value tags;
+} rk_targets;
+
+/* Reads a checked filter, and borrows from it. Nil passes players' characters. */
+rk_targets rk_targets_of(rk_value filter);
+
+/* Whether the entity meets any part of the filter. */
+bool rk_targets_pass(const rk_targets *targets, const rk_entity *entity);
 
 extern const rk_mechanic rk_reach_mechanic;

@@ -68,7 +68,7 @@ const rk_resource rk_health = {
     .maximum_stat = RK_TEXT_INIT("maxHealth"),
     .regen_stat = RK_TEXT_INIT("healthRegen"),
     .maximum = 100,
-    .start = RK_TEXT_INIT("full")};
+    .start = INFINITY};
 
 static bool give_to_character(rk_world *world, rk_entity *character, rk_value settings,
                               rk_error *error) {

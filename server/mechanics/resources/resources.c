@@ -92,6 +92,7 @@ static bool is_camel_case(rk_value name) {
 
 static void define(rk_game *game, rk_resource *resource, rk_value settings) {
   rk_value name = rk_map_get(settings, "name");
+  rk_value start = rk_member(definition_members, settings, "start");
   rk_buffer stat = {0};
   *resource = (rk_resource){
       .trait = {name.text, "A resource.", RK_FIELDS(resource_fields),
@@ -103,7 +104,7 @@ static void define(rk_game *game, rk_resource *resource, rk_value settings) {
       .maximum = rk_number_or(rk_map_get(settings, "maximum"), 0),
       .regen = rk_number_or(rk_map_get(settings, "regen"), 0),
       .delay_seconds = rk_number_or(rk_map_get(settings, "regenDelaySeconds"), 0),
-      .start = rk_member(definition_members, settings, "start")};
+      .start = rk_text_is(start, "full") ? INFINITY : rk_number_or(start, 0)};
   rk_buffer_printf(&stat, "max%c%s", name.text[0] - 'a' + 'A', name.text + 1);
   resource->maximum_stat = rk_game_keep(game, rk_text(rk_buffer_text(&stat)));
   stat.size = 0;
@@ -190,12 +191,10 @@ void rk_resource_limit_pause(rk_world *world, rk_component *amount) {
 
 void rk_resource_restart(rk_world *world, rk_component *amount) {
   rk_resource_refresh(world, amount);
-  rk_value start = resource_of(amount->trait)->start;
+  double start = resource_of(amount->trait)->start;
   double maximum = amount->fields[RK_MAXIMUM].number;
   pause_until(world, amount, 0);
-  rk_resource_write(world, amount,
-                    rk_text_is(start, "full") ? maximum : fmin(rk_number_or(start, 0), maximum),
-                    false);
+  rk_resource_write(world, amount, fmin(start, maximum), false);
 }
 
 static void enrol(rk_world *world, rk_entity *entity, const rk_resource *resource) {
@@ -257,7 +256,7 @@ static bool give_to_character(rk_world *world, rk_entity *character, rk_value se
   return apply_names(world, character, of_scene, error);
 }
 
-/* Answers whether it is at rest. */
+/* Returns whether it is at rest. */
 static bool regenerate_one(rk_world *world, rk_component *amount, const rk_resource *resource) {
   rk_resource_refresh(world, amount);
   double rate = amount->fields[RK_RATE].number;

@@ -12,7 +12,7 @@ typedef struct rk_resource {
   rk_trait trait;
   rk_value name, maximum_stat, regen_stat;
   double maximum, regen, delay_seconds;
-  rk_value start; /* "full", "empty" or a number. */
+  double start; /* Infinite for "full". */
 } rk_resource;
 
 /* In the order of game.json; NULL past the last. Health is not among them. */

@@ -8,10 +8,18 @@ const rk_signal rk_scene_entered = {"scene entered"};
 
 typedef struct cache {
   bool held; /* Never true between calls into the world. */
+  bool index_known;
+  size_t index;
 } cache;
 
+static void watch_scene(rk_world *world, rk_entity *self) {
+  (void)self;
+  ((cache *)rk_world_cache(world, &rk_scenes_mechanic))->index_known = false;
+}
+
 static const rk_shape fields[] = {{"name", RK_LIKE(rk_name_shape)}, {0}};
-static const rk_trait scene_trait = {"$scene", RK_FIELDS(fields), .saved = true, .hidden = true};
+static const rk_trait scene_trait = {"$scene", RK_FIELDS(fields), .saved = true, .hidden = true,
+                                     .watch = watch_scene};
 
 static const rk_shape scene_name_shape = {.type = RK_SHAPE_TEXT, .names = "scene"};
 
@@ -24,9 +32,24 @@ rk_value rk_scene_name(rk_world *world) {
   return scene ? scene->fields[0] : rk_nil();
 }
 
-rk_value rk_scene_settings(rk_world *world) {
-  rk_value name = rk_scene_name(world);
-  return rk_is_nil(name) ? name : rk_map_find(scenes_of(rk_world_game(world)), name);
+size_t rk_scene_index_count(const rk_game *game) { return rk_map_count(scenes_of(game)) + 1; }
+
+rk_value rk_scene_settings_at(const rk_game *game, size_t index) {
+  return index ? rk_map_at(scenes_of(game), index - 1) : rk_nil();
+}
+
+size_t rk_scene_index(rk_world *world) {
+  cache *own = rk_world_cache(world, &rk_scenes_mechanic);
+  if (own->index_known) return own->index;
+  rk_value scenes = scenes_of(rk_world_game(world)), name = rk_scene_name(world);
+  own->index = rk_map_count(scenes);
+  while (own->index && !rk_equal(rk_map_key_at(scenes, own->index - 1), name)) own->index--;
+  own->index_known = true;
+  return own->index;
+}
+
+static bool is_in_a_scene(rk_world *world) {
+  return !rk_is_nil(rk_scene_settings_at(rk_world_game(world), rk_scene_index(world)));
 }
 
 static void set_scene(rk_world *world, rk_value name) {
@@ -73,7 +96,7 @@ rk_value rk_scene_other_names(rk_world *world, rk_value name) {
 
 static void follow_rename(rk_world *world) {
   rk_value others = rk_scene_other_names(world, rk_scene_name(world));
-  for (size_t i = 0; i < others.size && rk_is_nil(rk_scene_settings(world)); i++)
+  for (size_t i = 0; i < others.size && !is_in_a_scene(world); i++)
     if (rk_map_has(scenes_of(rk_world_game(world)), rk_list_at(others, i)))
       set_scene(world, rk_list_at(others, i));
   rk_release(others);
@@ -82,7 +105,7 @@ static void follow_rename(rk_world *world) {
 void rk_scene_open(rk_world *world) {
   note_renames(world);
   if (!rk_is_nil(rk_scene_name(world))) follow_rename(world);
-  if (!rk_is_nil(rk_scene_settings(world))) return;
+  if (is_in_a_scene(world)) return;
   rk_value saved = rk_scene_name(world);
   if (!rk_is_nil(saved))
     rk_log(world, RK_LOG_WARNING,

@@ -1,30 +1,16 @@
 /* The one movement of a body, for characters and walkers, in the room and on the page. */
 #include "mechanics/reach/reach.h"
-#include "mechanics/scenes/scenes.h"
 #include "mechanics/space/space.h"
-#include "schema/limits.h"
 
 /* A fast body moves in pieces shorter than its radius, so that it cannot jump a thin wall. */
 #define PIECE_METRES_MAX 0.25
 enum { PIECES_MAX = 4096, PUSH_PASSES_MAX = 4 };
 
-rk_bounds rk_walkable_bounds(rk_world *world) {
-  const double most = RK_COORDINATE_METRES_MAX;
-  rk_value bounds = rk_map_get(rk_scene_settings(world), "bounds");
-  if (rk_is_nil(bounds)) return (rk_bounds){{-most, -most}, {most, most}};
-  rk_value size = rk_map_get(bounds, "size");
-  rk_spot center = rk_spot_of_point(rk_map_get(bounds, "center"));
-  rk_spot half = {fmax(rk_list_at(size, 0).number / 2 - RK_BODY_RADIUS, 0),
-                  fmax(rk_list_at(size, size.size - 1).number / 2 - RK_BODY_RADIUS, 0)};
-  return (rk_bounds){{fmax(center.x - half.x, -most), fmax(center.z - half.z, -most)},
-                     {fmin(center.x + half.x, most), fmin(center.z + half.z, most)}};
-}
-
 bool rk_ground_meets(rk_world *world, const rk_entity *ground, rk_entity *body) {
   return !body || rk_reaches(world, ground, body);
 }
 
-/* Answers whether the spot ended clear of every obstacle. */
+/* Returns whether the spot ended clear of every obstacle. */
 static bool push_out(rk_world *world, rk_entity *self, rk_spot *spot) {
   for (int pass = 0; pass < PUSH_PASSES_MAX; pass++) {
     const rk_grid *near = rk_areas_near(world, &rk_obstacle_trait, *spot, RK_BODY_RADIUS);

@@ -45,7 +45,7 @@ static inline double rk_area_reach(const rk_area *area) {
   return rk_length(area->half) + area->radius;
 }
 
-/* Moves a circle out of the area by the shortest way, and answers whether it had to. */
+/* Moves a circle out of the area by the shortest way, and returns whether it had to. */
 bool rk_area_push_out(const rk_area *area, rk_spot *center, double radius);
 
 /* Whether a circle that goes from one spot to the other comes into the area. */

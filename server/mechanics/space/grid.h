@@ -1,5 +1,5 @@
 /* A spatial index of the entities that have some trait. It is a cache: a trait's `watch` marks an
- * entity stale, and the next query measures it again. Answers come in id order, so nothing of the
+ * entity stale, and the next query measures it again. Results come in id order, so nothing of the
  * index's history shows in a game. Zeroed, a grid is empty. */
 #pragma once
 
@@ -9,7 +9,7 @@
 
 enum { RK_GRID_LEVELS = 12 };
 
-/* Fills in the entity's area, or answers false for one that does not belong in the grid. */
+/* Fills in the entity's area, or returns false for one that does not belong in the grid. */
 typedef bool rk_grid_measure(const rk_entity *entity, rk_area *area);
 
 typedef struct rk_grid_item {
@@ -27,7 +27,7 @@ typedef struct rk_grid {
   rk_id_map items, cells;
   size_t level_counts[RK_GRID_LEVELS];
   RK_ARRAY(rk_grid_item *) stale;
-  RK_ARRAY(const rk_grid_item *) found; /* The last query's answer. */
+  RK_ARRAY(const rk_grid_item *) found; /* The last query's result. */
 } rk_grid;
 
 void rk_grid_free(rk_grid *grid);

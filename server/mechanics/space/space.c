@@ -1,11 +1,17 @@
 #include "mechanics/space/space.h"
 
 #include "mechanics/reach/reach.h"
+#include "mechanics/scenes/scenes.h"
 #include "schema/limits.h"
 
 #define GLIDE_METRES_MAX 1.0
 
+typedef struct config {
+  rk_bounds *bounds; /* By rk_scene_index. */
+} config;
+
 typedef struct cache {
+  rk_active_set steered;
   rk_grid everyone, obstacles, costs;
   rk_move_follower *followers[4];
   size_t follower_count;
@@ -28,6 +34,12 @@ void rk_follow_moves(rk_world *world, rk_move_follower *follower) {
     if (own->followers[i] == follower) return;
   RK_ASSERT(own->follower_count < RK_COUNT(own->followers));
   own->followers[own->follower_count++] = follower;
+}
+
+rk_active_set *rk_steered_bodies(const rk_world *world) { return &cache_of(world)->steered; }
+
+static void watch_velocity(rk_world *world, rk_entity *entity) {
+  if (entity->personal) rk_active_wake(rk_steered_bodies(world), world, entity);
 }
 
 static void watch_obstacle(rk_world *world, rk_entity *entity) {
@@ -83,7 +95,8 @@ const rk_trait rk_velocity_trait = {
     RK_FIELDS(velocity_fields),
     .saved = true,
     .of_room = true,
-    .predicted = true};
+    .predicted = true,
+    .watch = watch_velocity};
 
 /* An area is a box or a circle, so giving one takes the other away. */
 static bool apply_area(rk_world *world, rk_entity *entity, const rk_trait *trait, rk_value fields,
@@ -194,6 +207,7 @@ static void refresh_grids(rk_world *world) {
 
 static void free_cache(void *memory) {
   cache *own = memory;
+  rk_active_free(&own->steered);
   rk_grid_free(&own->everyone);
   rk_grid_free(&own->obstacles);
   rk_grid_free(&own->costs);
@@ -231,10 +245,11 @@ static bool near(rk_call *call) {
 
   double radius = fmin(call->args[1].number, 4.0 * RK_COORDINATE_METRES_MAX);
   rk_grid_query(&own->everyone, world, measure_spot, spot, radius);
+  rk_targets targets = rk_targets_of(call->args[2]);
   RK_ARRAY(rk_ranked) found = {0};
   for (size_t i = 0; i < own->everyone.found.count; i++) {
     const rk_grid_item *item = own->everyone.found.items[i];
-    if (rk_within(spot, item->area.center, radius) && rk_targets_pass(call->args[2], item->entity))
+    if (rk_within(spot, item->area.center, radius) && rk_targets_pass(&targets, item->entity))
       RK_PUSH(found, (rk_ranked){rk_distance(spot, item->area.center), item->entity});
   }
   call->results[0] = rk_ranked_list(found.items, found.count);
@@ -249,9 +264,30 @@ static const rk_shape scene_members[] = {
                             .required = true, .min = 2, .max = 3, .item = &rk_metres_shape})},
     {0}};
 
+static rk_bounds compile_bounds(rk_value scene) {
+  const double most = RK_COORDINATE_METRES_MAX;
+  rk_value bounds = rk_map_get(scene, "bounds");
+  if (rk_is_nil(bounds)) return (rk_bounds){{-most, -most}, {most, most}};
+  rk_value size = rk_map_get(bounds, "size");
+  rk_spot center = rk_spot_of_point(rk_map_get(bounds, "center"));
+  rk_spot half = {fmax(rk_number_or(rk_list_at(size, 0), 0) / 2 - RK_BODY_RADIUS, 0),
+                  fmax(rk_number_or(rk_list_at(size, size.size - 1), 0) / 2 - RK_BODY_RADIUS, 0)};
+  return (rk_bounds){{fmax(center.x - half.x, -most), fmax(center.z - half.z, -most)},
+                     {fmin(center.x + half.x, most), fmin(center.z + half.z, most)}};
+}
+
+rk_bounds rk_walkable_bounds(rk_world *world) {
+  const config *own = rk_game_config(rk_world_game(world), &rk_space_mechanic);
+  return own->bounds[rk_scene_index(world)];
+}
+
 static void declare(rk_game *game, rk_problems *problems) {
   (void)problems;
   rk_game_add_members(game, "scene", scene_members);
+  config *own = rk_game_config(game, &rk_space_mechanic);
+  own->bounds = rk_game_alloc(game, rk_scene_index_count(game) * sizeof *own->bounds);
+  for (size_t i = 0; i < rk_scene_index_count(game); i++)
+    own->bounds[i] = compile_bounds(rk_scene_settings_at(game, i));
 }
 
 const rk_mechanic rk_space_mechanic = {
@@ -268,6 +304,7 @@ const rk_mechanic rk_space_mechanic = {
                          .item = RK_ITEM(.type = RK_SHAPE_ENTITY)}),
              RK_VERB_READS},
             {0}},
+    .config_bytes = sizeof(config),
     .declare = declare,
     .cache_bytes = sizeof(cache),
     .tidy = refresh_grids,

@@ -1,6 +1,7 @@
 /* Where entities are, and what stands in a body's way. */
 #pragma once
 
+#include "mechanics/active/active.h"
 #include "mechanics/space/grid.h"
 
 #define RK_BODY_RADIUS 0.35
@@ -34,6 +35,9 @@ void rk_teleport(rk_world *world, rk_entity *entity, rk_value point);
  * stays within the scene's bounds. */
 void rk_move_body(rk_world *world, rk_entity *body, rk_spot velocity);
 
+/* The characters that may be moving. A change to a character's velocity wakes it here. */
+rk_active_set *rk_steered_bodies(const rk_world *world);
+
 /* Whether an obstacle or costly ground is there for the body, by matches and scopes. All of it is
  * there for NULL. */
 bool rk_ground_meets(rk_world *world, const rk_entity *ground, rk_entity *body);
@@ -48,7 +52,7 @@ typedef struct rk_bounds {
 
 rk_bounds rk_walkable_bounds(rk_world *world);
 
-/* The obstacles, or the costly ground, that may come within `radius` of the spot. The answer is
+/* The obstacles, or the costly ground, that may come within `radius` of the spot. The result is
  * the grid's `found`, until the next call for that trait. */
 const rk_grid *rk_areas_near(rk_world *world, const rk_trait *trait, rk_spot spot, double radius);
 
@@ -64,7 +68,7 @@ typedef struct rk_ranked {
   rk_entity *entity;
 } rk_ranked;
 
-/* Sorts by distance and then by id. The second also answers the entities, as a list. */
+/* Sorts by distance and then by id. The second also returns the entities, as a list. */
 void rk_rank(rk_ranked *items, size_t count);
 rk_value rk_ranked_list(rk_ranked *items, size_t count);
 

@@ -1,5 +1,6 @@
 #include "mechanics/stats/stats.h"
 
+#include "base/id_map.h"
 #include "schema/limits.h"
 #include "world/agenda.h"
 #include "world/budget.h"
@@ -28,6 +29,35 @@ static const rk_shape modifiers_shape = {
                                           {"more", RK_LIKE(amount_shape)},
                                           {"due", RK_LIKE(rk_tick_shape)}))};
 
+typedef struct known_speed {
+  double fallback, speed;
+} known_speed;
+
+typedef struct cache {
+  rk_id_map speeds;   /* Of entities that have moved since their stats last changed. */
+  double expiry_tick; /* No modifier ends before it. */
+} cache;
+
+static cache *cache_of(const rk_world *world) { return rk_world_cache(world, &rk_stats_mechanic); }
+
+static void forget_speed(rk_world *world, rk_entity *entity) {
+  rk_id_map *speeds = &cache_of(world)->speeds;
+  known_speed *known = rk_id_map_get(speeds, entity->id);
+  if (known) rk_id_map_put(speeds, entity->id, NULL);
+  free(known);
+}
+
+static void watch_passing(rk_world *world, rk_entity *entity) {
+  cache_of(world)->expiry_tick = 0;
+  forget_speed(world, entity);
+}
+
+static void free_cache(void *memory) {
+  cache *own = memory;
+  for (size_t i = 0; i < own->speeds.capacity; i++) free(own->speeds.slots[i].item);
+  rk_id_map_free(&own->speeds);
+}
+
 static bool apply_bases(rk_world *world, rk_entity *entity, rk_value bases, rk_error *error);
 
 /* BASES has every base; SET has those that play chose, which alone are saved. */
@@ -45,18 +75,24 @@ static const rk_trait stats_trait = {"stats",
                                      .bare = true,
                                      .permanent = true,
                                      .entry = &bases_shape,
-                                     .apply = apply_bases};
+                                     .apply = apply_bases,
+                                     .watch = forget_speed};
 
 static const rk_shape modifier_fields[] = {
     {"list", RK_LIKE(modifiers_shape), .fallback = RK_LIST_INIT, .flags = ROOM_WORD}, {0}};
 static const rk_trait lasting_trait = {
-    "$modifiers",  RK_FIELDS(modifier_fields), .stream = RK_STREAM_OWNER,
-    .saved = true, .predicted = true,          .hidden = true};
+    "$modifiers",         RK_FIELDS(modifier_fields), .stream = RK_STREAM_OWNER,
+    .saved = true,        .predicted = true,          .hidden = true,
+    .watch = forget_speed};
 
 /* An agenda of the modifiers that are not saved. */
-static const rk_trait passing_trait = {
-    "$boosts",           RK_FIELDS(modifier_fields), .stream = RK_STREAM_OWNER,
-    .handed_over = true, .predicted = true,          .hidden = true};
+static const rk_trait passing_trait = {"$boosts",
+                                       RK_FIELDS(modifier_fields),
+                                       .stream = RK_STREAM_OWNER,
+                                       .handed_over = true,
+                                       .predicted = true,
+                                       .hidden = true,
+                                       .watch = watch_passing};
 
 static const rk_trait *const modifier_traits[] = {&lasting_trait, &passing_trait};
 
@@ -78,6 +114,17 @@ double rk_stat_read(const rk_entity *entity, rk_value name, double fallback) {
     }
   }
   return bounded(sum * (1 + percent) * more);
+}
+
+double rk_stat_move_speed(rk_world *world, const rk_entity *entity, double fallback) {
+  rk_id_map *speeds = &cache_of(world)->speeds;
+  known_speed *known = rk_id_map_get(speeds, entity->id);
+  if (known && known->fallback == fallback) return known->speed;
+  /* Without the trait, no `watch` would tell of the entity's going. */
+  if (!rk_get(entity, &stats_trait)) return fallback;
+  if (!known) rk_id_map_put(speeds, entity->id, known = rk_alloc(sizeof *known));
+  *known = (known_speed){fallback, rk_stat_read(entity, rk_literal("moveSpeed"), fallback)};
+  return known->speed;
 }
 
 /* Reading a stat looks at every modifier, and so does each change, to see what follows from it. */
@@ -155,6 +202,9 @@ static void remove_modifiers(rk_world *world, rk_entity *entity, rk_value source
 }
 
 static void expire(rk_world *world) {
+  cache *own = cache_of(world);
+  if ((double)rk_world_tick(world) < own->expiry_tick) return;
+  double next = INFINITY;
   RK_EACH (entity, world, &passing_trait) {
     rk_component *modifiers = rk_get(entity, &passing_trait);
     while (rk_agenda_is_due(world, modifiers, 0, 0)) {
@@ -162,7 +212,10 @@ static void expire(rk_world *world) {
       announce_change(world, entity);
     }
     if (rk_list_count(modifiers->fields[0]) == 0) rk_detach(world, entity, &passing_trait);
+    next =
+        fmin(next, rk_number_or(rk_map_get(rk_list_at(modifiers->fields[0], 0), "due"), INFINITY));
   }
+  own->expiry_tick = next;
 }
 
 static bool read_stat(rk_call *call) {
@@ -234,6 +287,8 @@ const rk_mechanic rk_stats_mechanic = {
     .name = "stats",
     .traits = (const rk_trait *const[]){&stats_trait, &lasting_trait, &passing_trait, NULL},
     .systems = (const rk_system[]){{"stats.expire", 200, expire, .predicted = true}, {0}},
+    .cache_bytes = sizeof(cache),
+    .free_cache = free_cache,
     .listeners = (const rk_listener[]){{&rk_entity_restored, after_restore}, {0}},
     .verbs = (const rk_verb[]){
         {"readStat", read_stat, "The stat with its modifiers. One that was never set has base 0.",
