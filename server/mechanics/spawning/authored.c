@@ -44,15 +44,16 @@ static rk_entity *bring_back(rk_world *world, const rk_authored *authored, rk_va
 /* Brings in each loaded entry that is neither alive nor gone: from the shelf, or afresh. `alive`
  * maps keys to handles. All take their places in the order of the list, where anchors come first.
  */
-static bool load_entries(rk_world *world, bool scene_only, rk_value alive, rk_error *error) {
+static bool load_entries(rk_world *world, bool scene_only, const rk_key_table *alive,
+                         rk_error *error) {
   const rk_spawning_config *config = rk_spawning_of(world);
   const rk_component *state = rk_attach(world, rk_world_entity(world), &rk_spawning_trait);
   for (size_t i = 0; i < config->entries.count; i++) {
     const rk_authored *authored = &config->entries.items[i];
-    rk_entity *living = rk_entity_resolve(world, rk_map_find(alive, authored->key));
+    rk_entity *living = rk_entity_resolve(world, rk_key_table_get(alive, authored->key));
     if (living) rk_place_follow(world, living, authored);
     if (!is_loaded(world, authored) || (scene_only && rk_is_nil(authored->scene)) ||
-        rk_map_has(alive, authored->key) ||
+        rk_key_table_has(alive, authored->key) ||
         rk_map_has(state->fields[RK_SPAWNING_GONE], authored->key))
       continue;
     rk_value saved = rk_retain(rk_map_find(rk_shelf(world), authored->key));
@@ -73,7 +74,7 @@ static bool load_entries(rk_world *world, bool scene_only, rk_value alive, rk_er
 
 bool rk_authored_enter_scene(rk_world *world, rk_entity *self, rk_value value, rk_error *error) {
   (void)self, (void)value;
-  return load_entries(world, true, rk_nil(), error);
+  return load_entries(world, true, &(rk_key_table){0}, error);
 }
 
 /* Forgets what play did to the entries of scenes that are not loaded, or of this one too. */
@@ -81,7 +82,8 @@ static void forget_scenes(rk_world *world, bool current_too) {
   const rk_spawning_config *config = rk_spawning_of(world);
   rk_component *state = rk_attach(world, rk_world_entity(world), &rk_spawning_trait);
   rk_value gone = rk_retain(state->fields[RK_SPAWNING_GONE]);
-  for (size_t i = 0; i < rk_map_count(gone); i++) {
+  /* From the back, where a removal moves the fewest. */
+  for (size_t i = rk_map_count(gone); i-- > 0;) {
     const rk_authored *authored = rk_authored_own(config, rk_map_key_at(gone, i));
     if (authored && !rk_is_nil(authored->scene) && (current_too || !is_loaded(world, authored)))
       rk_set_gone(world, rk_map_key_at(gone, i), false);
@@ -136,31 +138,31 @@ static void lapse_the_lost(rk_world *world) {
   rk_release(shelf);
 }
 
-static bool restore_entities(rk_world *world, rk_value entities, bool handed_over, rk_value *alive,
-                             rk_error *error) {
-  rk_value keys = rk_heirs_settle(world, entities);
+static bool restore_entities(rk_world *world, rk_value entities, bool handed_over,
+                             rk_key_table *alive, rk_error *error) {
+  rk_key_table keys = rk_heirs_settle(world, entities);
   bool sound = true;
   for (size_t i = 0; sound && i < rk_list_count(entities); i++) {
-    rk_value saved = rk_list_at(entities, i), key = rk_map_find(keys, rk_saved_key(saved));
+    rk_value saved = rk_list_at(entities, i), key = rk_key_table_get(&keys, rk_saved_key(saved));
     const rk_authored *authored = rk_authored_own(rk_spawning_of(world), key);
-    if (rk_map_has(rk_shelf(world), key) || rk_map_has(*alive, key)) {
+    if (rk_map_has(rk_shelf(world), key) || rk_key_table_has(alive, key)) {
       sound = rk_fail(error, "two saved entities are both known as \"%s\".", key.text);
     } else if (rk_is_nil(key) || (authored && is_loaded(world, authored))) {
       const rk_entity *entity = bring_back(world, authored, saved, handed_over, error);
       sound = entity != NULL;
-      if (entity && authored) rk_map_put(alive, rk_retain(key), rk_ref(entity->id));
+      if (entity && authored) rk_key_table_put(alive, key, rk_ref(entity->id));
     } else {
       lose_entry(world, key, saved);
     }
     if (!rk_is_nil(key)) rk_set_gone(world, key, false);
   }
-  rk_release(keys);
+  rk_key_table_free(&keys);
   return sound;
 }
 
 bool rk_authored_open(rk_world *world, rk_entity *self, rk_value save, rk_error *error) {
   bool handed_over = rk_bool_or(rk_map_get(save, "handOver"), false);
-  rk_value alive = rk_map();
+  rk_key_table alive = {0};
   bool opened = restore_entities(world, rk_map_get(save, "entities"), handed_over, &alive, error);
   if (opened) {
     lapse_the_lost(world);
@@ -168,8 +170,8 @@ bool rk_authored_open(rk_world *world, rk_entity *self, rk_value save, rk_error 
     /* Custody settles before any factory runs, so that a new entry's goods stay where it put them.
      */
     opened = rk_ask(world, &rk_world_restored, self, rk_bool(handed_over), error) &&
-             load_entries(world, false, alive, error);
+             load_entries(world, false, &alive, error);
   }
-  rk_release(alive);
+  rk_key_table_free(&alive);
   return opened;
 }

@@ -37,7 +37,7 @@ const rk_spawning_config *rk_spawning_of(const rk_world *world) {
 }
 
 const rk_authored *rk_authored_find(const rk_spawning_config *config, rk_value key) {
-  rk_value index = rk_map_find(config->by_key, key);
+  rk_value index = rk_key_table_get(&config->by_key, key);
   return rk_is_nil(index) ? NULL : &config->entries.items[(size_t)index.number];
 }
 

@@ -1,6 +1,7 @@
 /* What an entry looks like, and the entries and settings that the loaded game has. */
 #pragma once
 
+#include "mechanics/spawning/key_table.h"
 #include "world/world.h"
 
 /* An entry of game.json or of a mod. */
@@ -15,7 +16,7 @@ typedef struct rk_authored {
 
 typedef struct rk_spawning_config {
   RK_ARRAY(rk_authored) entries; /* The project's in order, then each scene's. */
-  rk_value by_key;               /* To an index. It has every `was` too. */
+  rk_key_table by_key;           /* To an index. It has every `was` too. */
   rk_value archetypes;           /* By name, as `{components, tags}` with all that each extends. */
   RK_ARRAY(rk_value) hooks;      /* The documents, in the order in which they run. */
   double max_entities, respawn_seconds;

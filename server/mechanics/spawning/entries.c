@@ -64,7 +64,7 @@ void rk_entries_free(void *memory) {
   rk_spawning_config *config = memory;
   free(config->entries.items);
   free(config->hooks.items);
-  rk_release(config->by_key);
+  rk_key_table_free(&config->by_key);
   rk_release(config->archetypes);
 }
 
@@ -169,13 +169,15 @@ static rk_value key_by_id(rk_value scene, rk_value id) {
 }
 
 /* Of entries that are alike in kind and place, each is known by its turn among them. */
-static rk_value key_by_place(const rk_authored *authored, rk_value *turns) {
+static rk_value key_by_place(const rk_authored *authored, rk_key_table *turns) {
   rk_buffer key = {0};
   rk_buffer_printf(&key, "place %s@%s %016" PRIx64, rk_text_or(authored->scene, ""),
                    rk_map_get(authored->entry, "kind").text,
                    rk_hash(0, rk_map_get(authored->entry, "at")));
-  double turn = rk_number_or(rk_map_get(*turns, rk_buffer_text(&key)), 0) + 1;
-  rk_map_put(turns, rk_text(rk_buffer_text(&key)), rk_number(turn));
+  rk_value alike = rk_text(rk_buffer_text(&key));
+  double turn = rk_number_or(rk_key_table_get(turns, alike), 0) + 1;
+  rk_key_table_put(turns, alike, rk_number(turn));
+  rk_release(alike);
   rk_buffer_printf(&key, " %.0f", turn);
   rk_value text = rk_text(rk_buffer_text(&key));
   rk_buffer_free(&key);
@@ -183,8 +185,8 @@ static rk_value key_by_place(const rk_authored *authored, rk_value *turns) {
 }
 
 static void add_alias(rk_spawning_config *config, rk_value taken_key, size_t index) {
-  if (!rk_map_has(config->by_key, taken_key))
-    rk_map_put(&config->by_key, rk_retain(taken_key), rk_number((double)index));
+  if (!rk_key_table_has(&config->by_key, taken_key))
+    rk_key_table_put(&config->by_key, taken_key, rk_number((double)index));
   rk_release(taken_key);
 }
 
@@ -217,7 +219,7 @@ static double hash_place(const loader *self, const rk_authored *authored) {
  * entry that has just been given an id is still found by its place. */
 static void give_keys(loader *self) {
   rk_spawning_config *config = self->config;
-  rk_value turns = rk_map();
+  rk_key_table turns = {0};
   for (size_t i = 0; i < config->entries.count; i++) {
     rk_authored *authored = &config->entries.items[i];
     if (!rk_is_nil(authored->key)) continue;
@@ -229,7 +231,7 @@ static void give_keys(loader *self) {
     rk_value was = rk_map_get(authored->entry, "was"), former = rk_list();
     for (size_t j = 0; j < rk_list_count(was); j++) {
       rk_value key = key_by_id(authored->scene, rk_list_at(was, j));
-      if (!rk_map_has(config->by_key, key)) rk_list_push(&former, rk_retain(key));
+      if (!rk_key_table_has(&config->by_key, key)) rk_list_push(&former, rk_retain(key));
       add_alias(config, key, i);
     }
     authored->former_keys = rk_game_keep(self->game, former);
@@ -237,14 +239,14 @@ static void give_keys(loader *self) {
     if (!rk_is_nil(rk_map_get(authored->entry, "id")))
       add_alias(config, key_by_place(authored, &turns), i);
   }
-  rk_release(turns);
+  rk_key_table_free(&turns);
 }
 
 static bool claim_id(loader *self, rk_authored *authored, const rk_path *path) {
   rk_value id = rk_map_get(authored->entry, "id"), of_project = key_by_id(rk_nil(), id);
   authored->key = rk_game_keep(self->game, key_by_id(authored->scene, id));
-  bool taken = rk_map_has(self->config->by_key, authored->key) ||
-               rk_map_has(self->config->by_key, of_project);
+  bool taken = rk_key_table_has(&self->config->by_key, authored->key) ||
+               rk_key_table_has(&self->config->by_key, of_project);
   rk_release(of_project);
   if (taken)
     rk_problem_add(

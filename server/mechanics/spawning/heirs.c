@@ -10,17 +10,18 @@
 typedef struct matching {
   rk_world *world;
   const rk_spawning_config *config;
-  rk_value now;   /* A saved key to the key that it has now. */
-  rk_value taken; /* The values of `now`, as keys. */
+  rk_key_table now;   /* A saved key to the key that it has now. */
+  rk_key_table taken; /* The values of `now`, as keys. */
 } matching;
 
 static void give(matching *self, rk_value saved_key, rk_value key) {
-  rk_map_put(&self->now, rk_retain(saved_key), rk_retain(key));
-  rk_map_put(&self->taken, rk_retain(key), rk_bool(true));
+  rk_key_table_put(&self->now, saved_key, key);
+  rk_key_table_put(&self->taken, key, rk_bool(true));
 }
 
 static bool offer(matching *self, rk_value saved_key, const rk_authored *heir) {
-  if (!heir || rk_map_has(self->now, saved_key) || rk_map_has(self->taken, heir->key)) return false;
+  if (!heir || rk_key_table_has(&self->now, saved_key) || rk_key_table_has(&self->taken, heir->key))
+    return false;
   give(self, saved_key, heir->key);
   return true;
 }
@@ -58,7 +59,7 @@ static void gather_other_scenes(rk_world *world, rk_value key, rk_value *keys) {
 static void match_remembered(matching *self, rk_value saved_key) {
   rk_value keys = rk_list();
   rk_list_push(&keys, rk_retain(saved_key));
-  for (size_t i = 0; i < keys.size && !rk_map_has(self->now, saved_key); i++) {
+  for (size_t i = 0; i < keys.size && !rk_key_table_has(&self->now, saved_key); i++) {
     rk_value key = rk_list_at(keys, i);
     const rk_authored *heir = rk_authored_find(self->config, key);
     /* An entry that has just been given an id: only this tells an earlier game which it is. */
@@ -73,10 +74,10 @@ static void match_remembered(matching *self, rk_value saved_key) {
 /* A key with no heir stays as it is. If a renamed entity has taken it, it gets one that no entry
  * can have, and is found again through the room's renames. */
 static void keep_unmatched(matching *self, rk_value saved_key, rk_value all) {
-  if (rk_map_has(self->now, saved_key)) return;
+  if (rk_key_table_has(&self->now, saved_key)) return;
   rk_value key = rk_retain(saved_key);
-  for (unsigned number = 1; rk_map_has(self->taken, key) || (number > 1 && rk_list_has(all, key));
-       number++) {
+  for (unsigned number = 1;
+       rk_key_table_has(&self->taken, key) || (number > 1 && rk_list_has(all, key)); number++) {
     rk_buffer text = {0};
     rk_buffer_printf(&text, "former %u", number);
     rk_replace(&key, rk_text(rk_buffer_text(&text)));
@@ -88,11 +89,11 @@ static void keep_unmatched(matching *self, rk_value saved_key, rk_value all) {
 }
 
 /* Returns the map with its keys as they are now. */
-static rk_value rekey(rk_value map, rk_value now) {
+static rk_value rekey(rk_value map, const rk_key_table *now) {
   rk_value *pairs = rk_alloc(2 * rk_map_count(map) * sizeof *pairs);
   for (size_t i = 0; i < rk_map_count(map); i++) {
     rk_value key = rk_map_key_at(map, i);
-    pairs[2 * i] = rk_retain(rk_map_has(now, key) ? rk_map_find(now, key) : key);
+    pairs[2 * i] = rk_retain(rk_key_table_has(now, key) ? rk_key_table_get(now, key) : key);
     pairs[2 * i + 1] = rk_retain(rk_map_at(map, i));
   }
   rk_value moved = rk_map_from_pairs(pairs, rk_map_count(map));
@@ -100,7 +101,7 @@ static rk_value rekey(rk_value map, rk_value now) {
   return moved;
 }
 
-static void move_keys(rk_world *world, rk_component *state, rk_value now) {
+static void move_keys(rk_world *world, rk_component *state, const rk_key_table *now) {
   rk_value shelf = rk_retain(rk_shelf(world)), moved = rekey(shelf, now);
   for (size_t i = 0; i < rk_map_count(shelf); i++)
     if (!rk_map_has(moved, rk_map_key_at(shelf, i)))
@@ -113,7 +114,7 @@ static void move_keys(rk_world *world, rk_component *state, rk_value now) {
     rk_write(world, state, RK_SPAWNING_GONE, rekey(state->fields[RK_SPAWNING_GONE], now));
   for (size_t i = 0; i < rk_list_count(state->fields[RK_SPAWNING_PENDING]); i++) {
     rk_value pending = rk_list_at(state->fields[RK_SPAWNING_PENDING], i);
-    rk_value key = rk_map_find(now, rk_map_get(pending, "key"));
+    rk_value key = rk_key_table_get(now, rk_map_get(pending, "key"));
     if (rk_is_nil(key) || rk_equal(key, rk_map_get(pending, "key"))) continue;
     pending = rk_retain(pending);
     rk_map_set(&pending, "key", rk_retain(key));
@@ -122,8 +123,8 @@ static void move_keys(rk_world *world, rk_component *state, rk_value now) {
   }
 }
 
-rk_value rk_heirs_settle(rk_world *world, rk_value entities) {
-  matching self = {world, rk_spawning_of(world), rk_map(), rk_map()};
+rk_key_table rk_heirs_settle(rk_world *world, rk_value entities) {
+  matching self = {world, rk_spawning_of(world)};
   for (size_t i = 0; i < self.config->entries.count; i++) {
     const rk_authored *authored = &self.config->entries.items[i];
     for (size_t j = 0; j < rk_list_count(authored->former_keys); j++)
@@ -152,8 +153,8 @@ rk_value rk_heirs_settle(rk_world *world, rk_value entities) {
   }
   for (size_t i = 0; i < all.size; i++) match_remembered(&self, rk_list_at(all, i));
   for (size_t i = 0; i < all.size; i++) keep_unmatched(&self, rk_list_at(all, i), all);
-  move_keys(world, state, self.now);
+  move_keys(world, state, &self.now);
   rk_release(all);
-  rk_release(self.taken);
+  rk_key_table_free(&self.taken);
   return self.now;
 }

@@ -7,8 +7,9 @@
  * nothing yet. */
 #pragma once
 
+#include "mechanics/spawning/key_table.h"
 #include "world/world.h"
 
 /* Gives the keys on the shelf, among the gone and in pending respawns to today's entries. Returns a
- * map from each saved key, those of the living `entities` too, to the key that it has now. */
-rk_value rk_heirs_settle(rk_world *world, rk_value entities);
+ * table from each saved key, those of the living `entities` too, to the key that it has now. */
+rk_key_table rk_heirs_settle(rk_world *world, rk_value entities);

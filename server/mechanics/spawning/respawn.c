@@ -1,12 +1,15 @@
 #include "mechanics/spawning/respawn.h"
 
 #include "mechanics/spawning/absences.h"
+#include "mechanics/spawning/cache.h"
 #include "mechanics/spawning/hooks.h"
 #include "mechanics/spawning/places.h"
 #include "mechanics/spawning/spawn.h"
 #include "mechanics/spawning/spawning.h"
 #include "world/agenda.h"
 #include "world/budget.h"
+
+#include <math.h>
 
 void rk_respawn_queue(rk_world *world, const rk_entity *entity, rk_value at) {
   const rk_authored *authored = rk_authored_of(world, entity);
@@ -20,6 +23,7 @@ void rk_respawn_queue(rk_world *world, const rk_entity *entity, rk_value at) {
   uint64_t due =
       rk_world_tick(world) + rk_world_ticks(world, rk_spawning_of(world)->respawn_seconds);
   rk_agenda_add(world, rk_absences_of(world), RK_SPAWNING_PENDING, due, pending);
+  rk_id_map_put(&rk_spawning_cache_of(world)->unplanned, entity->id, world);
 }
 
 bool rk_spawned_going(rk_world *world, rk_entity *entity, rk_value why, rk_error *error) {
@@ -39,33 +43,71 @@ bool rk_spawned_going(rk_world *world, rk_entity *entity, rk_value why, rk_error
   return true;
 }
 
-/* The pending respawn of that entity, taken off the agenda, or nil. */
-static rk_value take_unplanned(rk_world *world, rk_value entity) {
-  rk_component *state = rk_absences_of(world);
-  for (size_t i = rk_list_count(state->fields[RK_SPAWNING_PENDING]);
-       entity.type == RK_ENTITY && i-- > 0;)
-    if (rk_equal(rk_map_get(rk_list_at(state->fields[RK_SPAWNING_PENDING], i), "unplanned"),
-                 rk_number((double)entity.entity)))
-      return rk_agenda_take(world, state, RK_SPAWNING_PENDING, i);
-  return rk_nil();
+static double due_at(rk_value agenda, size_t at) {
+  return rk_number_or(rk_map_get(rk_list_at(agenda, at), "due"), INFINITY);
+}
+
+static bool is_unplanned(rk_value agenda, size_t at, rk_id entity) {
+  return rk_equal(rk_map_get(rk_list_at(agenda, at), "unplanned"), rk_number((double)entity));
+}
+
+/* Finds the entity's pending respawn, and leaves its place in `last_planned`. Respawns are planned
+ * in the order in which they were queued, so the search goes outward from the last one. */
+static bool find_unplanned(rk_world *world, rk_spawning_cache *own, rk_id entity) {
+  rk_value agenda = rk_absences_of(world)->fields[RK_SPAWNING_PENDING];
+  size_t count = rk_list_count(agenda),
+         from = own->last_planned < count ? own->last_planned : count;
+  for (size_t step = 0; step <= from || from + step < count; step++) {
+    if (is_unplanned(agenda, from + step, entity))
+      own->last_planned = from + step;
+    else if (step <= from && is_unplanned(agenda, from - step, entity))
+      own->last_planned = from - step;
+    else
+      continue;
+    return true;
+  }
+  return false;
+}
+
+/* Asks the hook. Returns false where it cancels the respawn. */
+static bool choose_delay(rk_world *world, rk_value event, double *seconds) {
+  rk_value payload = rk_map();
+  rk_map_set(&payload, "delay", rk_number(*seconds));
+  rk_map_set(&payload, "entity", rk_map_get(event, "entity"));
+  rk_map_set(&payload, "kind", rk_retain(rk_map_get(event, "kind")));
+  bool wanted = rk_hooks_run(world, "spawn.respawn", &payload);
+  *seconds = rk_map_get(payload, "delay").number;
+  rk_release(payload);
+  return wanted;
 }
 
 void rk_respawn_plan(rk_world *world, rk_value event) {
-  rk_value pending = take_unplanned(world, rk_map_get(event, "entity")), payload = rk_map();
-  if (rk_is_nil(pending)) return;
-  double usual = rk_spawning_of(world)->respawn_seconds;
-  rk_map_set(&payload, "delay", rk_number(usual));
-  rk_map_set(&payload, "entity", rk_map_get(event, "entity"));
-  rk_map_set(&payload, "kind", rk_retain(rk_map_get(event, "kind")));
-  if (rk_hooks_run(world, "spawn.respawn", &payload)) {
-    double due = rk_map_get(pending, "due").number - (double)rk_world_ticks(world, usual) +
-                 (double)rk_world_ticks(world, rk_map_get(payload, "delay").number);
-    rk_map_remove(&pending, rk_literal("unplanned"));
-    rk_agenda_add(world, rk_absences_of(world), RK_SPAWNING_PENDING, due > 0 ? (uint64_t)due : 0,
-                  rk_retain(pending));
-  }
+  rk_spawning_cache *own = rk_spawning_cache_of(world);
+  rk_component *state = rk_absences_of(world);
+  rk_value went = rk_map_get(event, "entity");
+  if (went.type != RK_ENTITY || !rk_id_map_get(&own->unplanned, went.entity)) return;
+  rk_id_map_put(&own->unplanned, went.entity, NULL);
+  if (!find_unplanned(world, own, went.entity)) return;
+  double usual = rk_spawning_of(world)->respawn_seconds, delay = usual;
+  bool wanted = choose_delay(world, event, &delay);
+  /* The hook may have changed the agenda. */
+  if (!find_unplanned(world, own, went.entity)) return;
+
+  size_t at = own->last_planned;
+  rk_value pending = rk_retain(rk_list_at(state->fields[RK_SPAWNING_PENDING], at));
+  rk_map_remove(&pending, rk_literal("unplanned"));
+  double shift = (double)rk_world_ticks(world, delay) - (double)rk_world_ticks(world, usual);
+  double due = fmax(rk_map_get(pending, "due").number + shift, 0);
+  rk_map_set(&pending, "due", rk_number(due));
+  /* Where it can keep its place, no other has to move. */
+  rk_value agenda = state->fields[RK_SPAWNING_PENDING];
+  bool stays =
+      wanted &&
+      (shift == 0 || ((at == 0 || due_at(agenda, at - 1) <= due) && due < due_at(agenda, at + 1)));
+  rk_splice(world, state, RK_SPAWNING_PENDING, at, 1, &pending, stays ? 1 : 0);
+  if (wanted && !stays)
+    rk_agenda_add(world, state, RK_SPAWNING_PENDING, (uint64_t)due, rk_retain(pending));
   rk_release(pending);
-  rk_release(payload);
 }
 
 static bool must_wait(rk_world *world, rk_value pending) {

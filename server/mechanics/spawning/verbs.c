@@ -1,5 +1,4 @@
 /* Spawning as scripts and game.json see it: its verbs and events, and the table of the mechanic. */
-#include "base/id_map.h"
 #include "mechanics/scenes/scenes.h"
 #include "mechanics/spawning/absences.h"
 #include "mechanics/spawning/authored.h"
@@ -73,6 +72,18 @@ static bool rescale(rk_world *world, rk_entity *self, rk_value ratio, rk_error *
   return true;
 }
 
+static void tidy(rk_world *world) {
+  rk_spawning_cache *own = rk_spawning_cache_of(world);
+  if (own->names.stale.count) rk_name_index_refresh(world);
+  if (own->unplanned.capacity) rk_id_map_free(&own->unplanned);
+}
+
+static void free_cache(void *memory) {
+  rk_spawning_cache *own = memory;
+  rk_name_index_free(&own->names);
+  rk_id_map_free(&own->unplanned);
+}
+
 #define ENTITY                                                                                     \
   { "entity", RK_SHAPE_ENTITY, .required = true }
 #define KIND                                                                                       \
@@ -124,6 +135,7 @@ const rk_mechanic rk_spawning_mechanic = {
     .declare = rk_entries_declare,
     .configure = rk_entries_configure,
     .free_config = rk_entries_free,
-    .cache_bytes = sizeof(rk_id_map),
-    .free_cache = rk_spawning_free_cache,
+    .cache_bytes = sizeof(rk_spawning_cache),
+    .free_cache = free_cache,
+    .tidy = tidy,
     .find = rk_spawning_find};
