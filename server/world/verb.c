@@ -49,7 +49,8 @@ static bool run_verb(const rk_verb *verb, rk_call *call) {
                                 "not hold her record. Her character can only be read.");
   rk_mark mark = rk_begin(world);
   bool ran =
-      verb->run(call) && (world->bytes <= mark.bytes || rk_world_has_space(world, call->error));
+      verb->run(call) && (world->bytes <= mark.bytes || (verb->flags & RK_VERB_NEEDS_NO_SPACE) ||
+                          rk_world_has_space(world, call->error));
   if (ran)
     rk_commit(world, mark);
   else

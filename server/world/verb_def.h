@@ -9,6 +9,8 @@ enum {
   RK_VERB_READS = 1 << 0,     /* It never writes, so a read-only hook may call it. */
   RK_VERB_PREDICTED = 1 << 1, /* A write that a page repeats. There, the others answer nil. */
   RK_VERB_PROPERTY = 1 << 2,  /* Read as a field, such as `world.tick`. */
+  /* It runs in a room that has no space left, since all it adds is a little bookkeeping. */
+  RK_VERB_NEEDS_NO_SPACE = 1 << 3,
 };
 
 typedef struct rk_call {
