@@ -99,7 +99,7 @@ test("the Lua declarations declare each type that they use, and list the game's 
   const forge = await withTypes(scratch(t, { "game.json": game }));
   for (const folder of [forge, ...(await examples(t))]) {
     const source = luaDeclarations(folder);
-    const declared = new Set(captures(source, /^---@(?:class|alias) (?:\(exact\) )?(\w+)/gm));
+    const declared = new Set(captures(source, /^---@(?:class|alias|generic) (?:\(exact\) )?(\w+)/gm));
     const annotations = captures(source, /^---[@|](.*)/gm).map((line) =>
       line.replace(/"(\\.|[^"\\])*"/g, "").replace(/#.*/, ""),
     );
