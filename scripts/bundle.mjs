@@ -39,7 +39,12 @@ const bundle = (options) => build({ bundle: true, format: "esm", target: "es2022
 /** A module that the daemon serves to a page with no build step. */
 function served(entry, file) {
   const outfile = join(DIST, file);
-  return bundle({ entryPoints: [entry], outfile, minify: true, plugins: [leaveOut(dirname(outfile), { three: true })] });
+  return bundle({
+    entryPoints: [entry],
+    outfile,
+    minify: true,
+    plugins: [leaveOut(dirname(outfile), { three: true })],
+  });
 }
 
 const parts = {

@@ -10,10 +10,20 @@ import { many, nameColour, openShowroom, TINY } from "./showroom.mjs";
 const art = (models) => ({ "web/art.js": `export default ${JSON.stringify(models)};` });
 
 const blender = (side) => ["upperarm", "lowerarm", "hand"].map((name) => `${name}.${side[0]}`);
-const mixamo = (side) => ["Arm", "ForeArm", "Hand"].map((name) => `mixamorig:${side === "left" ? "Left" : "Right"}${name}_07`);
+const mixamo = (side) =>
+  ["Arm", "ForeArm", "Hand"].map((name) => `mixamorig:${side === "left" ? "Left" : "Right"}${name}_07`);
 const stiff = (side) => [`arm-${side}`];
 
-const packClips = ["2H_Melee_Idle", "Jump_Idle", "Running_Strafe_Left", "Walking_Backwards", "Idle", "Running_A", "Walking_B", "Walking_A"];
+const packClips = [
+  "2H_Melee_Idle",
+  "Jump_Idle",
+  "Running_Strafe_Left",
+  "Walking_Backwards",
+  "Idle",
+  "Running_A",
+  "Walking_B",
+  "Walking_A",
+];
 const oddClips = ["Take 001", "Take 002", "Idle"];
 
 /** One yellow pixel. */
@@ -51,9 +61,21 @@ function morphed() {
   const file = new Gltf();
   const mesh = file.box([-0.2, 0, -0.2], [0.2, 0.01, 0.2], { material: file.flat(red) });
   const lifts = boxPoints([0, 0, 0], [0, 1, 0]);
-  file.json.meshes[mesh].primitives[0].targets = [{ POSITION: file.accessor("VEC3", lifts, { min: [0, 0, 0], max: [0, 1, 0] }) }];
+  file.json.meshes[mesh].primitives[0].targets = [
+    { POSITION: file.accessor("VEC3", lifts, { min: [0, 0, 0], max: [0, 1, 0] }) },
+  ];
   file.json.meshes[mesh].weights = [1];
   file.add("nodes", { mesh });
+  return file;
+}
+
+/** Two red cubes a metre apart, as instances of one mesh. */
+function twins() {
+  const file = new Gltf();
+  file.require("EXT_mesh_gpu_instancing");
+  const attributes = { TRANSLATION: file.accessor("VEC3", new Float32Array([-0.5, 0, 0, 0.5, 0, 0])) };
+  const mesh = file.box([-0.2, 0, -0.2], [0.2, 0.4, 0.2], { material: file.flat(red) });
+  file.add("nodes", { mesh, extensions: { EXT_mesh_gpu_instancing: { attributes } } });
   return file;
 }
 
@@ -98,18 +120,26 @@ function assertNear(actual, expected, within, what) {
 
 function decodersFetched() {
   const paths = performance.getEntriesByType("resource").map(({ name }) => name.toLowerCase());
-  return ["draco", "meshopt", "ktx2", "basis"].filter((word) => paths.some((path) => path.split("/roomkeep/")[1]?.includes(word)));
+  return ["draco", "meshopt", "ktx2", "basis"].filter((word) =>
+    paths.some((path) => path.split("/roomkeep/")[1]?.includes(word)),
+  );
 }
 
 test("characters from packs stand, walk and carry as they should", async (t) => {
   const files = {
     "web/knight.glb": humanoid({ limbs: blender, clips: packClips, sword: true }).toGlb(),
-    "web/giant.glb": humanoid({ limbs: mixamo, scale: 100, clips: ["Armature|idle", "Armature|WalkCycle"], travel: 2 }).toGlb(),
+    "web/giant.glb": humanoid({
+      limbs: mixamo,
+      scale: 100,
+      clips: ["Armature|idle", "Armature|WalkCycle"],
+      travel: 2,
+    }).toGlb(),
     "web/soldier.glb": humanoid({ limbs: stiff, clips: ["idle", "walk", "holding-right", "holding-both"] }).toGlb(),
     "web/puppet.glb": humanoid({ limbs: stiff, skinned: false, yaw: Math.PI / 2, clips: ["idle", "walk"] }).toGlb(),
     "web/alien.glb": humanoid({ limbs: (side) => [`tentacle ${side.length}`], clips: oddClips }).toGlb(),
     "web/pair.glb": pair().toGlb(),
     "web/morphed.glb": morphed().toGlb(),
+    "web/twins.glb": twins().toGlb(),
     ...art({
       knight: "knight.glb",
       giant: "giant.glb",
@@ -123,9 +153,11 @@ test("characters from packs stand, walk and carry as they should", async (t) => 
       squire: { url: "knight.glb", height: 0.85, yaw: 0, hide: ["sword"] },
       pair: "pair.glb",
       morphed: "morphed.glb",
+      twins: "twins.glb",
+      mast: { url: "cart.gltf", pitch: -Math.PI / 2, height: 4 },
     }),
   };
-  const edit = (game) => game.carrying.kinds.push({ name: "pair" }, { name: "morphed" });
+  const edit = (game) => game.carrying.kinds.push({ name: "pair" }, { name: "morphed" }, { name: "twins" });
   const { page, call, spawn, part } = await openShowroom(t, { edit, files, device: TINY });
   const notes = (await page.consoleMessages()).map((message) => message.text());
   await page.evaluate(() => void (window.render = window.view.renderer.render));
@@ -139,7 +171,10 @@ test("characters from packs stand, walk and carry as they should", async (t) => 
   await part("the plainest clips play, whatever comes first in the file", async () => {
     await dress("knight");
     const played = [await clipAt("knight", 0), await clipAt("knight", 1), await clipAt("knight", 5)];
-    assert.deepEqual(played.map((clip) => packClips[clip]), ["Idle", "Walking_A", "Running_A"]);
+    assert.deepEqual(
+      played.map((clip) => packClips[clip]),
+      ["Idle", "Walking_A", "Running_A"],
+    );
     await call("addCargo", "knight", many(1, "log"));
     await expectDrawn(page, "knight", { log: 1 });
     assert.equal(packClips[await clipAt("knight", 5)], "Walking_A");
@@ -148,7 +183,10 @@ test("characters from packs stand, walk and carry as they should", async (t) => 
   await part("the clips that a creator names play instead", async () => {
     await dress("alien");
     const played = [await clipAt("alien", 0), await clipAt("alien", 5)];
-    assert.deepEqual(played.map((clip) => oddClips[clip]), ["Take 002", "Take 001"]);
+    assert.deepEqual(
+      played.map((clip) => oddClips[clip]),
+      ["Take 002", "Take 001"],
+    );
   });
 
   await part("the console says what was chosen", () => {
@@ -159,7 +197,10 @@ Clips: idle "Idle", walk "Walking_A", run "Running_A".
 Bones: chest "torso", left-arm "upperarm.l", right-arm "upperarm.r", left-forearm "lowerarm.l", \
 right-forearm "lowerarm.r", left-hand "hand.l", right-hand "hand.r".`,
     );
-    assert.match(notes.find((note) => note.includes('"soldier"')), /carry "holding-both"/);
+    assert.match(
+      notes.find((note) => note.includes('"soldier"')),
+      /carry "holding-both"/,
+    );
   });
 
   for (const name of ["knight", "giant", "soldier", "puppet", "alien"]) {
@@ -177,7 +218,10 @@ right-forearm "lowerarm.r", left-hand "hand.l", right-hand "hand.r".`,
       await call("removeCargo", name, { count: 2 });
       await expectDrawn(page, name, {});
       for (const { hands, armed } of await walk(name, 2)) {
-        assert.ok(hands.every(([, y, z]) => y < 0.9 && Math.abs(z) < 0.01), `its arms swing again: ${JSON.stringify(hands)}`);
+        assert.ok(
+          hands.every(([, y, z]) => y < 0.9 && Math.abs(z) < 0.01),
+          `its arms swing again: ${JSON.stringify(hands)}`,
+        );
         assert.equal(armed, name === "knight" ? true : undefined);
       }
     });
@@ -196,7 +240,13 @@ right-forearm "lowerarm.r", left-hand "hand.l", right-hand "hand.r".`,
       await call("addCargo", "tray", many(1, "pair"));
       await expectDrawn(page, "tray", { pair: 1 });
       await page.evaluate(() => window.view.draw(1));
-      assert.deepEqual(await coloursAt(page, [[4.7, 0.2, 0], [5.3, 0.2, 0]]), ["red", "red"]);
+      assert.deepEqual(
+        await coloursAt(page, [
+          [4.7, 0.2, 0],
+          [5.3, 0.2, 0],
+        ]),
+        ["red", "red"],
+      );
     });
   }
 
@@ -206,6 +256,26 @@ right-forearm "lowerarm.r", left-hand "hand.l", right-hand "hand.r".`,
     await expectDrawn(page, "tray", { morphed: 1 });
     await page.evaluate(() => window.view.draw(1));
     assert.deepEqual(await coloursAt(page, [[5, 0.8, 0]]), ["red"]);
+  });
+
+  await part("a good made of instances is stacked with each of them", async () => {
+    await spawn("tray", [5, 0, 0], { carrier: { capacity: 1 } });
+    await call("addCargo", "tray", many(1, "twins"));
+    await expectDrawn(page, "tray", { twins: 1 });
+    await page.evaluate(() => window.view.draw(1));
+    assert.deepEqual(
+      await coloursAt(
+        page,
+        [5, 4.5, 5.5].map((x) => [x, 0.2, 0]),
+      ),
+      ["other", "red", "red"],
+    );
+  });
+
+  await part("a model that lies down is stood up, sized and set on the ground", async () => {
+    await dress("mast");
+    const { min, max } = await page.evaluate(() => window.view.bodyOf("mast").bounds);
+    assertNear([min.y, max.y, max.z - min.z], [0, 4, 1], 0.001, "its foot, top and depth");
   });
 
   await part("no decoder is fetched for plain files", () => expectOn(page, decodersFetched, []));
@@ -244,7 +314,13 @@ test("compressed files and textures beside a file are drawn, and what fails is n
     const xs = [10, 8.5, 11.5, 13];
     for (const [at, name] of names.entries()) await spawn(name, [xs[at], 0, 0], { model: { name } });
     await expectOn(page, () => Boolean(window.view.bodyOf("beside")), true);
-    assert.deepEqual(await coloursAt(page, xs.map((x) => [x, 0.5, 0])), ["red", "green", "blue", "yellow"]);
+    assert.deepEqual(
+      await coloursAt(
+        page,
+        xs.map((x) => [x, 0.5, 0]),
+      ),
+      ["red", "green", "blue", "yellow"],
+    );
     await expectOn(page, decodersFetched, ["draco", "meshopt", "ktx2", "basis"]);
   });
 
@@ -259,7 +335,10 @@ test("compressed files and textures beside a file are drawn, and what fails is n
     ];
     assert.equal(errors.length, expected.length, errors.join("\n"));
     errors.sort().forEach((error, at) => assert.match(error, expected[at]));
-    await page.getByRole("alert").getByText(/"absent" did not load/).waitFor();
+    await page
+      .getByRole("alert")
+      .getByText(/"absent" did not load/)
+      .waitFor();
   });
 
   await part("a walker whose model failed is a figure, and a plain thing is a cube", async () => {

@@ -1,4 +1,5 @@
 // Cubes of one metre, packed by the encoders that exporters use.
+import { mock } from "node:test";
 import draco from "draco3dgltf";
 import { encodeToKTX2 } from "ktx2-encoder";
 import { MeshoptEncoder } from "meshoptimizer";
@@ -17,7 +18,11 @@ export const green = { baseColorFactor: [0, 1, 0, 1] };
 export async function dracoCube(colour) {
   const module = await draco.createEncoderModule();
   const [mesh, builder, packed] = [new module.Mesh(), new module.MeshBuilder(), new module.DracoInt8Array()];
-  builder.AddFacesToMesh(mesh, count / 3, Uint32Array.from({ length: count }, (_, at) => at));
+  builder.AddFacesToMesh(
+    mesh,
+    count / 3,
+    Uint32Array.from({ length: count }, (_, at) => at),
+  );
   const attributes = { POSITION: builder.AddFloatAttribute(mesh, module.POSITION, count, 3, points) };
   const length = new module.Encoder().EncodeMeshToDracoBuffer(mesh, packed);
   const bytes = Int8Array.from({ length }, (_, at) => packed.GetValue(at));
@@ -44,7 +49,9 @@ export async function meshoptCube(colour) {
   const extensions = { EXT_meshopt_compression: { ...file.store(bytes), byteStride: 12, count, mode: "ATTRIBUTES" } };
   const bufferView = file.add("bufferViews", { buffer: 1, byteLength, byteStride: 12, extensions });
   const POSITION = file.add("accessors", { bufferView, componentType: 5126, count, type: "VEC3", min, max });
-  file.add("nodes", { mesh: file.add("meshes", { primitives: [{ attributes: { POSITION }, material: file.flat(colour) }] }) });
+  file.add("nodes", {
+    mesh: file.add("meshes", { primitives: [{ attributes: { POSITION }, material: file.flat(colour) }] }),
+  });
   return file;
 }
 
@@ -60,10 +67,15 @@ export function texturedCube(describeTexture) {
 export async function ktx2Cube() {
   const data = new Uint8Array(new Array(64).fill([0, 0, 255, 255]).flat());
   const imageDecoder = async () => ({ data, width: 8, height: 8 });
-  const bytes = await encodeToKTX2(data, { isUASTC: true, generateMipmap: true, enableDebug: false, imageDecoder });
+  const chatter = mock.method(console, "log", () => {});
+  const bytes = await encodeToKTX2(data, { isUASTC: true, generateMipmap: true, imageDecoder });
+  chatter.mock.restore();
   return texturedCube((file) => {
     file.require("KHR_texture_basisu");
-    const source = file.add("images", { mimeType: "image/ktx2", bufferView: file.add("bufferViews", file.store(bytes)) });
+    const source = file.add("images", {
+      mimeType: "image/ktx2",
+      bufferView: file.add("bufferViews", file.store(bytes)),
+    });
     return { extensions: { KHR_texture_basisu: { source } } };
   });
 }

@@ -79,7 +79,10 @@ export class Gltf {
   /** A clip of one second. Each track is a node, a path, and values that are spread evenly over it. */
   clip(name, tracks) {
     const samplers = tracks.map(([, path, values]) => ({
-      input: this.accessor("SCALAR", new Float32Array(values.map((_, at) => at / (values.length - 1))), { min: [0], max: [1] }),
+      input: this.accessor("SCALAR", new Float32Array(values.map((_, at) => at / (values.length - 1))), {
+        min: [0],
+        max: [1],
+      }),
       output: this.accessor(path === "rotation" ? "VEC4" : "VEC3", new Float32Array(values.flat())),
     }));
     const channels = tracks.map(([node, path], sampler) => ({ sampler, target: { node, path } }));
@@ -104,7 +107,10 @@ export class Gltf {
     const word = (value) => Buffer.from(new Uint32Array([value]).buffer);
     const chunk = (type, bytes) => Buffer.concat([word(bytes.length), Buffer.from(type), bytes]);
     const text = JSON.stringify(this.#withBuffer());
-    const body = Buffer.concat([chunk("JSON", Buffer.from(text + " ".repeat(-text.length & 3))), chunk("BIN\0", this.#bytes)]);
+    const body = Buffer.concat([
+      chunk("JSON", Buffer.from(text + " ".repeat(-text.length & 3))),
+      chunk("BIN\0", this.#bytes),
+    ]);
     return Buffer.concat([Buffer.from("glTF"), word(2), word(12 + body.length), body]);
   }
 }
@@ -175,19 +181,41 @@ export function humanoid({ limbs, skinned = true, scale = 1, yaw = 0, clips = []
     let last = trunk;
     const arm = names.map((name, at) => {
       const [from, to] = [reaches[at] * sign, reaches[at + 1] * sign];
-      return (last = bone(last, name, [from, 1.3, 0], [Math.min(from, to), 1.27, -0.03], [Math.max(from, to), 1.33, 0.03]));
+      return (last = bone(
+        last,
+        name,
+        [from, 1.3, 0],
+        [Math.min(from, to), 1.27, -0.03],
+        [Math.max(from, to), 1.33, 0.03],
+      ));
     });
     if (sword && side === "right") node(last, "sword", places[last], { mesh: file.box([0, 0, 0], [0.02, 0.02, 1]) });
     return { index: arm[0], sign };
   });
   if (skinned) {
-    const inverses = joints.flatMap((index) => [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, ...places[index].map((at) => -at), 1]);
+    const inverses = joints.flatMap((index) => [
+      1,
+      0,
+      0,
+      0,
+      0,
+      1,
+      0,
+      0,
+      0,
+      0,
+      1,
+      0,
+      ...places[index].map((at) => -at),
+      1,
+    ]);
     file.add("skins", { joints, inverseBindMatrices: file.accessor("MAT4", new Float32Array(inverses)) });
   }
   clips.forEach((name, number) => {
-    const swing = ({ sign }) => name.startsWith("holding")
-      ? [0, 0].map(() => turn([0, 1, 0], (-sign * Math.PI) / 2))
-      : [1.4, 0.9, 1.4].map((down) => turn([0, 0, 1], -sign * down));
+    const swing = ({ sign }) =>
+      name.startsWith("holding")
+        ? [0, 0].map(() => turn([0, 1, 0], (-sign * Math.PI) / 2))
+        : [1.4, 0.9, 1.4].map((down) => turn([0, 0, 1], -sign * down));
     file.clip(name, [
       [flag, "translation", [0, 0].map(() => [0, number + 1, 0])],
       [trunk, "translation", [0, /walk|run/i.test(name) ? travel : 0].map((z) => [0, 1, z])],

@@ -5,11 +5,16 @@ import { expectOn } from "./browser.mjs";
 import { many, nameColour, openShowroom, TINY } from "./showroom.mjs";
 
 const art = `import { THREE } from "../../roomkeep/view.js";
-const black = (...size) => () =>
-  new THREE.Mesh(new THREE.BoxGeometry(...size).translate(0, size[1] / 2, 0), new THREE.MeshBasicMaterial({ color: "black" }));
-export default { floor: black(60, 0.01, 60), depot: black(2, 2, 2), screen: black(3, 1, 0.1), backdrop: black(60, 30, 0.1) };`;
+const material = new THREE.MeshBasicMaterial({ color: "black" });
+const black = (...size) => () => new THREE.Mesh(new THREE.BoxGeometry(...size).translate(0, size[1] / 2, 0), material);
+export default {
+  floor: black(60, 0.01, 60),
+  depot: black(2, 2, 2),
+  screen: black(3, 1, 0.1),
+  backdrop: black(60, 30, 0.1),
+};`;
 
-/** The path runs along x, from the character at 0 to the station's edge at 8. A screen hides the station's lower half. */
+/** The path runs along x, from the character at 0 to the station's edge at 8. A screen hides its lower half. */
 async function openGuide(t, guide) {
   const edit = (game) => (game.carrying.guide = { marker: false, ...guide });
   const { page, me, call, spawn } = await openShowroom(t, { edit, files: { "web/art.js": art }, device: TINY });
@@ -27,13 +32,25 @@ async function openGuide(t, guide) {
   return {
     /** How red the path is, from 0 to 1, at each pixel from `from` to `to` metres along it. */
     async path(from, to, seconds = 0) {
-      const lines = [[[from, 0.05, 0], [to, 0.05, 0]]];
+      const lines = [
+        [
+          [from, 0.05, 0],
+          [to, 0.05, 0],
+        ],
+      ];
       const [pixels] = await photograph({ from: [4, 10, 0.01], at: [4, 0, 0], seconds, lines });
       return pixels.map(([red]) => red / 255);
     },
     /** The station from `distance` metres: its open face, its hidden face, and a row of pixels across it. */
     async station({ distance = 8, seconds = 0 } = {}) {
-      const lines = [[[10, 1.5, 1]], [[10, 0.5, 1]], [[8, 1.5, 1], [12, 1.5, 1]]];
+      const lines = [
+        [[10, 1.5, 1]],
+        [[10, 0.5, 1]],
+        [
+          [8, 1.5, 1],
+          [12, 1.5, 1],
+        ],
+      ];
       const [[open], [hidden], row] = await photograph({ from: [10, 1, distance], at: [10, 1, 0], seconds, lines });
       return { open, hidden, row };
     },
@@ -57,7 +74,10 @@ function assertNear(actual, expected, within) {
 /** The widths in pixels of the green lines on either side of a blue face. */
 function outlineWidths(row) {
   const runs = runsOf(row.map(nameColour));
-  assert.deepEqual(runs.map(([colour]) => colour), ["black", "green", "blue", "green", "black"]);
+  assert.deepEqual(
+    runs.map(([colour]) => colour),
+    ["black", "green", "blue", "green", "black"],
+  );
   return [runs[1][1], runs[3][1]];
 }
 
@@ -104,7 +124,13 @@ test("a solid path fades at its ends, and a pulsing fill shows through scenery",
   await t.test("the path is whole in its middle, and fades over fadeDistance", async () => {
     const reds = await path(0, 8);
     const at = (metres) => reds[Math.floor((metres / 8) * reds.length)];
-    for (const [metres, red] of [[0.1, 0], [1, 0.5], [7, 0.5], [7.9, 0]]) assertNear(at(metres), red, 0.1);
+    for (const [metres, red] of [
+      [0.1, 0],
+      [1, 0.5],
+      [7, 0.5],
+      [7.9, 0],
+    ])
+      assertNear(at(metres), red, 0.1);
     assert.ok((await path(2.2, 5.8)).every((red) => red > 0.98));
   });
 

@@ -1,4 +1,5 @@
-// The packed npm package, in the Vite project of docs/react.md, outside the checkout. It installs from the npm registry.
+// The packed npm package, in the Vite project of docs/react.md, outside the checkout.
+// It installs from the npm registry.
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { cpSync, readFileSync } from "node:fs";
@@ -12,7 +13,9 @@ import { dracoCube, green, ktx2Cube, meshoptCube, red } from "./compressed.mjs";
 import { many, TINY } from "./showroom.mjs";
 
 const manual = readFileSync(join(root, "docs/react.md"), "utf8");
-const blocks = [...manual.matchAll(/^```(\w+) *(\S*)\n(.*?)^```$/gms)].map(([, language, file, text]) => ({ language, file, text }));
+const blocks = [...manual.matchAll(/^```(?<language>\w+) *(?<file>\S*)\n(?<text>.*?)^```$/gms)].map(
+  ({ groups }) => groups,
+);
 
 function shell(cwd, command) {
   const quiet = { npm_config_prefer_offline: "true", npm_config_audit: "false", npm_config_ignore_scripts: "true" };
@@ -24,7 +27,8 @@ function shell(cwd, command) {
 
 /** The manual's project after its commands, and beside it a page that probes the hooks in the showroom. */
 async function makeProject(t) {
-  const project = scratch(t, Object.fromEntries(blocks.filter(({ file }) => file).map(({ file, text }) => [file, text])));
+  const files = blocks.filter(({ file }) => file).map(({ file, text }) => [file, text]);
+  const project = scratch(t, Object.fromEntries(files));
   await shell(join(root, "client"), `npm pack --pack-destination '${project}'`);
   cpSync(join(root, "tests/browser/probe"), join(project, "probe"), { recursive: true });
   cpSync(join(project, "probe/mistakes.ts"), join(project, "src/mistakes.ts"));
@@ -57,7 +61,9 @@ async function coloursIn(png) {
   pen.drawImage(picture, 0, -picture.height / 2);
   const pixels = new Set(new Uint32Array(pen.getImageData(0, 0, picture.width, 1).data.buffer));
   const colours = { blue: 0xffff0000, lime: 0xff00ff00, yellow: 0xff00ffff };
-  return Object.keys(colours).filter((name) => pixels.has(colours[name])).join(" and ");
+  return Object.keys(colours)
+    .filter((name) => pixels.has(colours[name]))
+    .join(" and ");
 }
 
 function expectScene(page, colours) {
@@ -103,13 +109,16 @@ async function checkHooks(t, page, daemon) {
   await expectOn(page, () => window.room.predicting, true);
   const [me, playerId] = await page.evaluate(() => [window.room.character.id, window.room.playerId]);
 
-  await t.test("StrictMode joins once, and hears an event once", async () => {
+  await t.test("StrictMode joins once, and hears each event once, from the first on", async () => {
     await expectRedrawn(async () => {
       await call("emit", "bell", { stroke: 1 });
       await call("emit", "bell", { stroke: 2 });
       await expectOn(page, () => window.heard, [{ stroke: 1 }, { stroke: 2 }]);
     }, {});
-    assert.deepEqual(await page.evaluate(() => [window.rooms.length, window.room.entities.size]), [1, 1]);
+    assert.deepEqual(
+      await page.evaluate(() => [window.rooms.length, window.room.entities.size, window.welcomes]),
+      [1, 1, 1],
+    );
   });
 
   await t.test("a component draws again only when its own value changes", async () => {
@@ -118,23 +127,25 @@ async function checkHooks(t, page, daemon) {
       await expectOn(page, () => window.room.character.pose().x > 2, true);
       await page.evaluate(() => window.room.hold("move", { x: 0, y: 0 }));
     }, {});
-    await expectRedrawn(() => call("changeResource", me, { resource: "mana", amount: -15 }), { mana: [{ current: 25, maximum: 40, reserved: 0 }] });
+    await expectRedrawn(() => call("changeResource", me, { resource: "mana", amount: -15 }), {
+      mana: [{ current: 25, maximum: 40, reserved: 0 }],
+    });
     await expectRedrawn(() => call("addCargo", me, many(2, "log")), {
       carrier: [{ items: many(2, "log"), capacity: 12 }],
       counts: [[{ kind: "log", count: 2 }]],
     });
     await expectRedrawn(() => call("setCarryCapacity", me, 5), { carrier: [{ items: many(2, "log"), capacity: 5 }] });
-    await expectRedrawn(() => call("spawn", { id: "mule", kind: "mule", at: [0, 0, 3], components: { carrier: { capacity: 3 } } }), {
-      mule: ["mule"],
-      scoped: ["mule"],
-      muleCounts: [[]],
-      carriers: [2],
-    });
+    const mule = { id: "mule", kind: "mule", at: [0, 0, 3], components: { carrier: { capacity: 3 } } };
+    const [seen, gone] = [
+      { mule: ["mule"], scoped: ["mule"], muleCounts: [[]], carriers: [2] },
+      { mule: [null], scoped: [null], muleCounts: [[]], carriers: [1] },
+    ];
+    await expectRedrawn(() => call("spawn", mule), seen);
     await expectRedrawn(() => call("addCargo", "mule", many(1, "ore")), { muleCounts: [[{ kind: "ore", count: 1 }]] });
-    await expectRedrawn(() => call("despawn", "mule"), { mule: [null], scoped: [null], muleCounts: [[]], carriers: [1] });
+    await expectRedrawn(() => call("despawn", "mule"), gone);
   });
 
-  await t.test("the connection's hook follows a restart, a close and a refusal, and joins again as the same player", async () => {
+  await t.test("useConnection follows a restart, a close and a refusal, and rejoins as the same player", async () => {
     const button = (name) => page.getByRole("button", { name, exact: true });
     await daemon.stop();
     await button("reconnecting").waitFor();
@@ -149,13 +160,23 @@ async function checkHooks(t, page, daemon) {
     assert.deepEqual(await page.evaluate(() => window.rooms.map((room) => room.playerId)), [playerId, playerId]);
     forgive(page, /WebSocket connection .* failed/);
   });
+
+  await t.test("a provider with a new key leaves, and then joins as the same player", async () => {
+    await page.evaluate(() => window.remount());
+    const stays = () => window.rooms.slice(1).map((room) => `${room.playerId} ${room.status}`);
+    await expectOn(page, stays, [`${playerId} closed`, `${playerId} connected`]);
+  });
 }
 
 async function checkView(page) {
   await expectOn(page, pictured, pictures);
   await page.evaluate(() => window.unmount());
   await expectOn(page, () => window.room.closeCode, "left");
-  assert.deepEqual(await page.evaluate(() => window.startView()), { oneThree: true, textureWidths: [0, 0, 8], errors: [] });
+  assert.deepEqual(await page.evaluate(() => window.startView()), {
+    oneThree: true,
+    textureWidths: [0, 0, 8],
+    errors: [],
+  });
   await expectOn(page, pictured, pictures);
 }
 

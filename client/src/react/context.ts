@@ -1,10 +1,9 @@
 import { createContext, useCallback, useContext, useMemo, useSyncExternalStore } from "react";
 import { type CloseCode, type Room, RoomError, type Status } from "../index.js";
+import type { Outcome } from "./joiner.js";
 
-/** What a provider knows of its room. Without a room or an error, it is joining. */
-export interface Stay {
-  readonly room?: Room;
-  readonly error?: Error;
+/** What a provider knows of its room. */
+export interface Stay extends Outcome {
   readonly rejoin: () => void;
 }
 
@@ -30,6 +29,8 @@ export interface Connection {
   readonly status: "joining" | Status;
   /** Why the room closed, or refused the player. */
   readonly closeCode: CloseCode | undefined;
+  /** The sentence that came with the close, such as the game's words for a kick. */
+  readonly closeDetail: string | undefined;
   /** What `join` rejected with. */
   readonly error: Error | undefined;
   /** The room stands still, because it cannot save. */
@@ -47,8 +48,15 @@ export function useConnection(): Connection {
     },
     [room],
   );
-  const status = useSyncExternalStore(subscribe, () => room?.status ?? (error ? "closed" : "joining"), () => "joining" as const);
-  const paused = useSyncExternalStore(subscribe, () => room?.paused ?? false, () => false);
-  const closeCode = room?.closeCode ?? (error instanceof RoomError ? (error.code as CloseCode) : undefined);
-  return useMemo(() => ({ status, closeCode, error, paused, rejoin }), [status, closeCode, error, paused, rejoin]);
+  const readStatus = () => room?.status ?? (error ? "closed" : "joining");
+  const readPaused = () => room?.paused ?? false;
+  const status = useSyncExternalStore(subscribe, readStatus, readStatus);
+  const paused = useSyncExternalStore(subscribe, readPaused, readPaused);
+  const refusal = error instanceof RoomError ? error : undefined;
+  const closeCode = room?.closeCode ?? (refusal?.code as CloseCode | undefined);
+  const closeDetail = room?.closeDetail ?? refusal?.detail;
+  return useMemo(
+    () => ({ status, closeCode, closeDetail, error, paused, rejoin }),
+    [status, closeCode, closeDetail, error, paused, rejoin],
+  );
 }

@@ -1,8 +1,9 @@
-import { createContext, createElement, type ReactNode, useContext, useEffect, useLayoutEffect, useRef, useState } from "react";
+import { createContext, createElement, type ReactNode, useContext, useEffect, useLayoutEffect, useState } from "react";
 import type { CargoKind, Entity, Good, ResourceName, Topics, Traits } from "../index.js";
 import { findKind, readCargoCounts, readResource, type ResourceAmount } from "../view/reads.js";
 import { trait } from "../view/traits.js";
 import { PictureContext, useRoom } from "./context.js";
+import { useNewest } from "./newest.js";
 import { useRoomValue } from "./value.js";
 
 const ScopeContext = createContext<Entity | string | null>(null);
@@ -32,11 +33,17 @@ export function useEntities(matches: (entity: Entity) => unknown = () => true): 
   return useRoomValue((room) => [...room.entities.values()].filter((entity) => matches(entity)));
 }
 
-export function useTrait<Name extends keyof Traits & string>(entity: Entity | null | undefined, name: Name): Traits[Name] | undefined {
+export function useTrait<Name extends keyof Traits & string>(
+  entity: Entity | null | undefined,
+  name: Name,
+): Traits[Name] | undefined {
   return useRoomValue(() => entity?.get(name));
 }
 
-export function useResource(entity: Entity | null | undefined, resource: ResourceName | "health"): ResourceAmount | undefined {
+export function useResource(
+  entity: Entity | null | undefined,
+  resource: ResourceName | "health",
+): ResourceAmount | undefined {
   return useRoomValue(() => readResource(entity ?? undefined, resource));
 }
 
@@ -75,12 +82,12 @@ export function useCargoImage(kind: CargoKind): string | undefined {
 
 /** Calls the newest `listener` for each event of the topic, while the component is mounted. */
 export function useEvent<Topic extends keyof Topics>(topic: Topic, listener: (event: Topics[Topic]) => void): void;
-export function useEvent<Topic extends string>(topic: Exclude<Topic, keyof Topics>, listener: (event: never) => void): void;
+export function useEvent<Topic extends string>(
+  topic: Exclude<Topic, keyof Topics>,
+  listener: (event: never) => void,
+): void;
 export function useEvent(topic: string, listener: (event: never) => void): void {
   const room = useRoom();
-  const newest = useRef(listener);
-  useLayoutEffect(() => {
-    newest.current = listener;
-  });
-  useLayoutEffect(() => room.on(topic, (event) => newest.current(event)), [room, topic]);
+  const newest = useNewest(listener);
+  useLayoutEffect(() => room.on(topic, (event) => newest.current(event)), [room, topic, newest]);
 }

@@ -9,7 +9,7 @@ import { Mesh } from "three";
 const { EntityScope, RoomProvider, useEntity } = hooks;
 const gameUrl = "../../rooms/showroom";
 const models = { bottle: "draco.glb", crate: "meshopt.glb", log: "ktx2.glb" };
-Object.assign(window, { drawn: {}, heard: [], rooms: [] });
+Object.assign(window, { drawn: {}, heard: [], rooms: [], welcomes: 0 });
 
 const reads = {
   character: () => hooks.useCharacter().kind,
@@ -21,6 +21,7 @@ const reads = {
   muleCounts: () => hooks.useCargoCounts(useEntity("mule")),
   carriers: () => hooks.useEntities((entity) => entity.has("carrier")).length,
   images: () => [hooks.useCargoImage("ore"), hooks.useCargoImage("bottle")?.split(";")[0]],
+  welcome: () => hooks.useEvent("welcome", () => window.welcomes++),
   event: () => hooks.useEvent("bell", (event) => window.heard.push(event)),
 };
 
@@ -41,19 +42,22 @@ async function join() {
 }
 
 const root = createRoot(document.getElementById("root"));
-const mount = (props) =>
+const mount = (props, key) =>
   root.render(
     <StrictMode>
-      <RoomProvider {...props} fallback={<Connection />}>
+      <RoomProvider key={key} {...props} fallback={<Connection />}>
         <Connection />
         <EntityScope entity="mule">
-          {Object.entries(reads).map(([name, read]) => <Probe key={name} name={name} read={read} />)}
+          {Object.entries(reads).map(([name, read]) => (
+            <Probe key={name} name={name} read={read} />
+          ))}
         </EntityScope>
       </RoomProvider>
     </StrictMode>,
   );
 mount({ join, models });
 
+window.remount = () => mount({ join, models }, "anew");
 window.unmount = () => root.render(null);
 
 /** Starts the view kit with the compressed models, and puts the hooks over it. */

@@ -5,6 +5,8 @@ game.command("call", function(world, _, payload)
   return true
 end)
 
+game.on("player.joined", function(world) world:notify("welcome") end)
+
 game.system({
   name = "gestures",
   run = function(world)

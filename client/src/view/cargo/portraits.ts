@@ -21,7 +21,10 @@ function renderAlone(model: Model): string | undefined {
 }
 
 /** Returns a function that gives a kind's picture as a data URL. It loads only the models that it is asked for. */
-export function portraits(room: Room, sources: Partial<Record<string, ModelSource>>): (kind: string) => Promise<string | undefined> {
+export function portraits(
+  room: Room,
+  sources: Partial<Record<string, ModelSource>>,
+): (kind: string) => Promise<string | undefined> {
   const problems = new Problems(room.development);
   const models = new Models(problems);
   const catalog = new Catalog(room, models, {}, problems);

@@ -38,7 +38,8 @@ function animated(arm: Object3D, { clips: { carry } }: Model): Joint[] {
     const track = carry?.tracks.find(({ name }) => name === `${bone.name}.quaternion`);
     if (!carry || !track) return;
     const turns = (track as unknown as { createInterpolant(): Interpolant }).createInterpolant();
-    const pose = (timeSeconds: number) => new Quaternion().fromArray(turns.evaluate(timeSeconds % (carry.duration || 1)));
+    const pose = (timeSeconds: number) =>
+      new Quaternion().fromArray(turns.evaluate(timeSeconds % (carry.duration || 1)));
     joints.push({ bone, pose });
   });
   return joints;

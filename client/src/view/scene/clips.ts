@@ -19,8 +19,12 @@ export type ClipNames = Partial<Record<ClipRole, string | false>>;
 const PLAIN_WORD = /^(.|\d+|loop|cycle|forward|fwd|in|place|both|normal|default|anim|animation)$/;
 
 /** Words that make it another motion, such as `Jump_Idle` or `Walking_Backwards`. */
-const OTHER_MOTION =
-  /^(back(wards?)?|bwd|left|right|strafe|turn|start|stop|to|jump|fall|sit|lie|crouch|crawl|swim|climb|fly|attack|shoot|hit|death|die)(\w?ing)?$/;
+const OTHER_MOTIONS = [
+  "back|backwards?|bwd|left|right|strafe|turn|start|stop|to",
+  "jump|fall|sit|lie|crouch|crawl|swim|climb|fly",
+  "attack|shoot|hit|death|die",
+];
+const OTHER_MOTION = new RegExp(`^(${OTHER_MOTIONS.join("|")})(\\w?ing)?$`);
 
 function wordsOf(name: string): string[] {
   return (name.match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+/g) ?? []).map((word) => word.toLowerCase());

@@ -14,7 +14,12 @@ export class Gait {
   constructor(copy: Object3D, { idle, walk, run }: Clips) {
     const mixer = (this.#mixer = new AnimationMixer(copy));
     const [stands, walks, runs] = [idle, walk ?? run ?? idle, run ?? walk ?? idle].map(
-      (clip) => clip && mixer.clipAction(clip).setEffectiveWeight(Number(clip === idle)).play(),
+      (clip) =>
+        clip &&
+        mixer
+          .clipAction(clip)
+          .setEffectiveWeight(Number(clip === idle))
+          .play(),
     );
     this.#actions = { idle: stands, walk: walks, run: runs };
   }

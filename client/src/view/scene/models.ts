@@ -76,8 +76,9 @@ export class Model {
 function describe({ size, clips }: Model, bones: Bones, { scale, yaw }: { scale: number; yaw: number }): string {
   const round = (value: number) => String(Number(value.toPrecision(3)));
   const list = (pairs: string[][]) => pairs.map(([role, name]) => `${role} "${name}"`).join(", ") || "none";
+  const degrees = round(MathUtils.radToDeg(yaw));
   return [
-    `is ${round(size.height)} m tall, at scale ${round(scale)}, and turned by ${round(MathUtils.radToDeg(yaw))} degrees.`,
+    `is ${round(size.height)} m tall, at scale ${round(scale)}, and turned by ${degrees} degrees.`,
     `Clips: ${list(Object.entries(clips).map(([role, clip]) => [role, clip.name]))}.`,
     `Bones: ${list(Object.entries(bones).map(([role, bone]) => [role, nameOf(bone)]))}.`,
   ].join("\n");
