@@ -1,16 +1,13 @@
 #include "world/state.h"
 
-#include "base/text.h"
 #include "schema/limits.h"
 #include "world/agenda.h"
-#include "world/internal.h"
+#include "world/aside.h"
+#include "world/world_data.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 
-enum { WARNINGS_MAX = 1024 };
 
 const rk_signal rk_entity_restored = {"entity restored"};
 const rk_signal rk_shelf_lapses = {"shelf lapses"};
@@ -108,20 +105,6 @@ rk_value rk_entity_save(const rk_entity *entity, rk_save_part part) {
   }
   rk_map_set(&saved, "traits", traits);
   return saved;
-}
-
-void rk_warn_once(rk_world *world, const char *format, ...) {
-  char message[sizeof(rk_error)];
-  va_list args;
-  va_start(args, format);
-  if (vsnprintf(message, sizeof message, format, args) < 0) message[0] = '\0';
-  va_end(args);
-  uint64_t key =
-      rk_hash(0, (rk_value){.type = RK_TEXT, .size = (uint32_t)strlen(message), .text = message});
-  if (rk_id_map_get(&world->warned, key) || world->warned.count == WARNINGS_MAX) return;
-  rk_id_map_put(&world->warned, key, world);
-  message[rk_utf8_trim(message, strlen(message))] = '\0';
-  rk_log(world, RK_LOG_WARNING, "%s", message);
 }
 
 static void keep_aside(rk_world *world, rk_entity *entity, rk_value name, rk_value fields,

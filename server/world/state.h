@@ -36,9 +36,6 @@ rk_value rk_aside_take(rk_world *world, rk_entity *entity, const rk_trait *trait
 /* Takes a trait off, and keeps what play wrote to it for when the entity is given it again. */
 void rk_aside_put(rk_world *world, rk_component *component);
 
-/* Logs a warning, unless this opening of the world has logged the same words. */
-void rk_warn_once(rk_world *world, const char *format, ...) RK_PRINTF(2, 3);
-
 /* Removes from `wanted` each id whose handle stands in a field of the world or of an entity. */
 void rk_strike_named(rk_world *world, rk_id_map *wanted);
 
