@@ -10,7 +10,7 @@ import { readCargo } from "../../roomkeep/view.js";
 export function hireOffer(room) {
   const office = room.find("office")?.get("office");
   const price = office?.wages[office.hired];
-  return price ? { command: "hire", price, payload: { worker: office.hired + 1 } } : null;
+  return price ? { command: "hire", price: Number(price), payload: { worker: office.hired + 1 } } : null;
 }
 
 /**
@@ -21,7 +21,7 @@ export function hireOffer(room) {
 export function upgradeOffer(room, name) {
   const level = (room.character.get("upgrades")?.[name] ?? 0) + 1;
   const price = room.find("office")?.get("catalogue")?.[name][level - 1];
-  return price ? { command: "upgrade", price, payload: { name, level } } : null;
+  return price ? { command: "upgrade", price: Number(price), payload: { name, level } } : null;
 }
 
 /**
