@@ -4,6 +4,7 @@
 #include "mechanics/carrying/ledger.h"
 #include "mechanics/characters/characters.h"
 #include "tests/support/literals.h"
+#include "world/weight.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -122,9 +123,9 @@ static void a_hold_goes_on_through_a_hand_over(void **state) {
   bare_world_close(&opened);
 }
 
-static void a_save_with_goods_past_the_limit_opens_and_takes_no_more(void **state) {
+static void a_save_with_goods_past_the_limit_opens_and_its_goods_still_move(void **state) {
   (void)state;
-  enum { DATA_BYTES = 1000, COUNT = RK_GOODS_BYTES_MAX / DATA_BYTES };
+  enum { DATA_BYTES = 1000, COUNT = RK_WORLD_BYTES_MAX / DATA_BYTES };
   bare_world opened = open_shed();
   char text[DATA_BYTES] = {0};
   rk_value data = rk_map(), good = json("{'cargo':'log'}"), goods = rk_list();
@@ -136,17 +137,19 @@ static void a_save_with_goods_past_the_limit_opens_and_takes_no_more(void **stat
   rk_map_set(&made, "log", rk_number(COUNT + 2));
   rk_write(opened.world, rk_get(rk_world_entity(opened.world), &rk_ledger_trait), 0, made);
 
-  rk_value save = rk_engine_save(opened.world, false), one = rk_list_slice(goods, 0, 1);
+  rk_value save = rk_engine_save(opened.world, false);
   rk_world *next = rk_world_create(&(rk_world_def){opened.game, opened.rules});
   rk_error error;
   assert_true(rk_engine_open(next, save, 0, &error));
   assert_int_equal(rk_holder_count(rk_recovery(next)), COUNT);
-  assert_false(rk_ledger_made(next, one, &error));
-  assert_non_null(strstr(error.message, "96 MiB"));
+  assert_false(rk_world_has_space(next, &error));
   rk_release(call_verb(next, "removeCargo", json("['rack']")));
+  rk_release(call_verb(next, "returnCargo", json("['rack']")));
+  run_ticks(next, 1);
+  assert_int_equal(rk_holder_count(rk_recovery(next)), COUNT + 1);
   assert_true(rk_world_audit(next, &error));
   rk_world_destroy(next);
-  const rk_value values[] = {save, one, goods, good};
+  const rk_value values[] = {save, goods, good};
   for (size_t i = 0; i < RK_COUNT(values); i++) rk_release(values[i]);
   bare_world_close(&opened);
 }
@@ -157,7 +160,7 @@ int main(void) {
       cmocka_unit_test(a_save_with_a_good_too_many_is_refused),
       cmocka_unit_test(a_players_record_brings_no_goods_into_a_room),
       cmocka_unit_test(a_hold_goes_on_through_a_hand_over),
-      cmocka_unit_test(a_save_with_goods_past_the_limit_opens_and_takes_no_more),
+      cmocka_unit_test(a_save_with_goods_past_the_limit_opens_and_its_goods_still_move),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -166,7 +166,6 @@ static bool after_restore(rk_world *world, rk_entity *entity, rk_value value, rk
 static bool on_world_restored(rk_world *world, rk_entity *self, rk_value hand_over,
                               rk_error *error) {
   (void)self;
-  rk_ledger_reweigh(world);
   if (!hand_over.boolean)
     RK_EACH (entity, world, &rk_carrier_trait)
       rk_holder_return_all(world, rk_get(entity, &rk_carrier_trait));

@@ -5,20 +5,15 @@
 #include "world/agenda.h"
 #include "world/state.h"
 
-enum { MADE, CONSUMED, BYTES };
-
-/* A record counts this for each value and key, besides the bytes of text, however it is packed. */
-enum { VALUE_BYTES = 16 };
+enum { MADE, CONSUMED };
 
 const char *const rk_holder_trait_names[] = {"carrier", "cargoStore", "$recovery", NULL};
 const char *const rk_goods_field_names[] = {"items", "aside", NULL};
 
 static const rk_shape counts_shape = {.type = RK_SHAPE_TABLE, .item = &rk_tick_shape};
-static const rk_shape fields[] = {
-    {"made", RK_LIKE(counts_shape), .fallback = RK_MAP_INIT},
-    {"consumed", RK_LIKE(counts_shape), .fallback = RK_MAP_INIT},
-    {"bytes", RK_SHAPE_NUMBER, .fallback = RK_NUMBER_INIT(0), .flags = RK_FIELD_UNSAVED},
-    {0}};
+static const rk_shape fields[] = {{"made", RK_LIKE(counts_shape), .fallback = RK_MAP_INIT},
+                                  {"consumed", RK_LIKE(counts_shape), .fallback = RK_MAP_INIT},
+                                  {0}};
 const rk_trait rk_ledger_trait = {"$ledger",     RK_FIELDS(fields), .stream = RK_STREAM_NONE,
                                   .saved = true, .hidden = true,    .watch = rk_goods_watch};
 
@@ -42,39 +37,8 @@ static bool tally(rk_value *counts, rk_value goods) {
   return true;
 }
 
-static double weigh(rk_value value) {
-  double bytes = VALUE_BYTES + (value.type == RK_TEXT ? value.size : 0);
-  for (size_t i = 0; i < rk_list_count(value); i++) bytes += weigh(rk_list_at(value, i));
-  for (size_t i = 0; i < rk_map_count(value); i++)
-    bytes += weigh(rk_map_key_at(value, i)) + weigh(rk_map_at(value, i));
-  return bytes;
-}
-
-static double weigh_goods(rk_value goods) {
-  double bytes = 0, last = 0;
-  for (size_t i = 0; i < rk_list_count(goods); i++) {
-    rk_value good = rk_list_at(goods, i);
-    if (i == 0 || good.items != rk_list_at(goods, i - 1).items) last = weigh(good);
-    bytes += last;
-  }
-  return bytes;
-}
-
 static rk_component *ledger_of(rk_world *world) {
   return rk_attach(world, rk_world_entity(world), &rk_ledger_trait);
-}
-
-static bool add_bytes(rk_world *world, double bytes, rk_error *error) {
-  if (bytes == 0) return true;
-  rk_component *ledger = ledger_of(world);
-  double total = ledger->fields[BYTES].number + bytes;
-  if (bytes > 0 && total > RK_GOODS_BYTES_MAX)
-    return rk_fail(error,
-                   "the room's goods, with their data, would pass the limit of %d MiB. Recovery "
-                   "holds %zu of them. Consume some with removeCargo, or give them less data.",
-                   RK_GOODS_BYTES_MAX >> 20, rk_holder_count(rk_recovery(world)));
-  rk_write(world, ledger, BYTES, rk_number(total));
-  return true;
 }
 
 static void record(rk_world *world, size_t field, rk_value goods) {
@@ -89,37 +53,8 @@ static void record(rk_world *world, size_t field, rk_value goods) {
   rk_release(counts);
 }
 
-bool rk_ledger_made(rk_world *world, rk_value goods, rk_error *error) {
-  if (!add_bytes(world, weigh_goods(goods), error)) return false;
-  record(world, MADE, goods);
-  return true;
-}
-
-void rk_ledger_consumed(rk_world *world, rk_value goods) {
-  add_bytes(world, -weigh_goods(goods), NULL);
-  record(world, CONSUMED, goods);
-}
-
-bool rk_ledger_restamped(rk_world *world, rk_value before, rk_value after, rk_error *error) {
-  return add_bytes(world, weigh_goods(after) - weigh_goods(before), error);
-}
-
-static double weigh_holder(const rk_holder *holder) {
-  return holder ? weigh_goods(holder->fields[RK_ITEMS]) + weigh_goods(holder->fields[RK_ASIDE]) : 0;
-}
-
-void rk_ledger_reweigh(rk_world *world) {
-  double bytes = weigh_holder(rk_get(rk_world_entity(world), &rk_recovery_trait));
-  RK_EACH (entity, world, &rk_carrier_trait)
-    bytes += weigh_holder(rk_get(entity, &rk_carrier_trait));
-  RK_EACH (entity, world, &rk_store_trait) bytes += weigh_holder(rk_get(entity, &rk_store_trait));
-  rk_value shelf = rk_shelf(world);
-  for (size_t i = 0; i < rk_map_count(shelf); i++)
-    for (const char *const *trait = rk_holder_trait_names; *trait; trait++)
-      for (const char *const *field = rk_goods_field_names; *field; field++)
-        bytes += weigh_goods(rk_saved_field(rk_map_at(shelf, i), *trait, *field));
-  if (bytes > 0) rk_write(world, ledger_of(world), BYTES, rk_number(bytes));
-}
+void rk_ledger_made(rk_world *world, rk_value goods) { record(world, MADE, goods); }
+void rk_ledger_consumed(rk_world *world, rk_value goods) { record(world, CONSUMED, goods); }
 
 static bool balances(rk_value made, rk_value consumed, rk_value held, rk_error *error) {
   const rk_value columns[] = {made, consumed, held};

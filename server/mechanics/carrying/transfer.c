@@ -5,6 +5,7 @@
 #include "mechanics/carrying/station_trait.h"
 #include "world/budget.h"
 #include "world/growing_list.h"
+#include "world/weight.h"
 
 static const char *const refusal_names[] = {"unknown-cargo", "empty",      "not-accepted",
                                             "carrier-full",  "store-full", "mixed",
@@ -59,6 +60,7 @@ typedef struct transfer {
   rk_growing_list *accepted; /* NULL where the game has no check. */
   rk_id_map refused_goods;   /* By address, since a good was last accepted. */
   bool offered, acceptable, full, mixed, refused, hook_threw;
+  bool grew; /* The goods have more data than they had. */
 } transfer;
 
 static void name_holder(rk_value *map, rk_value key, const rk_holder *holder) {
@@ -208,7 +210,7 @@ static bool restamp(transfer *self, rk_error *error) {
     rk_release(data);
   }
   rk_unrestrict(world, earlier);
-  done = done && rk_ledger_restamped(world, *goods, stamped, error);
+  self->grew = rk_weight(stamped) > rk_weight(*goods);
   rk_replace(goods, stamped);
   if (!done) return false;
   rk_value bound = rk_holder_bound_kind(to, rk_list_at(*goods, 0));
@@ -249,6 +251,7 @@ bool rk_transfer(rk_world *world, const rk_transfer_def *def, rk_cargo_result *r
     rk_holder_take(world, def->from, self.places.items, self.places.count);
     sound = !def->data || restamp(&self, error);
     if (sound) land(&self);
+    sound = sound && (!self.grew || rk_world_has_space(world, error));
     stands = sound && pass_on_transfer(&self);
     if (stands)
       rk_commit(world, mark);

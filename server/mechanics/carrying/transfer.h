@@ -44,7 +44,8 @@ typedef struct rk_transfer_def {
   bool alike_checked_once;
 } rk_transfer_def;
 
-/* It fails only where `data` does, and then nothing has moved. */
+/* It fails only where `data` does, or adds more than the room has space for. Then nothing has
+ * moved. */
 bool rk_transfer(rk_world *world, const rk_transfer_def *def, rk_cargo_result *result,
                  rk_error *error);
 

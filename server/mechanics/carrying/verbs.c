@@ -82,10 +82,11 @@ static bool add_cargo(rk_call *call) {
   bool sound = true;
   for (size_t i = 0; sound && i < (many ? inputs.size : 1); i++)
     sound = add_one(call, holder, many ? rk_list_at(inputs, i) : inputs, &result);
-  if (!sound || !rk_ledger_made(call->world, result.items, call->error)) {
+  if (!sound) {
     rk_cargo_result_free(&result);
     return false;
   }
+  rk_ledger_made(call->world, result.items);
   rk_holder_put(call->world, holder, result.items);
   return answer(call, &result);
 }
@@ -226,7 +227,7 @@ static const rk_verb verbs[] = {
     {"removeCargo", remove_cargo,
      "Consumes goods, one unless told, from a stack's top or a store's oldest.",
      RK_MEMBERS(HOLDER, {"options", RK_SHAPE_RECORD, .members = RK_MEMBERS(COUNT, FILTER)}),
-     cargo_result},
+     cargo_result, RK_VERB_NEEDS_NO_SPACE},
     {"moveCargo", move_cargo, "Moves what fits, in one transaction, through the game's hooks.",
      RK_MEMBERS({"move", RK_SHAPE_RECORD, .required = true,
                  .members = RK_MEMBERS(
@@ -234,9 +235,9 @@ static const rk_verb verbs[] = {
                      {"to", RK_SHAPE_ENTITY, .required = true}, COUNT, FILTER,
                      {"station", RK_SHAPE_ENTITY, "The hooks see it, and its \"accepts\" holds."},
                      {"data", RK_SHAPE_FUNCTION, "Gives the data that each good lands with."})}),
-     cargo_result},
+     cargo_result, RK_VERB_NEEDS_NO_SPACE},
     {"returnCargo", return_cargo, "Sends all that it holds to recovery, at the next tick.",
-     RK_MEMBERS(HOLDER), cargo_result},
+     RK_MEMBERS(HOLDER), cargo_result, RK_VERB_NEEDS_NO_SPACE},
     {"readCargo", read_cargo, "Its goods, oldest first.", RK_MEMBERS(HOLDER), goods_result,
      RK_VERB_READS},
     {"readRecovery", read_cargo, "The goods in recovery, oldest first.", NULL, goods_result,

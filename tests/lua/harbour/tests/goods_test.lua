@@ -346,24 +346,28 @@ test("a room's goods meet their limit where they are made, and a full room still
     batch[n] = heavy
   end
   world:addCargo(mia, { heavy, heavy })
-  world:addCargo("hold", k.load("eel"))
-  for _ = 1, 12 do
+  world:addCargo("hold", k.load("eel eel"))
+  for _ = 1, 28 do
     world:addCargo(world, batch)
   end
-  k.fails(function() world:addCargo(world, batch) end, "addCargo", "96 MiB", "Recovery holds 12000")
+  k.fails(function() world:addCargo(world, batch) end, "addCargo", "224 MiB")
   while pcall(world.addCargo, world, world, heavy) do
   end
   local full = world:countCargo(world)
   local function stamp() return heavy.data end
-  world:addCargo("hold", k.load("eel"))
-  k.fails(function() world:moveCargo({ from = "hold", to = world, data = stamp }) end, "96 MiB")
+  while pcall(world.addCargo, world, world, { cargo = "eel" }) do
+    full = full + 1
+  end
+  k.fails(function() world:moveCargo({ from = "hold", to = world, data = stamp }) end, "224 MiB")
   expect({ world:countCargo(world), k.held(world, "hold") }, { full, "eel eel" })
+  expect(world:returnCargo("hold").count, 2)
+  room:tick(1)
 
   player:leave()
   room:close()
   world = open(options).world
-  expect(world:countCargo(world), full + 2)
-  k.fails(function() world:addCargo(world, heavy) end, "96 MiB")
-  world:removeCargo(world)
+  expect(world:countCargo(world), full + 4)
+  k.fails(function() world:addCargo(world, batch) end, "224 MiB")
+  world:removeCargo(world, { count = 2 })
   expect(world:addCargo(world, heavy).count, 1)
 end)

@@ -457,3 +457,37 @@ test("mods apply in order: each can retune, add, patch and remove", function()
   room:step(0.6)
   expect(k.spot(world:find("red")), { 6, 0, 0 })
 end)
+
+test("an id that several share means the oldest, whatever has gone or been undone", function()
+  local world = open(k.with({})).world
+  local function add() return world:spawn(k.thing("gull", 0)) end
+  local first, second, third = add(), add(), add()
+  expect(world:find("gull"), first)
+  world:transact(function()
+    world:destroy(second)
+    world:destroy(first)
+    expect(world:find("gull"), third)
+    world:spawn(k.thing("tern", 0))
+    assert(world:find("tern"))
+    error("undone")
+  end)
+  expect({ world:find("gull"), world:find("tern") }, { first })
+  for _, pair in ipairs({ { first, second }, { second, third }, { third } }) do
+    world:destroy(pair[1])
+    expect(world:find("gull"), pair[2])
+  end
+end)
+
+test("respawns that were asked for together come back by their delays, and then in their order", function()
+  local room = open(k.with({}, {
+    rules = [[
+    local delays = { a = 1, b = 5, c = 9, d = 1, e = 5, f = 9, g = 3 }
+    game.hook("spawn.respawn", function(_, payload) return { delay = delays[payload.kind] } end)
+  ]],
+  }))
+  for kind in ("abcdefg"):gmatch(".") do
+    room.world:respawn(room.world:spawn(k.thing(kind, 0)))
+  end
+  room:step(10)
+  expect(k.join(room:events("spawn.spawned"), "kind"), "a b c d e f g a d g b e c f")
+end)

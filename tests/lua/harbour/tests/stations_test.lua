@@ -397,3 +397,36 @@ test("a slow station that is made quick does not keep her waiting", function()
   room:tick(1)
   expect(world:countCargo(mia), 2)
 end)
+
+test("a carrier that has stood still is served once a station comes to cover it", function()
+  local changes = {
+    function(world) k.stand(world, "net", 0) end,
+    function(world) world:set("net", "cargoStation", { radius = 10 }) end,
+    function(world) world:addCargo(world:spawn(k.giver("creel", 0)), k.load("cod")) end,
+  }
+  for index, change in ipairs(changes) do
+    local mia, world, room = dock({ k.giver("net", 9) }, { net = "cod" }, { id = "dock-" .. index })
+    room:tick(5)
+    expect(k.held(world, mia), "")
+    change(world)
+    room:tick(1)
+    expect(k.held(world, mia), "cod")
+  end
+end)
+
+test("what stands in a station is served once it is a carrier that the station's targets pass", function()
+  local _, world, room = k.start({ k.giver("net", 0), k.thing("mule", 0, nil, { "beast" }) })
+  world:addCargo("net", k.load("cod"))
+  room:tick(2)
+  world:addCarrier("mule")
+  world:transact(function()
+    world:set("net", "cargoStation", { targets = { tags = { "beast" } } })
+    world:findCargoDestinations("mule")
+    error("undone")
+  end)
+  room:tick(2)
+  expect(k.held(world, "mule"), "")
+  world:set("net", "cargoStation", { targets = { tags = { "beast" } } })
+  room:tick(1)
+  expect(k.held(world, "mule"), "cod")
+end)
