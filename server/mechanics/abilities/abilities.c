@@ -207,18 +207,13 @@ static void release(rk_world *world, const rk_component *casting, const ability_
   end_cast(world, casting, rk_literal("cast.released"));
 }
 
-static bool is_moving(const rk_entity *entity) {
-  const rk_component *velocity = rk_get(entity, &rk_velocity_trait);
-  return velocity && (velocity->fields[RK_X].number != 0 || velocity->fields[RK_Z].number != 0);
-}
-
 static void advance_casts(rk_world *world) {
   RK_EACH (caster, world, &casting_trait) {
     const rk_component *casting = rk_get(caster, &casting_trait);
     rk_value ability = casting->fields[ABILITY], target = casting->fields[TARGET];
     bool winds_up = casting->fields[END_TICK].number > casting->fields[START_TICK].number;
     if (rk_get(caster, &rk_dead_trait) ||
-        (winds_up && is_moving(caster) && settings_of(world, ability)->cancel_on_move))
+        (winds_up && rk_is_moving(caster) && settings_of(world, ability)->cancel_on_move))
       rk_cast_cancel(world, caster);
     else if ((double)rk_world_tick(world) < casting->fields[END_TICK].number)
       continue;

@@ -4,7 +4,7 @@
 #include "world/world.h"
 
 /* Starts a cast, or emits `cast.refused`. `ability` is any text, and `target` a handle or nil.
- * Answers the refusal's name, or NULL. */
+ * Returns the refusal's name, or NULL. */
 const char *rk_cast(rk_world *world, rk_entity *caster, rk_value ability, rk_value target);
 void rk_cast_cancel(rk_world *world, rk_entity *caster);
 

@@ -19,8 +19,8 @@ static void return_owned(rk_world *world, rk_id owner) {
   }
 }
 
-/* A character's own goods, and those of the carriers that she owns. */
-static void return_hers(rk_world *world, rk_entity *character) {
+/* A character's own goods, and those of the carriers that it owns. */
+static void return_own_and_owned(rk_world *world, rk_entity *character) {
   rk_hold_cancel(world, character->id);
   rk_holder_return_all(world, rk_own_holder(character));
   return_owned(world, character->id);
@@ -32,7 +32,7 @@ static bool on_going(rk_world *world, rk_entity *entity, rk_value why, rk_error 
   /* A store that unloads with its scene goes on the shelf with its goods in it. */
   bool shelved = holder && !rk_is_carrier(holder) && why.number == RK_UNLOADED;
   if (entity->personal)
-    return_hers(world, entity);
+    return_own_and_owned(world, entity);
   else if (!shelved)
     rk_holder_return_all(world, holder);
   return true;
@@ -49,7 +49,7 @@ static bool on_drop(rk_world *world, rk_entity *character, rk_value leaving, rk_
   (void)error;
   uint64_t ticks = rk_world_ticks(world, rk_carrying_of(world)->hold_seconds);
   if (ticks == 0 || rk_bool_or(leaving, false))
-    return_hers(world, character);
+    return_own_and_owned(world, character);
   else
     rk_hold_start(world, character->id, ticks);
   return true;
@@ -100,7 +100,7 @@ static bool on_shelf_lapse(rk_world *world, rk_entity *self, rk_value key, rk_er
   return true;
 }
 
-/* After a hand-over her character is on the shelf, until she is back. */
+/* After a hand-over the character is on the shelf, until its player is back. */
 static void expire_hold(rk_world *world, rk_id id) {
   rk_entity *character = rk_entity_find(world, id);
   if (character) rk_holder_return_all(world, rk_own_holder(character));

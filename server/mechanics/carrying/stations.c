@@ -382,14 +382,15 @@ static bool look_at_carrier(rk_world *world, rk_entity *carrier) {
       dealings->fields[WAITS].size == 0 &&
       !is_ready(world, dealings, shortest_interval(world, own)))
     return true;
-  bool inside = find_nearby(world, own, carrier);
-  if (!dealings && own->nearby.count == 0) return inside;
+  /* One that is walking would only be woken again by its next step. */
+  bool awake = find_nearby(world, own, carrier) || rk_is_moving(carrier);
+  if (!dealings && own->nearby.count == 0) return awake;
   if (!dealings) dealings = rk_attach(world, carrier, &trade_trait);
-  forget_those_left(world, own, dealings, REFUSALS);
-  forget_those_left(world, own, dealings, WAITS);
+  if (dealings->fields[REFUSALS].size) forget_those_left(world, own, dealings, REFUSALS);
+  if (dealings->fields[WAITS].size) forget_those_left(world, own, dealings, WAITS);
   if (pressed || is_ready_nearby(world, own, dealings))
     RK_PUSH(own->queue, (rk_ranked){dealings->fields[SERVED_AT].number, carrier});
-  return inside || pressed;
+  return awake || pressed;
 }
 
 static void run_stations(rk_world *world) {

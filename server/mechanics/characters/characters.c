@@ -177,7 +177,7 @@ static bool respawn_character(rk_call *call) {
   return true;
 }
 
-/* The game's own traits that only the last scene gave her. A new character would not have them. */
+/* The game's own traits that only the last scene gave it. A new character would not have them. */
 static void shed_traits(rk_world *world, rk_entity *character) {
   rk_value declared = rk_map_get(rk_game_document(rk_world_game(world)), "traits");
   rk_value settings = rk_character_settings(world), given = rk_map_get(settings, "components");

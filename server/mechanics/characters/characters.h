@@ -5,20 +5,20 @@
 #include "mechanics/characters/player_trait.h"
 #include "world/world.h"
 
-/* Makes her character, from her record or for nil afresh, and emits `player.joined`. One whom a
- * hand-over awaits gets her id, place and stack back, and `player.resumed`. `name` is text or nil.
- * Returns NULL, with nothing changed, for a record that is damaged, is of a later version, or fails
- * a migration. */
+/* Makes a player's character, from her record or, for nil, afresh, and emits `player.joined`. A
+ * player whom a hand-over awaits gets her id, place and stack back, and `player.resumed`. `name` is
+ * text or nil. Returns NULL, with nothing changed, for a record that is damaged, is of a later
+ * version, or fails a migration. */
 rk_entity *rk_character_join(rk_world *world, rk_value player_id, rk_value name, rk_value record,
                              rk_error *error);
 void rk_character_drop(rk_world *world, rk_entity *character);
 void rk_character_resume(rk_world *world, rk_entity *character);
 
-/* Emits `player.left` and removes the character. It delivers the waiting events itself, while she
- * can still be paid or charged, and then returns her last record. */
+/* Emits `player.left` and removes the character. It delivers the waiting events itself, while the
+ * character can still be paid or charged, and then returns the player's last record. */
 rk_value rk_character_leave(rk_world *world, rk_entity *character);
 
-/* Her player's record, as of now. */
+/* Returns the record of the character's player, as of now. */
 rk_value rk_character_save(rk_world *world, const rk_entity *character);
 
 /* The players whom a hand-over still keeps a seat for, as a map's keys. */
@@ -27,11 +27,11 @@ rk_value rk_characters_awaited(rk_world *world);
 /* Ends that wait early, and delivers her `player.left`. */
 void rk_character_give_up(rk_world *world, rk_value player_id);
 
-/* A press on an entity. One from out of range, or on an entity that she cannot reach or that is
- * gone, does nothing. */
+/* A press on an entity. One from out of range, or on an entity that the character cannot reach or
+ * that is gone, does nothing. */
 void rk_character_interact(rk_world *world, rk_entity *character, rk_id target);
 
-/* On whatever has died: a character until she respawns, and anything else until the tick's deaths.
+/* On whatever has died: a character until it respawns, and anything else until the tick's deaths.
  */
 extern const rk_trait rk_dead_trait;
 enum { RK_DEAD_RESPAWN_TICK, RK_DEAD_SOURCE, RK_DEAD_ANNOUNCED };
@@ -73,11 +73,11 @@ bool rk_check_character(const rk_entity *entity, rk_error *error);
 
 /* Signals, each with the character. */
 extern const rk_signal
-    rk_character_made; /* Authoring; again in each new scene. The value is her settings. */
-extern const rk_signal rk_character_dropped;  /* She disconnected or, for true, is leaving. */
-extern const rk_signal rk_character_leaves;   /* Its events are delivered before she is saved. */
+    rk_character_made; /* Authoring; again in each new scene. The value is its settings. */
+extern const rk_signal rk_character_dropped; /* Its player disconnected or, for true, is leaving. */
+extern const rk_signal rk_character_leaves;  /* Its events are delivered before it is saved. */
 extern const rk_signal rk_character_respawns; /* Before `character.respawned`. */
-extern const rk_signal rk_character_presses;  /* The value is an entity within her reach. */
+extern const rk_signal rk_character_presses;  /* The value is an entity within its reach. */
 extern const rk_signal
     rk_character_lapses; /* With the world: the value is one that a hand-over kept, and gives up. */
 

@@ -24,7 +24,7 @@ void rk_input_hold(rk_world *world, rk_entity *character, size_t index, rk_value
 /* It shows in the tick that is running, or between ticks in the next. */
 void rk_input_press(rk_world *world, rk_entity *character, size_t index);
 
-/* What she is holding on `move`, as a step on the ground of length 1 at most. */
+/* What the player is holding on `move`, as a step on the ground of length 1 at most. */
 rk_spot rk_input_heading(const rk_entity *character);
 
 /* Lets go of everything. */

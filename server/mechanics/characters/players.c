@@ -63,7 +63,7 @@ rk_value rk_characters_awaited(rk_world *world) {
   return awaited ? awaited->fields[0] : rk_map();
 }
 
-/* With a nil tick, she is awaited no more. */
+/* With a nil tick, the player is awaited no more. */
 static void await(rk_world *world, rk_value player_id, rk_value until_tick) {
   rk_value players = rk_retain(rk_characters_awaited(world));
   if (rk_is_nil(until_tick))
@@ -75,7 +75,8 @@ static void await(rk_world *world, rk_value player_id, rk_value until_tick) {
     rk_detach(world, rk_world_entity(world), &awaited_trait);
 }
 
-/* Ends the wait for her, sends her goods to recovery, and adds `{player, entity}` to `lost`. */
+/* Ends the wait for the player, sends her goods to recovery, and adds `{player, entity}` to `lost`.
+ */
 static void lapse(rk_world *world, rk_value player_id, rk_value *lost) {
   if (!rk_map_has(rk_characters_awaited(world), player_id)) return;
   rk_value key = rk_player_key(player_id), kept = rk_retain(rk_map_find(rk_shelf(world), key));
@@ -164,13 +165,14 @@ void rk_character_give_up(rk_world *world, rk_value player_id) {
 }
 
 static void end_waits(rk_world *world) {
+  if (rk_map_count(rk_characters_awaited(world)) == 0) return;
   rk_value lost = rk_nil();
   lapse_until(world, (double)rk_world_tick(world), &lost);
   rk_characters_see_off(world, lost);
   rk_release(lost);
 }
 
-/* Her name belongs to her own record. The room keeps a copy, for a stand-in. */
+/* A player's name belongs to her own record. The room keeps a copy, for a stand-in. */
 static void copy_name(rk_value *saved, rk_value name) {
   rk_value traits = rk_retain(rk_map_get(*saved, "traits")), player = rk_map();
   rk_map_set(&player, "name", rk_retain(name));
@@ -210,7 +212,7 @@ rk_value rk_characters_restore(rk_world *world, rk_value saved, bool hand_over) 
   return lost;
 }
 
-/* Lays her record over a new character, as today's version and this room read it. */
+/* Lays a player's record over a new character, as today's version and this room read it. */
 static bool restore_record(rk_world *world, rk_entity *character, rk_value stored,
                            rk_error *error) {
   if (rk_is_nil(stored)) return true;
@@ -230,7 +232,7 @@ static void resume_waits(rk_world *world, rk_entity *character, rk_value waits) 
   }
 }
 
-/* `kept` is her part of the room's record, or nil. */
+/* `kept` is the player's part of the room's record, or nil. */
 static rk_entity *make(rk_world *world, rk_value player_id, rk_value record, rk_value kept,
                        rk_error *error) {
   const rk_game *game = rk_world_game(world);
@@ -316,7 +318,7 @@ rk_value rk_character_leave(rk_world *world, rk_entity *character) {
   if (remembers) rk_raise(world, &rk_character_leaves, character, rk_nil());
   rk_character_emit(world, rk_literal("player.left"), character);
   rk_world_deliver_events(world);
-  /* Again, for what the handlers gave her. */
+  /* Again, for what the handlers gave the character. */
   rk_raise(world, &rk_character_dropped, character, rk_bool(true));
   rk_value record = rk_character_save(world, character);
   rk_entity_destroy(world, character, RK_DESPAWNED);

@@ -79,7 +79,7 @@ static void learn(search *self, const rk_grid_item *item, double extra_cost) {
   }
 }
 
-/* Learns the areas of one trait that a step runs into, and answers whether any was new. */
+/* Learns the areas of one trait that a step runs into, and returns whether any was new. */
 static bool learn_along(search *self, const rk_trait *trait, rk_spot from, rk_spot to) {
   bool solid = trait == &rk_obstacle_trait, learnt = false;
   rk_spot middle = rk_spot_along(from, rk_spot_between(from, to), 0.5);
@@ -133,7 +133,7 @@ static void relax(search *self, size_t from, size_t to, rk_spot at) {
   second->previous = from;
 }
 
-/* Answers the node at which the cheapest known path arrives, or START where there is none. */
+/* Returns the node at which the cheapest known path arrives, or START where there is none. */
 static size_t search_known(search *self) {
   node *nodes = self->nodes.items;
   for (size_t i = 0; i < self->nodes.count; i++) {

@@ -108,9 +108,7 @@ static bool advance(rk_world *world, rk_component *walk, double speed) {
   rk_move_body(world, entity, velocity);
   if (rk_distance(rk_spot_of(entity), rk_spot_along(from, velocity, seconds)) > 1e-6) return false;
   if (!reaches) return true;
-  rk_component *transform = rk_get(entity, &rk_transform_trait);
-  rk_write(world, transform, RK_X, rk_number(corner.x));
-  rk_write(world, transform, RK_Z, rk_number(corner.z));
+  rk_step_to(world, rk_get(entity, &rk_transform_trait), corner, NULL);
   rk_splice(world, walk, PATH, 0, 2, NULL, 0);
   rk_write(world, walk, STALLS, rk_number(0));
   return true;

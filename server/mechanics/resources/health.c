@@ -108,7 +108,7 @@ static void announce_deaths(rk_world *world) {
   RK_EACH (entity, world, &rk_dead_trait) announce_death(world, entity);
 }
 
-/* Leaving just after the last blow does not spare her the death. */
+/* Leaving just after the last blow does not spare the character its death. */
 static bool on_leave(rk_world *world, rk_entity *character, rk_value value, rk_error *error) {
   (void)value, (void)error;
   announce_death(world, character);
@@ -130,7 +130,7 @@ static bool after_restore(rk_world *world, rk_entity *entity, rk_value value, rk
   if (!entity->personal) return true;
   if (health->fields[RK_CURRENT].number > 0)
     rk_detach(world, entity, &rk_dead_trait);
-  else if (!rk_get(entity, &rk_dead_trait)) /* Her wait ended while she was away. */
+  else if (!rk_get(entity, &rk_dead_trait)) /* The wait ended while the player was away. */
     rk_raise(world, &rk_character_respawns, entity, rk_nil());
   return true;
 }

@@ -65,7 +65,8 @@ const rk_resource *rk_resource_at(const rk_game *game, size_t index) {
 const rk_resource *rk_resource_find(const rk_game *game, rk_value name) {
   const config *own = rk_game_config(game, &rk_resources_mechanic);
   for (size_t i = 0; i < own->count; i++)
-    if (rk_equal(own->resources[i].name, name)) return &own->resources[i];
+    if (own->resources[i].name.size == name.size && rk_text_is(name, own->resources[i].name.text))
+      return &own->resources[i];
   return NULL;
 }
 
@@ -73,7 +74,7 @@ static const rk_resource *resource_of(const rk_trait *trait) {
   return trait->fields == resource_fields || trait == &rk_health.trait ? trait->context : NULL;
 }
 
-/* What her reservations hold back is hers, since a load ends whatever held it. */
+/* What reservations hold back is saved with the rest, since a load ends whatever held it. */
 static rk_value save_field(const rk_component *amount, size_t field) {
   if (field != RK_CURRENT) return amount->fields[field];
   return rk_number(
@@ -229,7 +230,7 @@ static rk_value names_of_game(const rk_game *game) {
   return rk_map_get(rk_map_get(rk_game_document(game), "character"), "resources");
 }
 
-/* What she has of it is kept aside, for her next visit to a scene that gives it. */
+/* What the character has of it is kept aside, for its next visit to a scene that gives it. */
 static void take_away(rk_world *world, rk_component *amount) {
   rk_component *list = rk_get(amount->entity, &list_trait);
   for (size_t i = rk_list_count(list->fields[0]); i-- > 0;)
@@ -309,7 +310,7 @@ static bool after_restore(rk_world *world, rk_entity *entity, rk_value handed_ov
     rk_resource_refresh(world, amount);
     rk_resource_limit_pause(world, amount);
     stir(world, entity);
-    /* The save had no amount: it starts anew, under the maximum that her stats now give. */
+    /* The save had no amount: it starts anew, under the maximum that its stats now give. */
     bool starts = !amount->authored || !(resource->trait.saved || rk_bool_or(handed_over, false));
     if (!starts || (amount->written >> RK_CURRENT & 1)) continue;
     bool earlier = rk_set_authoring(world, amount->authored);
@@ -344,7 +345,7 @@ static bool declare_resource(rk_call *call) {
   if (!resource) return true;
   rk_entity *entity = call->entities[0];
   give(call->world, entity, resource);
-  /* Where a scene gave it first, it is now hers beyond that scene. */
+  /* Where a scene gave it first, the character now keeps it beyond that scene. */
   if (entity->personal && !rk_list_has(names_of_game(rk_world_game(call->world)), resource->name))
     rk_claim(call->world, rk_get(entity, &resource->trait));
   return true;
@@ -382,8 +383,8 @@ static bool restore_resources(rk_call *call) {
     give(call->world, call->entities[0], resource);
     rk_component *amount = rk_get(call->entities[0], &resource->trait);
     rk_resource_refresh(call->world, amount);
-    double hers = fmin(saved.number, amount->fields[RK_MAXIMUM].number);
-    rk_resource_write(call->world, amount, fmax(hers - amount->fields[RK_RESERVED].number, 0),
+    double restored = fmin(saved.number, amount->fields[RK_MAXIMUM].number);
+    rk_resource_write(call->world, amount, fmax(restored - amount->fields[RK_RESERVED].number, 0),
                       false);
   }
   return true;

@@ -32,6 +32,9 @@ rk_spot rk_clear_of_obstacles(rk_world *world, rk_entity *self, rk_spot spot) {
 
 /* One that was put outside the bounds can walk back in, and no farther out. */
 static rk_spot keep_within(const rk_bounds *bounds, rk_spot from, rk_spot to) {
+  if (to.x > bounds->low.x && to.x < bounds->high.x && to.z > bounds->low.z &&
+      to.z < bounds->high.z)
+    return to;
   return (rk_spot){rk_clamp(to.x, fmin(bounds->low.x, from.x), fmax(bounds->high.x, from.x)),
                    rk_clamp(to.z, fmin(bounds->low.z, from.z), fmax(bounds->high.z, from.z))};
 }
@@ -67,7 +70,6 @@ void rk_move_body(rk_world *world, rk_entity *body, rk_spot velocity) {
   rk_component *transform = rk_attach(world, body, &rk_transform_trait);
   rk_spot step = rk_spot_along((rk_spot){0, 0}, velocity, rk_world_delta_seconds(world));
   rk_spot at = slide(world, body, rk_spot_of(body), step);
-  rk_write(world, transform, RK_X, rk_number(at.x));
-  rk_write(world, transform, RK_Z, rk_number(at.z));
-  if (turned) rk_write(world, transform, RK_YAW, rk_number(rk_yaw_of(velocity) + 0.0));
+  double yaw = turned ? rk_yaw_of(velocity) + 0.0 : 0;
+  rk_step_to(world, transform, at, turned ? &yaw : NULL);
 }

@@ -15,6 +15,7 @@ typedef struct cache {
   rk_grid everyone, obstacles, costs;
   rk_move_follower *followers[4];
   size_t follower_count;
+  bool stepping;         /* rk_step_to is writing, and will tell of the move once. */
   bool everyone_is_kept; /* Only from a game's first `near`. */
 } cache;
 
@@ -22,10 +23,21 @@ static cache *cache_of(const rk_world *world) { return rk_world_cache(world, &rk
 
 static void watch_transform(rk_world *world, rk_entity *entity) {
   cache *own = cache_of(world);
+  if (own->stepping) return;
   if (own->everyone_is_kept) rk_grid_mark(&own->everyone, entity);
   if (rk_get(entity, &rk_obstacle_trait)) rk_grid_mark(&own->obstacles, entity);
   if (rk_get(entity, &rk_nav_cost_trait)) rk_grid_mark(&own->costs, entity);
   for (size_t i = 0; i < own->follower_count; i++) own->followers[i](world, entity);
+}
+
+void rk_step_to(rk_world *world, rk_component *transform, rk_spot at, const double *yaw) {
+  cache *own = cache_of(world);
+  own->stepping = true;
+  rk_write(world, transform, RK_X, rk_number(at.x));
+  rk_write(world, transform, RK_Z, rk_number(at.z));
+  if (yaw) rk_write(world, transform, RK_YAW, rk_number(*yaw));
+  own->stepping = false;
+  watch_transform(world, transform->entity);
 }
 
 void rk_follow_moves(rk_world *world, rk_move_follower *follower) {
@@ -200,9 +212,9 @@ const rk_grid *rk_areas_near(rk_world *world, const rk_trait *trait, rk_spot spo
 
 static void refresh_grids(rk_world *world) {
   cache *own = cache_of(world);
-  rk_grid_refresh(&own->everyone, world, measure_spot);
-  rk_grid_refresh(&own->obstacles, world, rk_obstacle_area);
-  rk_grid_refresh(&own->costs, world, measure_cost);
+  if (own->everyone.stale.count) rk_grid_refresh(&own->everyone, world, measure_spot);
+  if (own->obstacles.stale.count) rk_grid_refresh(&own->obstacles, world, rk_obstacle_area);
+  if (own->costs.stale.count) rk_grid_refresh(&own->costs, world, measure_cost);
 }
 
 static void free_cache(void *memory) {

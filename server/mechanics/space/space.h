@@ -20,6 +20,11 @@ static inline rk_spot rk_spot_of(const rk_entity *entity) {
   return at ? (rk_spot){at->fields[RK_X].number, at->fields[RK_Z].number} : (rk_spot){0, 0};
 }
 
+static inline bool rk_is_moving(const rk_entity *entity) {
+  const rk_component *velocity = rk_get(entity, &rk_velocity_trait);
+  return velocity && (velocity->fields[RK_X].number != 0 || velocity->fields[RK_Z].number != 0);
+}
+
 /* Of an [x, y, z] list. */
 static inline rk_spot rk_spot_of_point(rk_value point) {
   return (rk_spot){rk_number_or(rk_list_at(point, 0), 0), rk_number_or(rk_list_at(point, 2), 0)};
@@ -30,6 +35,9 @@ extern const rk_shape rk_place_shape;
 
 /* Puts the entity at an [x, y, z] point. Pages do not glide it there. */
 void rk_teleport(rk_world *world, rk_entity *entity, rk_value point);
+
+/* Writes where a body has got to and, unless it is NULL, its yaw. */
+void rk_step_to(rk_world *world, rk_component *transform, rk_spot at, const double *yaw);
 
 /* One tick of a body's motion: it takes the velocity, faces along it, slides along obstacles and
  * stays within the scene's bounds. */

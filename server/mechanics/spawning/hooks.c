@@ -20,7 +20,7 @@
 
 static const char *const hook_names[] = {"spawn.entity", "engine.spawn", "spawn.respawn", NULL};
 
-/* Each hook's payload, in the order of the names. A script may answer all of it back. */
+/* Each hook's payload, in the order of the names. A script may return all of it. */
 static const rk_shape payloads[] = {
     {.type = RK_SHAPE_RECORD, .members = RK_MEMBERS(KIND, TAGS, CANCEL)},
     {.type = RK_SHAPE_RECORD, .members = RK_MEMBERS(KIND, TAGS, ARCHETYPE, CANCEL)},
@@ -135,7 +135,7 @@ typedef struct scripted {
   const rk_shape *payload;
 } scripted;
 
-/* An answer that does not fit is the script's error, and undoes what it wrote. */
+/* A result that does not fit is the script's error, and undoes what it wrote. */
 static bool run_and_check(void *context, rk_world *world, const rk_value *args, size_t count,
                           rk_value *changes, rk_error *error) {
   const scripted *self = context;

@@ -115,7 +115,7 @@ static void note_change(rk_value *changes, rk_value payload, rk_value key, rk_va
   if (!rk_equal(chosen, usual)) rk_map_put(changes, key, rk_retain(chosen));
 }
 
-/* Answers false where a hook cancels. */
+/* Returns false where a hook cancels. */
 static bool ask_hooks(rk_world *world, rk_value entry, rk_value *changes) {
   rk_value archetype = rk_map_get(entry, "archetype"), laid = lay_out(world, entry, archetype),
            payload = rk_map();

@@ -1,8 +1,8 @@
 /* Spawning: the one door through which entities come into a world from data.
  *
- * entries.c reads the game's entries and mods, spawn.c builds an entity from one through the
- * hooks, respawn.c brings it back, and authored.c matches a save or a scene's shelf to the entries
- * that today's game has. */
+ * entries.c reads the game's entries and mods into config.h's form, spawn.c builds an entity from
+ * one through the hooks, respawn.c brings it back, and authored.c matches a save or a scene's shelf
+ * to the entries that today's game has. */
 #pragma once
 
 #include "world/world.h"
