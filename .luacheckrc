@@ -6,5 +6,5 @@ unused_args = false
 read_globals = { "game" }
 exclude_files = { "build", "**/node_modules" }
 
-files["server/tools/types/declarations"] = { allow_defined = true, globals = { "game" }, ignore = { "131", "211", "241" } }
+files["server/tools/types/declarations"] = { allow_defined = true, globals = { "game" }, ignore = { "131", "142", "211", "241" } }
 files["**/tests/**"] = { read_globals = { "test", "expect", "open", "null" } }
