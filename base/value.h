@@ -157,12 +157,23 @@ rk_value rk_map_from_pairs(rk_value *taken_pairs, size_t count);
  * laid over a map leaves it be. */
 rk_value rk_merge_patch(rk_value target, rk_value patch);
 
-/* Deep. Empty containers are equal, and so are 0 and -0. Equal values hash alike, on any host. */
-bool rk_equal(rk_value a, rk_value b);
-uint64_t rk_hash(uint64_t seed, rk_value value);
+/* The slow path of the next two. */
+bool rk_equal_deeply(rk_value a, rk_value b, bool strict);
+
+/* Deep. Empty containers are equal, and so are 0 and -0. */
+static inline bool rk_equal(rk_value a, rk_value b) {
+  return a.type == RK_NUMBER ? b.type == RK_NUMBER && a.number == b.number
+                             : rk_equal_deeply(a, b, false);
+}
 
 /* rk_equal, for telling whether a value has changed: an empty list is not an empty map. */
-bool rk_same(rk_value a, rk_value b);
+static inline bool rk_same(rk_value a, rk_value b) {
+  return a.type == RK_NUMBER ? b.type == RK_NUMBER && a.number == b.number
+                             : rk_equal_deeply(a, b, true);
+}
+
+/* Equal values hash alike, on any host. */
+uint64_t rk_hash(uint64_t seed, rk_value value);
 
 /* The order of a map's keys. */
 int rk_text_compare(rk_value a, rk_value b);

@@ -12,7 +12,7 @@ static size_t slot_count(rk_value container) {
   return container.type == RK_MAP ? 2 * (size_t)container.size : container.size;
 }
 
-static bool equal(rk_value a, rk_value b, bool strict) {
+bool rk_equal_deeply(rk_value a, rk_value b, bool strict) {
   if (is_container(a) && is_container(b) && a.size == 0 && b.size == 0)
     return !strict || a.type == b.type;
   if (a.type != b.type) return false;
@@ -29,12 +29,9 @@ static bool equal(rk_value a, rk_value b, bool strict) {
   if (a.size != b.size) return false;
   if (a.items == b.items) return true;
   for (size_t i = 0, count = slot_count(a); i < count; i++)
-    if (!equal(a.items->first[i], b.items->first[i], strict)) return false;
+    if (!rk_equal_deeply(a.items->first[i], b.items->first[i], strict)) return false;
   return true;
 }
-
-bool rk_equal(rk_value a, rk_value b) { return equal(a, b, false); }
-bool rk_same(rk_value a, rk_value b) { return equal(a, b, true); }
 
 static uint64_t mix(uint64_t hash, uint64_t word) {
   hash = (hash ^ word) * 0x9e3779b97f4a7c15U + 0x632be59bd9b4e019U;

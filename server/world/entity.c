@@ -90,12 +90,12 @@ rk_id rk_reserve_id(rk_world *world) {
 rk_entity *rk_entity_create(rk_world *world, rk_id id, rk_value kind, rk_value tags) {
   if (id == 0) id = world->next_id;
   if (id >= world->next_id) world->next_id = id + 1;
-  rk_entity *namesake = rk_entity_recall(world, id), *entity = rk_alloc(sizeof *entity);
+  rk_entity *namesake = rk_entity_recall(world, id), *entity = rk_make_entity(world);
   RK_ASSERT(!namesake || !namesake->alive);
-  *entity = (rk_entity){.id = id,
-                        .generation = ++world->generation,
-                        .kind = rk_retain(kind),
-                        .tags = rk_list_count(tags) ? rk_retain(tags) : rk_list()};
+  entity->id = id;
+  entity->generation = ++world->generation;
+  entity->kind = rk_retain(kind);
+  entity->tags = rk_list_count(tags) ? rk_retain(tags) : rk_list();
   rk_link_entity(world, entity);
   burden(world, entity, rk_entity_weight(entity));
   rk_budget_note_entity(world);
@@ -130,13 +130,8 @@ static void note_saved_change(rk_world *world, const rk_component *component) {
 rk_component *rk_attach(rk_world *world, rk_entity *entity, const rk_trait *trait) {
   rk_component *component = rk_get(entity, trait);
   if (component) return component;
-  component = rk_resize(NULL, sizeof *component + trait->field_count * sizeof(rk_value));
-  *component = (rk_component){.trait = trait,
-                              .entity = entity,
-                              .trait_index = (uint32_t)rk_trait_index(world->def.game, trait),
-                              .authored = world->authoring};
-  for (size_t i = 0; i < trait->field_count; i++)
-    component->fields[i] = rk_retain(trait->fields[i].fallback);
+  component = rk_make_component(world, entity, trait);
+  component->authored = world->authoring;
   rk_link_component(world, component);
   burden(world, entity, rk_component_weight(component));
   rk_journal_add(world, (rk_undo){RK_UNDO_ATTACH, .component = component});

@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
+_Static_assert(RK_TRAIT_TABLE_SIZE >= 2 * RK_TRAITS_MAX, "the table of traits must stay sparse");
+
 const rk_shape rk_game_shape = {
     .type = RK_SHAPE_RECORD,
     .title = "Game",
@@ -65,10 +67,9 @@ bool rk_game_add_trait(rk_game *game, const rk_trait *trait, const rk_path *path
     return false;
   }
   RK_ASSERT(trait->field_count <= RK_TRAIT_FIELDS_MAX);
-  size_t *index = rk_game_alloc(game, sizeof *index);
-  *index = game->traits.count;
-  rk_id_map_put(&game->trait_indices, (uintptr_t)trait, index);
-  rk_map_put(&game->trait_names, rk_text(trait->name), rk_number((double)*index));
+  game->trait_table[rk_trait_table_find(game->trait_table, trait)] =
+      (rk_trait_entry){trait, game->traits.count};
+  rk_map_put(&game->trait_names, rk_text(trait->name), rk_number((double)game->traits.count));
   RK_PUSH(game->traits, trait);
   if (trait->hidden) return true;
   add_name(game, "trait", trait->name + (trait->name[0] == '$'));
@@ -77,6 +78,7 @@ bool rk_game_add_trait(rk_game *game, const rk_trait *trait, const rk_path *path
 }
 
 static void install(rk_game *game, const rk_mechanic *mechanic, rk_problems *problems) {
+  if (mechanic->tidy) RK_PUSH(game->tidying, mechanic);
   rk_game_add_members(game, "game", mechanic->settings);
   rk_game_add_members(game, "character", mechanic->character_settings);
   for (const rk_trait *const *trait = mechanic->traits; trait && *trait; trait++)
@@ -100,11 +102,12 @@ rk_game *rk_game_create(const rk_mechanic *const *mechanics, rk_value document, 
   game->mods = rk_retain(mods);
   game->mechanics = mechanics;
   while (mechanics[game->mechanic_count]) {
-    size_t at = rk_first_place(mechanics[game->mechanic_count]);
-    while (game->mechanic_places[at]) at = (at + 1) % RK_TRAIT_PLACES;
-    game->mechanic_places[at] = (uint8_t)++game->mechanic_count;
-    RK_ASSERT(game->mechanic_count < RK_TRAIT_PLACES);
+    size_t at = rk_hash_address(mechanics[game->mechanic_count], RK_MECHANIC_TABLE_BITS);
+    while (game->mechanic_table[at]) at = (at + 1) % RK_MECHANIC_TABLE_SIZE;
+    game->mechanic_table[at] = (uint8_t)++game->mechanic_count;
+    RK_ASSERT(game->mechanic_count < RK_MECHANIC_TABLE_SIZE);
   }
+  game->trait_table = rk_game_alloc(game, RK_TRAIT_TABLE_SIZE * sizeof *game->trait_table);
   game->configs = rk_game_alloc(game, game->mechanic_count * sizeof *game->configs);
 
   size_t errors = problems->errors;
@@ -128,7 +131,7 @@ void rk_game_destroy(rk_game *game) {
   for (size_t i = 0; game->mechanics[i]; i++)
     if (game->mechanics[i]->free_config) game->mechanics[i]->free_config(game->configs[i]);
   rk_vocabulary_free(&game->vocabulary);
-  rk_id_map_free(&game->trait_indices);
+  free(game->tidying.items);
   rk_release(game->trait_names);
   rk_release(game->document);
   rk_release(game->mods);

@@ -65,16 +65,44 @@ static void delist(rk_world *world, size_t index, const rk_entity *entity) {
 }
 
 static void place_traits(rk_entity *entity) {
-  memset(entity->places, 0, sizeof entity->places);
   entity->changed = RK_ALL_CHANGED;
-  for (size_t i = 0; i < entity->traits.count; i++) {
+  for (size_t i = 0; i < entity->traits.count; i++)
     entity->traits.items[i].component->place =
         (uint8_t)(i < RK_TRAITS_PLACED_MAX ? i : RK_TRAITS_PLACED_MAX);
-    if (i >= RK_TRAITS_PLACED_MAX) continue;
-    size_t at = rk_first_place(entity->traits.items[i].trait);
-    while (entity->places[at]) at = (at + 1) % RK_TRAIT_PLACES;
-    entity->places[at] = (uint8_t)(i + 1);
+}
+
+/* NULL empties the slot. */
+static void fill_slot(rk_world *world, size_t trait_index, uint32_t slot, rk_component *component) {
+  if (slot >= RK_NEAR_SLOTS) {
+    rk_id_map_put(&world->directory.far_slots, rk_far_key(trait_index, slot), component);
+    return;
   }
+  rk_slots *slots = &world->directory.near_slots[trait_index];
+  if (slot >= slots->count) {
+    size_t count = 2 * (size_t)slot < RK_NEAR_SLOTS ? 2 * (size_t)slot + 1 : RK_NEAR_SLOTS;
+    slots->components = rk_resize(slots->components, count * sizeof(rk_component *));
+    while (slots->count < count) slots->components[slots->count++] = NULL;
+  }
+  slots->components[slot] = component;
+}
+
+rk_entity *rk_make_entity(rk_world *world) {
+  rk_entity *entity = rk_pool_take(&world->entity_pool, sizeof *entity);
+  *entity = (rk_entity){.directory = &world->directory,
+                        .slot = world->free_slots.count
+                                    ? world->free_slots.items[--world->free_slots.count]
+                                    : ++world->last_slot};
+  return entity;
+}
+
+rk_component *rk_make_component(rk_world *world, rk_entity *entity, const rk_trait *trait) {
+  size_t index = rk_trait_index(world->def.game, trait);
+  rk_component *component = rk_pool_take(&world->trait_pools[index],
+                                         sizeof *component + trait->field_count * sizeof(rk_value));
+  *component = (rk_component){.trait = trait, .entity = entity, .trait_index = (uint32_t)index};
+  for (size_t i = 0; i < trait->field_count; i++)
+    component->fields[i] = rk_retain(trait->fields[i].fallback);
+  return component;
 }
 
 void rk_link_component(rk_world *world, rk_component *component) {
@@ -87,6 +115,7 @@ void rk_link_component(rk_world *world, rk_component *component) {
     traits[at] = traits[at - 1];
   traits[at] = attachment;
   place_traits(entity);
+  fill_slot(world, component->trait_index, entity->slot, component);
   if (entity->alive) enlist(world, component->trait_index, entity);
   rk_note_change(world, component, UINT64_MAX);
 }
@@ -98,6 +127,7 @@ void rk_unlink_component(rk_world *world, rk_component *component) {
   while (traits[at].component != component) at++;
   memmove(traits + at, traits + at + 1, (--entity->traits.count - at) * sizeof *traits);
   place_traits(entity);
+  fill_slot(world, component->trait_index, entity->slot, NULL);
   if (entity->alive) delist(world, component->trait_index, entity);
   RK_PUSH(world->dead_components, component);
   rk_note_change(world, component, UINT64_MAX);
@@ -112,6 +142,7 @@ void rk_link_entity(rk_world *world, rk_entity *entity) {
     enlist(world, component->trait_index, entity);
     rk_note_change(world, component, UINT64_MAX);
   }
+  rk_count_change(world, entity);
   rk_touch(world, entity);
 }
 
@@ -124,6 +155,7 @@ void rk_unlink_entity(rk_world *world, rk_entity *entity) {
     rk_note_change(world, component, UINT64_MAX);
   }
   RK_PUSH(world->dead_entities, entity);
+  rk_count_change(world, entity);
   rk_touch(world, entity);
 }
 
@@ -134,14 +166,17 @@ void rk_put_or_remove(rk_value *map, rk_value key, rk_value taken_value) {
     rk_map_put(map, rk_retain(key), taken_value);
 }
 
-static void free_component(rk_component *component) {
+static void free_component(rk_world *world, rk_component *component) {
   for (size_t i = 0; i < component->trait->field_count; i++) rk_release(component->fields[i]);
-  free(component);
+  rk_pool_give(&world->trait_pools[component->trait_index], component);
 }
 
-void rk_free_traits(rk_entity *entity) {
-  for (size_t i = 0; i < entity->traits.count; i++)
-    free_component(entity->traits.items[i].component);
+static void empty_entity(rk_world *world, rk_entity *entity) {
+  for (size_t i = 0; i < entity->traits.count; i++) {
+    rk_component *component = entity->traits.items[i].component;
+    fill_slot(world, component->trait_index, entity->slot, NULL);
+    free_component(world, component);
+  }
   free(entity->traits.items);
   rk_release(entity->kind);
   rk_release(entity->tags);
@@ -150,14 +185,51 @@ void rk_free_traits(rk_entity *entity) {
 void rk_sweep(rk_world *world) {
   RK_ASSERT(world->depth == 0);
   for (size_t i = 0; i < world->dead_components.count; i++)
-    if (world->dead_components.items[i]) free_component(world->dead_components.items[i]);
+    if (world->dead_components.items[i]) free_component(world, world->dead_components.items[i]);
   for (size_t i = 0; i < world->dead_entities.count; i++) {
     rk_entity *entity = world->dead_entities.items[i];
     if (!entity) continue;
     if (rk_id_map_get(&world->by_id, entity->id) == entity)
       rk_id_map_put(&world->by_id, entity->id, NULL);
-    rk_free_traits(entity);
-    free(entity);
+    empty_entity(world, entity);
+    RK_PUSH(world->free_slots, entity->slot);
+    rk_pool_give(&world->entity_pool, entity);
+    world->changes++; /* It can no longer be recalled. */
   }
   world->dead_components.count = world->dead_entities.count = 0;
+}
+
+void rk_storage_open(rk_world *world) {
+  size_t trait_count = world->def.game->traits.count;
+  world->self = (rk_entity){.directory = &world->directory,
+                            .kind = rk_literal("world"),
+                            .tags = rk_list(),
+                            .alive = true};
+  world->directory =
+      (rk_directory){world->def.game->trait_table, rk_alloc(trait_count * sizeof(rk_slots))};
+  world->listed = rk_alloc((trait_count + 1) * sizeof *world->listed);
+  world->trait_pools = rk_alloc(trait_count * sizeof *world->trait_pools);
+}
+
+void rk_storage_close(rk_world *world) {
+  size_t trait_count = world->def.game->traits.count;
+  const rk_entities *living = &world->listed[trait_count];
+  for (size_t i = 0; i < living->count; i++) RK_PUSH(world->dead_entities, living->items[i]);
+  rk_sweep(world);
+  empty_entity(world, &world->self);
+  for (size_t i = 0; i <= trait_count; i++) free(rk_entities_block(&world->listed[i]));
+  for (size_t i = 0; i < trait_count; i++) {
+    rk_pool_free(&world->trait_pools[i]);
+    free(world->directory.near_slots[i].components);
+  }
+  rk_pool_free(&world->entity_pool);
+  rk_id_map_free(&world->directory.far_slots);
+  rk_id_map_free(&world->by_id);
+  free(world->directory.near_slots);
+  free(world->trait_pools);
+  free(world->listed);
+  free(world->free_slots.items);
+  free(world->dead_entities.items);
+  free(world->dead_components.items);
+  free(world->touched.items);
 }

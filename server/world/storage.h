@@ -4,6 +4,10 @@
 
 #include "world/world_data.h"
 
+static inline void rk_count_change(rk_world *world, rk_entity *entity) {
+  entity->last_change = ++world->changes;
+}
+
 static inline void rk_touch(rk_world *world, rk_entity *entity) {
   if (entity->touched || world->def.predicting) return;
   entity->touched = true;
@@ -13,6 +17,7 @@ static inline void rk_touch(rk_world *world, rk_entity *entity) {
 static inline void rk_note_change(rk_world *world, rk_component *component, uint64_t fields) {
   const rk_trait *trait = component->trait;
   component->changed |= fields;
+  rk_count_change(world, component->entity);
   if (trait->stream != RK_STREAM_NONE) {
     component->entity->changed |=
         component->place < RK_TRAITS_PLACED_MAX ? (uint64_t)1 << component->place : RK_ALL_CHANGED;
@@ -20,6 +25,16 @@ static inline void rk_note_change(rk_world *world, rk_component *component, uint
   }
   if (trait->watch) trait->watch(world, component->entity);
 }
+
+void rk_storage_open(rk_world *world);
+
+/* Frees every entity, and the world's own traits. */
+void rk_storage_close(rk_world *world);
+
+/* Neither is linked yet. The entity has its slot and is otherwise zeroed. The component has its
+ * trait's defaults. */
+rk_entity *rk_make_entity(rk_world *world);
+rk_component *rk_make_component(rk_world *world, rk_entity *entity, const rk_trait *trait);
 
 void rk_link_component(rk_world *world, rk_component *component);
 void rk_unlink_component(rk_world *world, rk_component *component);
@@ -30,4 +45,3 @@ size_t rk_place_in(const rk_entities *list, rk_id id);
 
 /* Frees what went, once nothing can point at it. */
 void rk_sweep(rk_world *world);
-void rk_free_traits(rk_entity *entity);

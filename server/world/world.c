@@ -11,8 +11,7 @@ rk_world *rk_world_create(const rk_world_def *def) {
   world->budget.opening = true;
   rk_budget_renew(&world->budget);
   world->random = def->seed;
-  world->self = (rk_entity){.kind = rk_literal("world"), .tags = rk_list(), .alive = true};
-  world->listed = rk_alloc((game->traits.count + 1) * sizeof *world->listed);
+  rk_storage_open(world);
   world->caches = rk_alloc(game->mechanic_count * sizeof *world->caches);
   for (size_t i = 0; i < game->mechanic_count; i++)
     if (game->mechanics[i]->cache_bytes)
@@ -24,24 +23,15 @@ void rk_world_destroy(rk_world *world) {
   if (!world) return;
   const rk_game *game = world->def.game;
   rk_drop_events(world, 0);
-  const rk_entities *living = &world->listed[game->traits.count];
-  for (size_t i = 0; i < living->count; i++) RK_PUSH(world->dead_entities, living->items[i]);
-  rk_sweep(world);
-  rk_free_traits(&world->self);
-  for (size_t i = 0; i <= game->traits.count; i++) free(rk_entities_block(&world->listed[i]));
+  rk_storage_close(world);
   for (size_t i = 0; i < game->mechanic_count; i++) {
     if (game->mechanics[i]->free_cache) game->mechanics[i]->free_cache(world->caches[i]);
     free(world->caches[i]);
   }
-  rk_id_map_free(&world->by_id);
   rk_id_map_free(&world->forgiven);
   rk_id_map_free(&world->warned);
   rk_budget_forget_rules(&world->budget);
   free(world->caches);
-  free(world->listed);
-  free(world->dead_entities.items);
-  free(world->dead_components.items);
-  free(world->touched.items);
   free(world->journal.items);
   free(world->events.items);
   free(world);
@@ -115,8 +105,8 @@ void rk_world_finish_tick(rk_world *world) {
   if (observer->system) observer->system(observer->context, NULL);
   rk_budget_end_tick(&world->budget);
   rk_sweep(world);
-  for (const rk_mechanic *const *mechanic = world->def.game->mechanics; *mechanic; mechanic++)
-    if ((*mechanic)->tidy) (*mechanic)->tidy(world);
+  for (size_t i = 0; i < world->def.game->tidying.count; i++)
+    world->def.game->tidying.items[i]->tidy(world);
 
   /* A world that fails its audit is never saved: rk_engine_save asserts the same. */
   rk_error error;

@@ -1,6 +1,7 @@
 /* The fields of a world, for the files of world/ alone. Others use world.h. */
 #pragma once
 
+#include "base/pool.h"
 #include "world/game_data.h"
 #include "world/meter.h"
 #include "world/world_def.h"
@@ -51,7 +52,9 @@ struct rk_world {
   uint64_t tick, next_id, random, revision, generation;
   double seconds_away;
   uint64_t dated_tick; /* The tick whose date is `def.now`. */
+  uint64_t changes;    /* To any entity, undone ones too. It is no state. */
   rk_entity self;
+  rk_directory directory;
   rk_id_map by_id;     /* The living, and those that went in this tick. */
   rk_entities *listed; /* The living in id order: for each trait, and last of all, everyone. */
   RK_ARRAY(rk_entity *) dead_entities; /* In both, NULL for one that a rollback brought back. */
@@ -71,6 +74,10 @@ struct rk_world {
   const char *verb_name, *rule_role, *rule_name; /* What is running, for messages. */
   rk_value refusal; /* The words of `world:refuse`, while its command ends. */
   rk_id_map forgiven, warned;
+
+  rk_pool entity_pool, *trait_pools; /* The second is by a trait's index. */
+  uint32_t last_slot;                /* The highest that was given out. The world's own is 0. */
+  RK_ARRAY(uint32_t) free_slots;
 };
 
 static inline void rk_journal_add(rk_world *world, rk_undo undo) {
