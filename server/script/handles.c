@@ -2,12 +2,14 @@
 
 enum { RECENT_HANDLES_MAX = 4096, HANDLE_WORK = 16 };
 
-rk_lua_world *rk_lua_check_world(lua_State *lua, const char *method) {
+rk_lua_world *rk_lua_check_world(lua_State *lua, const char *method, rk_reads reads) {
   rk_lua_world *home = rk_lua_to_world(lua, 1);
   if (!home)
     luaL_error(lua, "call it with a colon: world:%s(...)", method);
   else if (!home->world)
     luaL_error(lua, "world:%s was called on a room that has closed", method);
+  else
+    rk_note_reads(home->world, reads);
   return home;
 }
 
@@ -32,6 +34,7 @@ void rk_lua_push_entity(lua_State *lua, rk_lua_world *home, rk_id id) {
     return;
   }
   rk_vm_of(lua)->meter->work += HANDLE_WORK;
+  if (home->world) rk_note_entity_read(home->world, id);
   const rk_entity *entity = home->world ? rk_entity_recall(home->world, id) : NULL;
   rk_handle wanted = {id, entity ? entity->generation : 0};
   uint64_t room = (uint64_t)(uintptr_t)home->world * UINT64_C(0x9e3779b97f4a7c15);

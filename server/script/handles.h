@@ -48,5 +48,6 @@ static inline rk_lua_entity *rk_lua_to_entity(lua_State *lua, int index) {
   return entity && entity->tag == RK_LUA_ENTITY_TAG ? entity : NULL;
 }
 
-/* For a method of `world`: checks that it was called on one that is open. */
-rk_lua_world *rk_lua_check_world(lua_State *lua, const char *method);
+/* For a method of `world`: checks that it was called on one that is open, and notes what the method
+ * reads. */
+rk_lua_world *rk_lua_check_world(lua_State *lua, const char *method, rk_reads reads);

@@ -140,8 +140,9 @@ static int require_module(lua_State *lua) {
   int known = lua_getfield(lua, answers, path);
   if (known == LUA_TLIGHTUSERDATA)
     return luaL_error(lua, "%s requires itself, through a cycle of modules, or it failed", path);
-  if (known != LUA_TNIL) return 1;
   rk_vm *vm = rk_vm_of(lua);
+  if (vm->world) rk_note_reads(vm->world, RK_READS_ANYTHING); /* A module may keep state. */
+  if (known != LUA_TNIL) return 1;
   if (vm->frozen)
     return luaL_error(lua, "%s was not loaded with the game. Require it at the top of the file.",
                       path);

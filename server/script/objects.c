@@ -44,6 +44,7 @@ static found look_up(lua_State *lua, rk_world *world, const rk_entity *entity,
                      const rk_trait *trait, int name) {
   if (trait) return (found){rk_get(entity, trait)};
   found result = {0};
+  rk_note_reads(world, RK_READS_ENTITIES); /* Plain data on any entity makes a name known. */
   rk_error error;
   if (!rk_entity_lookup(world, entity, lua_tostring(lua, name), &result.component, &result.plain,
                         &error)) {
@@ -79,14 +80,14 @@ static int entity_get(lua_State *lua) { return read_entity_trait(lua, true); }
 static int entity_has(lua_State *lua) { return read_entity_trait(lua, false); }
 
 static int world_get(lua_State *lua) {
-  rk_lua_world *home = rk_lua_check_world(lua, "get");
+  rk_lua_world *home = rk_lua_check_world(lua, "get", RK_READS_ENTITIES);
   if (lua_gettop(lua) > 2 || lua_isuserdata(lua, 2))
     return luaL_error(lua, "world:get(trait) reads the world's own trait. Use entity:get(trait).");
   return read_trait(lua, home, rk_world_entity(home->world), true);
 }
 
 static int world_has(lua_State *lua) {
-  rk_lua_world *home = rk_lua_check_world(lua, "has");
+  rk_lua_world *home = rk_lua_check_world(lua, "has", RK_READS_ENTITIES);
   return read_trait(lua, home, rk_world_entity(home->world), false);
 }
 
@@ -173,7 +174,7 @@ static int next_entity(lua_State *lua) {
 }
 
 static int world_each(lua_State *lua) {
-  rk_lua_world *home = rk_lua_check_world(lua, "each");
+  rk_lua_world *home = rk_lua_check_world(lua, "each", RK_READS_ENTITIES);
   walk state = {.home = home, .count = lua_gettop(lua) - 1};
   if (state.count > EACH_TRAITS_MAX)
     return luaL_error(lua, "world:each takes at most %d traits", EACH_TRAITS_MAX);

@@ -122,6 +122,15 @@ void rk_sandbox_guard(lua_State *lua, const char *prefix) {
   lua_replace(lua, real);
 }
 
+bool rk_sandbox_push_guarded(lua_State *lua, int index) {
+  index = lua_absindex(lua, index);
+  if (luaL_getmetafield(lua, index, "__newindex") == LUA_TNIL) return false;
+  bool guarded = lua_tocfunction(lua, -1) == guarded_assign;
+  lua_pop(lua, 1);
+  if (guarded) luaL_getmetafield(lua, index, "__index");
+  return guarded;
+}
+
 static void fill_view(lua_State *lua) { rk_lua_fill_view(lua, 1); }
 
 /* All lists share one metatable, which a script must not change. */
@@ -261,6 +270,7 @@ static int room_random(lua_State *lua) {
 
 static int room_print(lua_State *lua) {
   rk_world *world = rk_vm_of(lua)->world;
+  if (world) rk_note_reads(world, RK_READS_ANYTHING);
   const char *line = rk_sandbox_push_line(lua);
   rk_vm_charge(lua, 10000); /* A runaway loop must not flood the log. */
   rk_error text;

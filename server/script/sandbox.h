@@ -11,7 +11,10 @@ void rk_sandbox_open(lua_State *lua);
  * frozen. `prefix` stands before a key in the refusal, and must outlive the VM. */
 void rk_sandbox_guard(lua_State *lua, const char *prefix);
 
-/* Pushes what `tostring` answers: never an address. */
+/* If the table at `index` is such a view, pushes the table behind it and returns true. */
+bool rk_sandbox_push_guarded(lua_State *lua, int index);
+
+/* Pushes what `tostring` returns: never an address. */
 const char *rk_sandbox_push_text(lua_State *lua, int index);
 
 /* Pushes the arguments as `print` joins them. */

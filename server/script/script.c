@@ -5,6 +5,7 @@
 #include "script/convert.h"
 #include "script/modules.h"
 #include "script/objects.h"
+#include "script/purity.h"
 #include "script/sandbox.h"
 #include "script/topics.h"
 #include "script/variables.h"
@@ -21,6 +22,7 @@ typedef struct rule {
   const rk_rule_point *point; /* Otherwise where it was registered, and under what. */
   rk_value key;
   bool worldless; /* It takes its arguments alone, without `world` before them. */
+  rk_purity purity;
 } rule;
 
 struct rk_script {
@@ -85,6 +87,11 @@ static bool run_rule(void *context, rk_world *world, const rk_value *args, size_
   /* A bad answer, and running out of memory, have no line of their own. */
   if (!rk_place_length(error->message)) rk_fail(error, "%s%s", called->place.text, error->message);
   return false;
+}
+
+static bool is_pure(void *context) {
+  rule *system = context;
+  return rk_purity_holds(&system->purity, system->script->vm, system->function);
 }
 
 static rk_script *check_loading(lua_State *lua, const char *function) {
@@ -164,6 +171,7 @@ static int register_any_system(lua_State *lua, const char *function, bool predic
       .every_seconds = rk_number_or(rk_map_get(settings, "everySeconds"), 0),
       .predicted = predicted,
       .each = predicted ? &rk_player_trait : NULL,
+      .is_pure = is_pure,
   };
   return rk_rules_add_system(script->rules, &def, &error) ? 0 : rk_vm_throw(lua, error.message);
 }
@@ -321,6 +329,7 @@ static void restart_vm(rk_script *script) {
   RK_ASSERT(start_vm(script, &error) && script->registered.count == worn.registered.count);
   for (size_t i = 0; i < worn.registered.count; i++) {
     worn.registered.items[i]->function = script->registered.items[i]->function;
+    worn.registered.items[i]->purity.impure = true; /* What it watched went with the old VM. */
     free_rule(script->registered.items[i]);
   }
   free(script->registered.items);

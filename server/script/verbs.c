@@ -29,7 +29,7 @@ static int param_count(const rk_verb *verb) {
 /* Upvalue: the verb. */
 static int call_verb(lua_State *lua) {
   const rk_verb *verb = lua_touserdata(lua, lua_upvalueindex(1));
-  rk_lua_world *home = rk_lua_check_world(lua, verb->name);
+  rk_lua_world *home = rk_lua_check_world(lua, verb->name, RK_READS_ANYTHING);
   /* As for any Lua function, arguments past the last parameter are dropped. */
   int count = param_count(verb);
   lua_settop(lua, 1 + count + RK_LUA_FUNCTIONS_MAX);
@@ -55,6 +55,7 @@ int rk_lua_read_property(lua_State *lua, rk_lua_world *home, int marker) {
   const rk_verb *verb = lua_touserdata(lua, marker);
   if (!home->world)
     return luaL_error(lua, "world.%s was read in a room that has closed", verb->name);
+  rk_note_reads(home->world, RK_READS_ANYTHING);
   rk_error error;
   rk_call call = {.world = home->world, .error = &error};
   return rk_verb_call(verb, &call) ? answer(lua, home, &call) : rk_vm_throw(lua, error.message);

@@ -189,6 +189,7 @@ static bool run(rk_vm *vm, lua_CFunction handler, lua_CFunction body, void *cont
     vm->bytes_max = (vm->frozen ? vm->bytes : 0) + RK_SCRIPT_MEMORY_BYTES_MAX;
     lua_sethook(lua, count_instructions, LUA_MASKCOUNT, HOOK_INSTRUCTIONS);
   }
+  vm->runs++;
   int top = lua_gettop(lua);
   size_t mark = vm->held.count;
   lua_pushcfunction(lua, handler);

@@ -8,6 +8,7 @@
 #include "script/blocks.h"
 #include "script/limits.h"
 #include "world/budget.h"
+#include "world/rest.h"
 #include "world/world.h"
 
 #include <lauxlib.h>
@@ -28,6 +29,7 @@ typedef struct rk_vm {
   bool frozen;     /* Loading is over: globals and libraries no longer change. */
   rk_world *world; /* The one whose rule is running, or NULL. */
   unsigned depth;  /* Of rk_vm_run. Calls inside a call share its budget. */
+  uint64_t runs;   /* Of rk_vm_run, so far. */
   int64_t fuel;    /* Instructions left. Work that C does for a script is charged here too. */
   rk_spent spent;  /* Once set, nothing catches the error until the outermost call has ended. */
   rk_meter *meter; /* The world's, which is charged for all that `fuel` is, or else `no_room`. */

@@ -13,6 +13,11 @@ typedef struct rk_system_def {
   double every_seconds;   /* 0 runs it in every tick. */
   bool predicted;
   const rk_trait *each; /* Where set, it runs once for each entity with the trait, given that. */
+
+  /* Where set, the system may rest: see rest.h. It is given the callback's context, between calls.
+   * It returns true only if every variable that the code can reach is as it was each earlier time
+   * that it returned true. */
+  bool (*is_pure)(void *context);
 } rk_system_def;
 
 /* The game, and every callback's context, must outlive the rules. */

@@ -1,6 +1,7 @@
 #include "world/world.h"
 
 #include "world/budget.h"
+#include "world/rest.h"
 #include "world/storage.h"
 
 rk_world *rk_world_create(const rk_world_def *def) {
@@ -31,6 +32,8 @@ void rk_world_destroy(rk_world *world) {
   rk_id_map_free(&world->forgiven);
   rk_id_map_free(&world->warned);
   rk_budget_forget_rules(&world->budget);
+  rk_forget_rests(world);
+  free(world->rests.items);
   free(world->caches);
   free(world->journal.items);
   free(world->events.items);
@@ -64,6 +67,7 @@ void *rk_world_cache(const rk_world *world, const rk_mechanic *mechanic) {
 void rk_world_set_rules(rk_world *world, const rk_rules *rules) {
   RK_ASSERT(world->depth == 0 && rk_rules_game(rules) == world->def.game);
   if (!rk_rules_have_same_stamp(rules, world->def.rules)) rk_budget_forget_rules(&world->budget);
+  rk_forget_rests(world);
   world->def.rules = rules;
 }
 
@@ -72,18 +76,6 @@ void rk_world_begin_tick(rk_world *world) {
   world->tick++;
   world->budget.opening = false;
   rk_budget_renew(&world->budget);
-}
-
-static void run_game_system(rk_world *world, const rk_step *step) {
-  if (rk_rule_suspended_until(world, &step->def.callback)) return;
-  if (!step->def.each) {
-    rk_invoke_rule(world, &step->def.callback, "system", step->name, NULL, 0, NULL);
-    return;
-  }
-  RK_EACH (entity, world, step->def.each) {
-    rk_value subject = rk_ref(entity->id);
-    rk_invoke_rule(world, &step->def.callback, "system", step->name, &subject, 1, NULL);
-  }
 }
 
 void rk_world_finish_tick(rk_world *world) {
@@ -98,7 +90,7 @@ void rk_world_finish_tick(rk_world *world) {
     if (step->run)
       step->run(world);
     else
-      run_game_system(world, step);
+      rk_run_game_system(world, step, (size_t)(step - steps));
   }
   if (observer->system) observer->system(observer->context, "events");
   rk_world_deliver_events(world);

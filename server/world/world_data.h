@@ -75,6 +75,10 @@ struct rk_world {
   rk_value refusal; /* The words of `world:refuse`, while its command ends. */
   rk_id_map forgiven, warned;
 
+  RK_ARRAY(struct rk_rest *) rests; /* By a system's place in the tick. See rest.h. */
+  rk_id subject;                    /* The entity for which the running system was called, or 0. */
+  unsigned reads;                   /* That call's rk_reads. */
+
   rk_pool entity_pool, *trait_pools; /* The second is by a trait's index. */
   uint32_t last_slot;                /* The highest that was given out. The world's own is 0. */
   RK_ARRAY(uint32_t) free_slots;
