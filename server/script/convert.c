@@ -11,7 +11,6 @@
 
 enum {
   SHORT_TEXT_BYTES = 40, /* Lua keeps one copy of each string up to this long. */
-  SMALL_MAP_PAIRS = 8,
   ITEM_INSTRUCTIONS = 2,
   ITEM_WORK = 4, /* These two are the room's cost, beyond the call's instructions. */
   FRACTION_WORK = 80,
@@ -201,7 +200,7 @@ static bool is_place(lua_State *lua, int index) {
 /* The table's first key and value are on top of the stack, at `key`. */
 static bool read_map(reader *in, int index, int key, step *at, rk_value *map) {
   lua_State *lua = in->lua;
-  rk_value small[2 * SMALL_MAP_PAIRS], *pairs = small;
+  rk_value small[2 * RK_LUA_SMALL_MAP_PAIRS], *pairs = small;
   size_t filled = 0, capacity = RK_COUNT(small);
   bool read = true;
   do {
@@ -295,7 +294,7 @@ static bool read_value(reader *in, int index, const step *at, rk_value *value) {
     case LUA_TBOOLEAN: *value = rk_bool(lua_toboolean(in->lua, index)); return true;
     case LUA_TNUMBER:
       *value = rk_number(lua_tonumber(in->lua, index));
-      in->fractions += in->items > SMALL_MAP_PAIRS && value->number != floor(value->number);
+      in->fractions += in->items > RK_LUA_SMALL_MAP_PAIRS && value->number != floor(value->number);
       return in->functions || isfinite(value->number) || refuse(in, at, "is NaN or infinite");
     case LUA_TSTRING: return read_text(in, index, at, value);
     case LUA_TTABLE: return read_table(in, index, at, value);
@@ -305,13 +304,23 @@ static bool read_value(reader *in, int index, const step *at, rk_value *value) {
   }
 }
 
+void rk_lua_charge_reading(rk_vm *vm, size_t items, size_t text_bytes) {
+  rk_vm_owe(vm, (int64_t)(items * ITEM_INSTRUCTIONS + text_bytes / 16));
+  vm->meter->work += items * ITEM_WORK;
+}
+
+bool rk_lua_peek(lua_State *lua, int index, rk_lua_world *home, rk_value *value) {
+  rk_error error;
+  return read_value(&(reader){lua, home, .name = "", .error = &error}, index, NULL, value);
+}
+
 bool rk_lua_read(lua_State *lua, int index, rk_lua_world *home, rk_lua_functions *functions,
                  const char *name, rk_value *value, rk_error *error) {
   reader in = {lua, home, functions, name, .error = error};
   bool read = read_value(&in, index > 0 ? index : lua_absindex(lua, index), NULL, value);
   rk_vm *vm = rk_vm_of(lua);
-  rk_vm_owe(vm, (int64_t)(in.items * ITEM_INSTRUCTIONS + in.text_bytes / 16));
-  vm->meter->work += in.items * ITEM_WORK + in.fractions * FRACTION_WORK;
+  rk_lua_charge_reading(vm, in.items, in.text_bytes);
+  vm->meter->work += in.fractions * FRACTION_WORK;
   return read;
 }
 

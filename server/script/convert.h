@@ -7,6 +7,7 @@ enum {
   RK_LUA_FUNCTIONS_MAX = 2,         /* In one verb's arguments. */
   RK_LUA_ITEMS_MAX = 1000000,       /* In one value read from Lua; a shared table counts anew. */
   RK_LUA_TEXT_BYTES_MAX = 16 << 20, /* The same. */
+  RK_LUA_SMALL_MAP_PAIRS = 8, /* Up to this many items, reading a number costs no extra work. */
 };
 
 /* These may throw, so the value must be borrowed or held. A whole number arrives as an integer.
@@ -36,7 +37,13 @@ typedef struct rk_lua_functions {
 bool rk_lua_read(lua_State *lua, int index, rk_lua_world *home, rk_lua_functions *functions,
                  const char *name, rk_value *value, rk_error *error);
 
-/* The same, with no functions. It throws on failure, and leaves the value with rk_vm_hold. */
+/* Reads a value that is no table, without charging for it or saying why it failed. */
+bool rk_lua_peek(lua_State *lua, int index, rk_lua_world *home, rk_value *value);
+
+/* What rk_lua_read charges for so many items, and bytes of keys and text. */
+void rk_lua_charge_reading(rk_vm *vm, size_t items, size_t text_bytes);
+
+/* rk_lua_read, with no functions. It throws on failure, and leaves the value with rk_vm_hold. */
 rk_value rk_lua_check(lua_State *lua, int index, rk_lua_world *home, const char *name);
 
 /* One call of a callback that is written in Lua. */

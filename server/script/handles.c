@@ -58,5 +58,5 @@ void rk_lua_push_entity(lua_State *lua, rk_lua_world *home, rk_id id) {
   if (entity &&
       (handle->kind.text != entity->kind.text || handle->tags.items != entity->tags.items))
     describe(handle, entity);
-  lua_remove(lua, -2);
+  lua_replace(lua, -2);
 }

@@ -16,6 +16,7 @@ typedef struct rk_lua_world {
   /* Lua has one copy of each short string, and `names` keeps these, so an address is a name. */
   const void *get_name;
   rk_id_map traits;
+  rk_id_map forms; /* By a parameter's address. See forms.h. */
 } rk_lua_world;
 
 typedef struct rk_lua_entity {

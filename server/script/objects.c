@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "script/convert.h"
+#include "script/forms.h"
 #include "script/sandbox.h"
 #include "script/verbs.h"
 
@@ -206,6 +207,7 @@ static int world_index(lua_State *lua) {
 static int world_collect(lua_State *lua) {
   rk_lua_world *home = lua_touserdata(lua, 1);
   rk_id_map_free(&home->traits);
+  rk_lua_free_forms(home);
   return 0;
 }
 

@@ -13,6 +13,10 @@
 #include <stdio.h>
 #include <string.h>
 
+/* The heap grows by this much between collections of the young. A game's heap is small, and at
+ * Lua's own 20 the fixed cost of a collection would be paid every few dozen calls. */
+enum { YOUNG_PERCENT = 60 };
+
 /* A function that a script registered. */
 typedef struct rule {
   rk_script *script;
@@ -278,7 +282,7 @@ static bool start_vm(rk_script *script, rk_error *error) {
   if (!loaded || (!script->page && !load_file(script, rules_path, error))) return false;
   script->vm->frozen = true;
   /* The code lasts, and all else dies within its call. */
-  lua_gc(script->vm->lua, LUA_GCGEN, 0, 0);
+  lua_gc(script->vm->lua, LUA_GCGEN, YOUNG_PERCENT, 0);
   script->modules = (rk_modules){.loaded = script->modules.loaded};
   script->collect_bytes = RK_SCRIPT_MEMORY_BYTES_MAX;
   return true;

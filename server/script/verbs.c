@@ -3,13 +3,14 @@
 #include "script/verbs.h"
 
 #include "script/convert.h"
+#include "script/forms.h"
 
 enum {
   VERB_INSTRUCTIONS = 40,
   FAILURE_WORK = 500, /* To word the message, and to find the nearest name for it. */
 };
 
-static int answer(lua_State *lua, rk_lua_world *home, const rk_call *call) {
+static int push_results(lua_State *lua, rk_lua_world *home, const rk_call *call) {
   rk_vm *vm = rk_vm_of(lua);
   size_t mark = vm->held.count;
   for (size_t i = 0; i < call->result_count; i++) rk_vm_hold(vm, call->results[i]);
@@ -26,6 +27,18 @@ static int param_count(const rk_verb *verb) {
   return count;
 }
 
+static bool read_arguments(lua_State *lua, rk_lua_world *home, const rk_verb *verb,
+                           rk_lua_functions *functions, rk_call *call) {
+  for (int i = 0; verb->params && verb->params[i].type != RK_SHAPE_END; i++) {
+    const rk_shape *param = &verb->params[i];
+    if (param->type != RK_SHAPE_ENTITY && rk_lua_fill_form(lua, 2 + i, home, param, &call->args[i]))
+      call->checked |= 1U << i;
+    else if (!rk_lua_read(lua, 2 + i, home, functions, param->name, &call->args[i], call->error))
+      return rk_fail(call->error, "%s: %s", verb->name, call->error->message);
+  }
+  return true;
+}
+
 /* Upvalue: the verb. */
 static int call_verb(lua_State *lua) {
   const rk_verb *verb = lua_touserdata(lua, lua_upvalueindex(1));
@@ -39,13 +52,15 @@ static int call_verb(lua_State *lua) {
 
   rk_error error;
   rk_call call = {.world = home->world, .error = &error};
-  bool read = true;
-  for (int i = 0; read && i < count; i++)
-    read = rk_lua_read(lua, 2 + i, home, &functions, verb->params[i].name, &call.args[i], &error);
-  if (!read) rk_fail(&error, "%s: %s", verb->name, error.message);
-  bool done = read && rk_verb_call(verb, &call);
-  for (int i = 0; i < count; i++) rk_release(call.args[i]);
-  if (done) return answer(lua, home, &call);
+  bool done = read_arguments(lua, home, verb, &functions, &call) && rk_verb_call(verb, &call);
+  /* A page passes over most verbs, and leaves their arguments unchecked. */
+  for (int i = 0; i < count; i++) {
+    if (done && call.args[i].type == RK_MAP && !(call.checked >> i & 1) &&
+        !rk_world_predicting(call.world))
+      rk_lua_offer_form(home, &verb->params[i], call.args[i]);
+    rk_release(call.args[i]);
+  }
+  if (done) return push_results(lua, home, &call);
   rk_charge(home->world, FAILURE_WORK);
   rk_vm_charge(lua, VERB_INSTRUCTIONS);
   return rk_vm_throw(lua, error.message);
@@ -55,10 +70,11 @@ int rk_lua_read_property(lua_State *lua, rk_lua_world *home, int marker) {
   const rk_verb *verb = lua_touserdata(lua, marker);
   if (!home->world)
     return luaL_error(lua, "world.%s was read in a room that has closed", verb->name);
-  rk_note_reads(home->world, RK_READS_ANYTHING);
+  if (!(verb->flags & RK_VERB_CONSTANT)) rk_note_reads(home->world, RK_READS_ANYTHING);
   rk_error error;
   rk_call call = {.world = home->world, .error = &error};
-  return rk_verb_call(verb, &call) ? answer(lua, home, &call) : rk_vm_throw(lua, error.message);
+  return rk_verb_call(verb, &call) ? push_results(lua, home, &call)
+                                   : rk_vm_throw(lua, error.message);
 }
 
 void rk_lua_add_verbs(lua_State *lua, const rk_game *game) {

@@ -26,11 +26,12 @@ typedef enum rk_spent {
 typedef struct rk_vm {
   lua_State *lua;
   bool budgeted;
-  bool frozen;     /* Loading is over: globals and libraries no longer change. */
-  rk_world *world; /* The one whose rule is running, or NULL. */
-  unsigned depth;  /* Of rk_vm_run. Calls inside a call share its budget. */
-  uint64_t runs;   /* Of rk_vm_run, so far. */
-  int64_t fuel;    /* Instructions left. Work that C does for a script is charged here too. */
+  bool frozen;           /* Loading is over: globals and libraries no longer change. */
+  bool collects_by_hand; /* See weak.h. */
+  rk_world *world;       /* The one whose rule is running, or NULL. */
+  unsigned depth;        /* Of rk_vm_run. Calls inside a call share its budget. */
+  uint64_t runs;         /* Of rk_vm_run, so far. */
+  int64_t fuel;          /* Instructions left. Work that C does for a script is charged here too. */
   rk_spent spent;  /* Once set, nothing catches the error until the outermost call has ended. */
   rk_meter *meter; /* The world's, which is charged for all that `fuel` is, or else `no_room`. */
   rk_meter no_room;

@@ -10,13 +10,14 @@ static const char metatables = 'm', collect_bytes = 'c';
 
 static const char mode[] = "__mode";
 
-static bool collects_by_itself(lua_State *lua) { return lua_gc(lua, LUA_GCISRUNNING); }
+static bool collects_by_itself(lua_State *lua) { return !rk_vm_of(lua)->collects_by_hand; }
 
 static void take_over(lua_State *lua) {
   if (!rk_vm_of(lua)->budgeted || !collects_by_itself(lua)) return;
   /* A change of mode collects, so make it now, and not when loading ends. */
   lua_gc(lua, LUA_GCGEN, 0, 0);
   lua_gc(lua, LUA_GCSTOP);
+  rk_vm_of(lua)->collects_by_hand = true;
 }
 
 void rk_weak_open(lua_State *lua) {

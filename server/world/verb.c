@@ -19,13 +19,13 @@ static bool check_arguments(const rk_verb *verb, rk_call *call) {
   const rk_vocabulary *vocabulary = &call->world->def.game->vocabulary;
   for (size_t i = 0; verb->params && verb->params[i].type; i++) {
     const rk_shape *param = &verb->params[i];
-    if (rk_is_nil(call->args[i]) && !param->required) continue;
+    if ((call->checked >> i & 1) || (rk_is_nil(call->args[i]) && !param->required)) continue;
     if (rk_is_nil(call->args[i]))
       return rk_fail(call->error, "argument %zu, \"%s\", is missing.", i + 1, param->name);
     bool is_handle = param->type == RK_SHAPE_ENTITY && call->args[i].type == RK_ENTITY;
     if (!is_handle && !rk_shape_accepts(param, call->args[i], vocabulary, param->name, call->error))
       return false;
-    if (rk_shape_body(param)->type == RK_SHAPE_ENTITY &&
+    if ((is_handle || rk_shape_body(param)->type == RK_SHAPE_ENTITY) &&
         !(call->entities[i] = find_argument(verb, call, call->args[i])))
       return false;
   }

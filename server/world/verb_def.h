@@ -11,6 +11,7 @@ enum {
   RK_VERB_PROPERTY = 1 << 2,  /* Read as a field, such as `world.tick`. */
   /* It runs in a room that has no space left, since all it adds is a little bookkeeping. */
   RK_VERB_NEEDS_NO_SPACE = 1 << 3,
+  RK_VERB_CONSTANT = 1 << 4, /* A property that never changes in the life of a world. */
 };
 
 typedef struct rk_call {
@@ -20,6 +21,7 @@ typedef struct rk_call {
   rk_entity *entities[RK_VERB_ARGS_MAX]; /* Each RK_SHAPE_ENTITY parameter that was given. */
   rk_value results[RK_VERB_RESULTS_MAX]; /* Owned by the caller of rk_verb_call. */
   size_t result_count;                   /* 1 unless the verb says otherwise. */
+  unsigned checked; /* A bit for each record in `args` that the caller has already checked. */
 } rk_call;
 
 typedef struct rk_verb {
