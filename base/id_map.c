@@ -2,24 +2,9 @@
 
 #include "base/memory.h"
 
-static size_t home(const rk_id_map *map, uint64_t key) {
-  return (size_t)((key * 0x9e3779b97f4a7c15U) >> 32) & (map->capacity - 1);
-}
-
-/* The key's slot, or the free one where it would go. */
-static size_t probe(const rk_id_map *map, uint64_t key) {
-  size_t at = home(map, key);
-  while (map->slots[at].item && map->slots[at].key != key) at = (at + 1) & (map->capacity - 1);
-  return at;
-}
-
 void rk_id_map_free(rk_id_map *map) {
   free(map->slots);
   *map = (rk_id_map){0};
-}
-
-void *rk_id_map_get(const rk_id_map *map, uint64_t key) {
-  return map->count ? map->slots[probe(map, key)].item : NULL;
 }
 
 static void grow(rk_id_map *map) {
@@ -27,7 +12,7 @@ static void grow(rk_id_map *map) {
   map->capacity = old.capacity ? old.capacity * 2 : 8;
   map->slots = rk_alloc(map->capacity * sizeof *map->slots);
   for (size_t i = 0; i < old.capacity; i++)
-    if (old.slots[i].item) map->slots[probe(map, old.slots[i].key)] = old.slots[i];
+    if (old.slots[i].item) map->slots[rk_id_map_probe(map, old.slots[i].key)] = old.slots[i];
   free(old.slots);
 }
 
@@ -35,7 +20,7 @@ static void grow(rk_id_map *map) {
 static void remove_at(rk_id_map *map, size_t gap) {
   size_t mask = map->capacity - 1;
   for (size_t at = (gap + 1) & mask; map->slots[at].item; at = (at + 1) & mask) {
-    if (((at - home(map, map->slots[at].key)) & mask) < ((at - gap) & mask)) continue;
+    if (((at - rk_id_map_home(map, map->slots[at].key)) & mask) < ((at - gap) & mask)) continue;
     map->slots[gap] = map->slots[at];
     gap = at;
   }
@@ -45,11 +30,11 @@ static void remove_at(rk_id_map *map, size_t gap) {
 
 void rk_id_map_put(rk_id_map *map, uint64_t key, void *item) {
   if (!item) {
-    if (rk_id_map_get(map, key)) remove_at(map, probe(map, key));
+    if (rk_id_map_get(map, key)) remove_at(map, rk_id_map_probe(map, key));
     return;
   }
   if ((map->count + 1) * 4 > map->capacity * 3) grow(map);
-  rk_id_slot *slot = &map->slots[probe(map, key)];
+  rk_id_slot *slot = &map->slots[rk_id_map_probe(map, key)];
   if (!slot->item) map->count++;
   *slot = (rk_id_slot){key, item};
 }

@@ -16,7 +16,21 @@ typedef struct rk_id_map {
 } rk_id_map;
 
 void rk_id_map_free(rk_id_map *map);
-void *rk_id_map_get(const rk_id_map *map, uint64_t key);
+
+static inline size_t rk_id_map_home(const rk_id_map *map, uint64_t key) {
+  return (size_t)((key * 0x9e3779b97f4a7c15U) >> 32) & (map->capacity - 1);
+}
+
+/* The key's slot, or the free one where it would go. */
+static inline size_t rk_id_map_probe(const rk_id_map *map, uint64_t key) {
+  size_t at = rk_id_map_home(map, key);
+  while (map->slots[at].item && map->slots[at].key != key) at = (at + 1) & (map->capacity - 1);
+  return at;
+}
+
+static inline void *rk_id_map_get(const rk_id_map *map, uint64_t key) {
+  return map->count ? map->slots[rk_id_map_probe(map, key)].item : NULL;
+}
 
 /* A NULL item removes the key. */
 void rk_id_map_put(rk_id_map *map, uint64_t key, void *item);

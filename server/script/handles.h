@@ -11,8 +11,9 @@ typedef struct rk_lua_world {
   rk_world *world; /* NULL between a game's calls, and once a test's room has closed. */
   const rk_game *game;
   /* References in the registry. */
-  int self, handle_metatable, handles, recent_handles, names;
+  int self, methods, handle_metatable, handles, recent_handles, names;
   int recent_count;
+  double delta_seconds; /* As it stands among the methods, or 0. */
   /* Lua has one copy of each short string, and `names` keeps these, so an address is a name. */
   const void *get_name;
   rk_id_map traits;

@@ -253,6 +253,8 @@ static void push_world_metatable(lua_State *lua, rk_lua_world *home) {
   static const luaL_Reg events[] = {{"__tostring", world_text}, {"__gc", world_collect}, {0}};
   lua_createtable(lua, 0, 64);
   luaL_setfuncs(lua, methods, 0);
+  lua_pushvalue(lua, -1);
+  home->methods = luaL_ref(lua, LUA_REGISTRYINDEX);
   lua_newtable(lua);
   rk_lua_add_verbs(lua, home->game);
   lua_pushlightuserdata(lua, home);
@@ -306,4 +308,14 @@ rk_lua_world *rk_lua_world_create(lua_State *lua, const rk_game *game) {
   push_names(lua, home);
   home->names = luaL_ref(lua, LUA_REGISTRYINDEX);
   return home;
+}
+
+void rk_lua_cache_constants(lua_State *lua, rk_lua_world *home) {
+  double seconds = rk_world_delta_seconds(home->world);
+  if (seconds == home->delta_seconds) return;
+  lua_rawgeti(lua, LUA_REGISTRYINDEX, home->methods);
+  rk_lua_push(lua, home, rk_number(seconds));
+  lua_setfield(lua, -2, "deltaSeconds");
+  lua_pop(lua, 1);
+  home->delta_seconds = seconds;
 }

@@ -66,6 +66,7 @@ typedef struct rule_call {
 
 static int call_rule(lua_State *lua) {
   const rule_call *entry = lua_touserdata(lua, 1);
+  if (entry->call.home->world) rk_lua_cache_constants(lua, entry->call.home);
   lua_rawgeti(lua, LUA_REGISTRYINDEX, entry->rule->function);
   if (!entry->rule->worldless) rk_lua_push_world(lua, entry->call.home);
   rk_lua_finish_call(lua, &entry->call, !entry->rule->worldless);
