@@ -6,6 +6,12 @@
 rk_meter *rk_world_meter(rk_world *world) { return &world->budget.meter; }
 const rk_budget_stats *rk_world_budget_stats(const rk_world *world) { return &world->budget.stats; }
 bool rk_rule_gave_way(const rk_world *world) { return world->budget.gave_way; }
+bool rk_rule_was_crowded_out(const rk_world *world) { return world->budget.crowded_out; }
+
+void rk_budget_spare_departure(rk_world *world, uint64_t began) {
+  uint64_t used = world->budget.meter.work - began;
+  world->budget.spared += used < RK_DEPARTURE_WORK ? used : RK_DEPARTURE_WORK;
+}
 
 void rk_charge(rk_world *world, uint64_t work) { rk_budget_charge(&world->budget, work); }
 void rk_charge_room(rk_world *world, uint64_t work) { world->budget.meter.work += work; }
@@ -17,7 +23,8 @@ bool rk_should_yield(const rk_world *world) {
 
 void rk_budget_renew(rk_budget *budget) {
   budget->meter = (rk_meter){.limit = UINT64_MAX};
-  budget->step_began = budget->most_spent = 0;
+  budget->step_began = budget->most_spent = budget->spared = 0;
+  budget->crowded_out = false;
   budget->period++;
 }
 
@@ -70,7 +77,7 @@ static uint64_t left_of(uint64_t whole, uint64_t spent) {
 static uint64_t allowance(const rk_world *world, const rk_rule_account *account) {
   const rk_budget *budget = &world->budget;
   uint64_t extra = budget->opening ? budget->opening_entities * RK_OPENING_ENTITY_WORK : 0;
-  uint64_t work = left_of(budget->meter.work, extra);
+  uint64_t work = left_of(budget->meter.work, extra + budget->spared);
   if (work >= RK_TICK_WORK_MAX) return 0;
   uint64_t room = left_of(RK_TICK_WORK, work), own = left_of(RK_MODEST_RULE_WORK, account->spent);
   return room > own ? room : own;

@@ -18,6 +18,7 @@ enum {
   RK_TICK_WORK_MAX = 15000000,    /* Past it, no rule runs. */
   RK_STEP_WORK = 3000000,         /* After it, an engine's system leaves the rest for later. */
   RK_OPENING_ENTITY_WORK = 2000,  /* Added to the budget for each entity, while a room opens. */
+  RK_DEPARTURE_WORK = 100000,     /* Added for each player who leaves, as far as it is used. */
   RK_SUSPENSION_SECONDS_MAX = 64, /* A rule that behaves for this long is forgiven, too. */
 };
 
@@ -39,6 +40,14 @@ uint64_t rk_rule_suspended_until(const rk_world *world, const rk_callback *rule)
 
 /* Whether the latest rk_invoke_rule failed for want of budget, and not by an error of its own. */
 bool rk_rule_gave_way(const rk_world *world);
+
+/* Whether it gave way without a fair try: it was suspended, or other work had left it less than a
+ * call may use. Work that can wait is then kept for later. */
+bool rk_rule_was_crowded_out(const rk_world *world);
+
+/* Adds to the budget what one departure has used since the meter's work was `began`. A room that
+ * closes, or opens after a crash, cannot leave its other departures for the next tick. */
+void rk_budget_spare_departure(rk_world *world, uint64_t began);
 
 const rk_budget_stats *rk_world_budget_stats(const rk_world *world);
 

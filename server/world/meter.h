@@ -46,8 +46,9 @@ typedef struct rk_budget {
   uint64_t step_began, call_began; /* The meter's work, when the system and the outer call began. */
   uint64_t most_spent;             /* By any one rule in this period. */
   uint64_t opening_entities;       /* The most that have been alive, until the first tick. */
+  uint64_t spared;                 /* Work in this period that no rule gives way to. */
   unsigned rules_running;
-  bool opening, blamed, gave_way;
+  bool opening, blamed, gave_way, crowded_out;
   RK_ARRAY(rk_rule_account) accounts; /* By a callback's number. */
   rk_budget_stats stats;
 } rk_budget;

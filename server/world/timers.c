@@ -56,16 +56,19 @@ static void keep_overdue(rk_world *world, rk_value timer) {
   warn_of_unknown(world, rk_map_get(timer, "timer"));
 }
 
-static void ring(rk_world *world, rk_component *timers, rk_value timer) {
+/* Returns false where the tick has too little left for the timer. */
+static bool ring(rk_world *world, rk_component *timers, rk_value timer) {
   rk_value name = rk_map_get(timer, "timer"), payload = rk_map_get(timer, "payload");
   const rk_callback *code = code_of(world, name);
   uint64_t resume_tick = code ? rk_rule_suspended_until(world, code) : 0;
   if (resume_tick)
     rk_agenda_add(world, timers, WAITING, resume_tick, rk_retain(timer));
   else if (code)
-    rk_invoke_rule(world, code, "timer", name.text, &payload, 1, NULL);
+    return rk_invoke_rule(world, code, "timer", name.text, &payload, 1, NULL) ||
+           !rk_rule_was_crowded_out(world);
   else
     keep_overdue(world, timer);
+  return true;
 }
 
 /* Once the rules have the code of any, all go back to the head of the agenda, in their order. */
@@ -89,8 +92,10 @@ static void run_timers(rk_world *world) {
   while (!rk_should_yield(world) && rk_agenda_is_due(world, timers, WAITING, 0) &&
          rk_map_get(rk_list_at(timers->fields[WAITING], 0), "id").number <= last_id) {
     rk_value timer = rk_agenda_take(world, timers, WAITING, 0);
-    ring(world, timers, timer);
+    bool waits = !ring(world, timers, timer);
+    if (waits) rk_splice(world, timers, WAITING, 0, 0, &timer, 1);
     rk_release(timer);
+    if (waits) return;
   }
 }
 

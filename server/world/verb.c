@@ -8,6 +8,9 @@
 #include "world/weight.h"
 #include "world/world_data.h"
 
+/* Past it, a tick has less left than the instructions that one call may run. */
+enum { CROWDED_TICK_WORK = 2000000 };
+
 /* A handler of an entity's going may still ask about it, by its handle. */
 static rk_entity *find_argument(const rk_verb *verb, const rk_call *call, rk_value name) {
   bool recalls = (verb->flags & RK_VERB_READS) && name.type == RK_ENTITY;
@@ -124,6 +127,7 @@ bool rk_invoke_rule(rk_world *world, const rk_callback *callback, const char *ro
   bool called = rk_budget_admit(world, callback, &error);
   bool ran = called && run_rule(world, callback, args, count, result, &error);
   budget->gave_way = !ran && (!called || budget->meter.ran_out);
+  budget->crowded_out = budget->gave_way && (!called || began > CROWDED_TICK_WORK);
   if (budget->gave_way) {
     rk_fail(&title, "the %s \"%s\"", role, name);
     rk_budget_report(world, callback, called, budget->meter.work - began, title.message,

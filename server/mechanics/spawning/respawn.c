@@ -135,9 +135,12 @@ void rk_respawn_the_due(rk_world *world) {
     /* The game has lost its entry. It has waited its time, so it spawns if the entry returns. */
     if (!def.authored && !rk_is_nil(key)) rk_set_gone(world, key, false);
     if (!def.authored) def.entry = rk_entry_salvage(world, rk_map_get(pending, "entry"));
-    if (def.authored ? rk_map_has(state->fields[RK_SPAWNING_GONE], def.authored->key)
-                     : !rk_is_nil(def.entry))
-      rk_spawn_or_log(world, &def);
+    bool wanted = def.authored ? rk_map_has(state->fields[RK_SPAWNING_GONE], def.authored->key)
+                               : !rk_is_nil(def.entry);
+    /* Its hook or its factory had no fair try. Dropping it would lose the entity for good. */
+    if (wanted && !rk_spawn_or_log(world, &def) && rk_rule_was_crowded_out(world))
+      rk_agenda_add(world, state, RK_SPAWNING_PENDING,
+                    rk_world_tick(world) + rk_world_ticks(world, 1), rk_retain(pending));
     rk_release(def.entry);
     rk_release(pending);
   }

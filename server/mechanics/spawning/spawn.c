@@ -182,7 +182,7 @@ bool rk_spawn(rk_world *world, const rk_spawn_def *def, rk_entity **spawned, rk_
   return sound;
 }
 
-void rk_spawn_or_log(rk_world *world, const rk_spawn_def *def) {
+bool rk_spawn_or_log(rk_world *world, const rk_spawn_def *def) {
   rk_entity *spawned = NULL;
   rk_error error;
   /* A hook or a factory that changed the scene could load this same entry a second time. */
@@ -192,4 +192,5 @@ void rk_spawn_or_log(rk_world *world, const rk_spawn_def *def) {
   if (!sound)
     rk_log(world, RK_LOG_SCRIPT, "a \"%s\" could not spawn: %s",
            rk_text_or(rk_map_get(entry_of(def), "kind"), ""), error.message);
+  return spawned != NULL;
 }

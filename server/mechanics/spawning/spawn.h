@@ -21,7 +21,7 @@ typedef struct rk_spawn_def {
 bool rk_spawn(rk_world *world, const rk_spawn_def *def, rk_entity **spawned, rk_error *error);
 
 /* The same, where there is no script to throw to: a failure is logged. */
-void rk_spawn_or_log(rk_world *world, const rk_spawn_def *def);
+bool rk_spawn_or_log(rk_world *world, const rk_spawn_def *def);
 
 /* Makes the entity and authors it from its entry, with no hook, factory or event. The place is
  * set only where it is a plain point. NULL on failure, and then the caller must roll back. With an

@@ -215,3 +215,57 @@ test("a verb that would make the room too large to save fails, and loses nothing
   world:set(spawned[#spawned], "box", { list = list })
   room:crash()
 end)
+
+test("timers that find the tick spent by another rule wait, and keep their order", function()
+  local room = play(
+    [[
+    game.command("hog", function() work(9500000) end)
+    game.timer("next", function(world, payload)
+      work(200000)
+      assert(payload.nth == (world:get("box") or { number = 0 }).number + 1)
+      count(world)
+    end)]],
+    { commands = { hog = {} } }
+  )
+  local player = room:join("ida")
+  for nth = 1, 30 do
+    room.world:after(1 / 60, "next", { nth = nth })
+  end
+  player:send("hog")
+  room:tick(5)
+  says(room:errors()[1], 'the timer "next"')
+  expect(number(room), 30)
+end)
+
+test("respawns that find the tick spent by another rule wait", function()
+  local spawns = trees(30)
+  for index, entry in ipairs(spawns) do
+    entry.id, entry.tags = "tree" .. index, { "respawn" }
+  end
+  local room = play(
+    [[
+    game.system{ name = "hog", run = function(world) if world.tick == 60 then work(9500000) end end }
+    game.factory("tree", function() work(200000) end)]],
+    { spawns = spawns, spawning = { respawnSeconds = 1 } }
+  )
+  for _, entry in ipairs(spawns) do
+    room.world:destroy(entry.id)
+  end
+  room:step(3)
+  says(room:errors()[1], 'the factory "tree"')
+  expect(room.world:countSpawned(), 30)
+end)
+
+for _, ending in ipairs({ "close", "crash" }) do
+  test("the rules hear each player of a crowd leave, at a " .. ending, function()
+    local rules = 'game.on("player.left", function(world) work(90000) count(world) end)'
+    local game = { room = { maxPlayers = 150 } }
+    local room = play(rules, game)
+    for index = 1, 150 do
+      room:join("player" .. index)
+    end
+    room:checkpoint()
+    room[ending](room)
+    expect(number(play(rules, game)), 150)
+  end)
+end
