@@ -12,8 +12,9 @@
 enum {
   SHORT_TEXT_BYTES = 40, /* Lua keeps one copy of each string up to this long. */
   ITEM_INSTRUCTIONS = 2,
-  ITEM_WORK = 4, /* These two are the room's cost, beyond the call's instructions. */
+  ITEM_WORK = 4, /* These three are the room's cost, beyond the call's instructions. */
   FRACTION_WORK = 80,
+  TEXT_BYTES_PER_WORK = 4,
   /* A verb's argument wraps a game's value in a few tables of its own. */
   ARGUMENT_DEPTH_MAX = RK_VALUE_DEPTH_MAX + 8,
 };
@@ -320,7 +321,7 @@ bool rk_lua_read(lua_State *lua, int index, rk_lua_world *home, rk_lua_functions
   bool read = read_value(&in, index > 0 ? index : lua_absindex(lua, index), NULL, value);
   rk_vm *vm = rk_vm_of(lua);
   rk_lua_charge_reading(vm, in.items, in.text_bytes);
-  vm->meter->work += in.fractions * FRACTION_WORK;
+  vm->meter->work += in.fractions * FRACTION_WORK + in.text_bytes / TEXT_BYTES_PER_WORK;
   return read;
 }
 

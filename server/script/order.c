@@ -116,6 +116,7 @@ int rk_ordered_pairs(lua_State *lua) {
 /* It has nowhere to keep its place, so each call looks through the whole table. */
 int rk_ordered_next(lua_State *lua) {
   enum { TABLE = 1, AFTER, BEST };
+  enum { NEXT_KEY_WORK = 5 }; /* The room's cost for each key, beyond the call's instructions. */
   luaL_checktype(lua, TABLE, LUA_TTABLE);
   rk_lua_fill_view(lua, TABLE);
   lua_settop(lua, AFTER);
@@ -131,6 +132,7 @@ int rk_ordered_next(lua_State *lua) {
     best = key;
     lua_copy(lua, -1, BEST);
   }
+  rk_vm_of(lua)->meter->work += count * NEXT_KEY_WORK;
   rk_vm_charge(lua, (double)count);
   if (lua_isnil(lua, BEST)) return 1;
   lua_pushvalue(lua, BEST);

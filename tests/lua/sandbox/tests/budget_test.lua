@@ -269,3 +269,19 @@ for _, ending in ipairs({ "close", "crash" }) do
     expect(number(play(rules, game)), 150)
   end)
 end
+
+for name, body in pairs({
+  ["`next`"] = [[
+    local keys = {}
+    for index = 1, 1000 do keys["key" .. index] = true end
+    while next(keys) do end]],
+  ["long text that a verb is given"] = [[
+    local payload = { text = ("x"):rep(60000) }
+    while true do world:emit("news", payload) end]],
+}) do
+  test(name .. " costs the room more than the call's instructions", function()
+    local room = play('game.system{ name = "loop", run = function(world) ' .. body .. " end }")
+    room:tick(1)
+    says(room:errors()[1], "the room ran out of its budget")
+  end)
+end
