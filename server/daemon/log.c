@@ -1,8 +1,8 @@
 #include "daemon/log.h"
 
 #include "base/buffer.h"
+#include "base/json_text.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "daemon/log_writer.h"
 
 #include <ctype.h>
@@ -57,32 +57,17 @@ static size_t token_length(const char *text) {
   return dots >= 2 ? length : 0;
 }
 
-static size_t character_length(const char *text) {
-  for (size_t length = 1; length <= 4 && text[length - 1]; length++)
-    if (rk_is_utf8(text, length)) return length;
-  return 0;
-}
-
 static void append_escaped(rk_buffer *line, const char *text, bool quoted) {
-  while (*text) {
-    size_t token = token_length(text), length = character_length(text);
-    unsigned char byte = (unsigned char)*text;
-    bool c1_control = length == 2 && byte == 0xc2 && (unsigned char)text[1] < 0xa0;
-    if (token)
+  for (const char *end = text + strlen(text); text < end;) {
+    size_t token = token_length(text);
+    if (token) {
       rk_buffer_printf(line, "[token]");
-    else if (!length)
-      rk_buffer_printf(line, "\\ufffd");
-    else if (byte == '\n')
-      rk_buffer_printf(line, "\\n");
-    else if (byte == '\t')
-      rk_buffer_printf(line, "\\t");
-    else if (byte < ' ' || byte == 0x7f || c1_control)
-      rk_buffer_printf(line, "\\u%04x", (unsigned char)text[length - 1]);
-    else if (quoted && (byte == '"' || byte == '\\'))
-      rk_buffer_printf(line, "\\%c", byte);
-    else
-      rk_buffer_append(line, text, length);
-    text += token ? token : length ? length : 1;
+      text += token;
+    } else if (!quoted && (*text == '"' || *text == '\\')) {
+      rk_buffer_append(line, text++, 1);
+    } else {
+      text += rk_json_write_character(line, text, (size_t)(end - text));
+    }
   }
 }
 

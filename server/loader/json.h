@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/json_text.h"
 #include "base/memory.h"
 #include "base/value.h"
 
@@ -19,9 +20,6 @@ typedef enum rk_json_style { RK_JSON_COMPACT, RK_JSON_INDENTED } rk_json_style;
  * same double, and an entity is "e12". NaN, infinities and functions are null. */
 void rk_json_write(rk_buffer *out, rk_value value, rk_json_style style);
 
-/* Appends a quoted string. A byte that is not UTF-8 becomes U+FFFD. */
-void rk_json_write_text(rk_buffer *out, const char *bytes, size_t size);
-
 /* For those who report every problem of a document, each at its place. */
 typedef struct rk_json_fault {
   size_t offset;
@@ -32,7 +30,7 @@ typedef RK_ARRAY(rk_json_fault) rk_json_faults;
 
 void rk_json_faults_free(rk_json_faults *faults);
 
-/* Reads past the faults that leave the meaning plain, such as a comment, and answers whether it
+/* Reads past the faults that leave the meaning plain, such as a comment, and returns whether it
  * has a value. The document is sound only where it also added no fault. */
 bool rk_json_recover(const char *text, size_t size, rk_value *value, rk_json_faults *faults);
 

@@ -27,7 +27,7 @@ typedef struct reader {
   rk_json_faults *faults;
 } reader;
 
-/* Answers false, for a fault after which reading cannot go on. */
+/* Returns false, for a fault after which reading cannot go on. */
 RK_PRINTF(3, 4) static bool fault(reader *in, size_t offset, const char *format, ...) {
   if (in->faults->count >= RK_JSON_FAULTS_MAX) return false;
   char message[256];

@@ -1,6 +1,5 @@
 #include "loader/json.h"
 
-#include "base/text.h"
 #include "schema/limits.h"
 
 #include <inttypes.h>
@@ -9,34 +8,6 @@
 #include <string.h>
 
 static void put(rk_buffer *out, const char *text) { rk_buffer_append(out, text, strlen(text)); }
-
-/* The size of the character at `bytes`, or 0 where none starts there. */
-static size_t character_size(const char *bytes, size_t left) {
-  for (size_t size = 1; size <= 4 && size <= left; size++)
-    if (rk_is_utf8(bytes, size)) return size;
-  return 0;
-}
-
-void rk_json_write_text(rk_buffer *out, const char *bytes, size_t size) {
-  static const char special[] = "\"\\\n\r\t";
-  static const char escapes[] = "\"\\nrt";
-  put(out, "\"");
-  for (size_t at = 0; at < size;) {
-    unsigned char byte = (unsigned char)bytes[at];
-    const char *found = memchr(special, byte, sizeof special - 1);
-    size_t length = byte < 0x80 ? 1 : character_size(bytes + at, size - at);
-    if (found)
-      rk_buffer_printf(out, "\\%c", escapes[found - special]);
-    else if (byte < ' ' || byte == 0x7f)
-      rk_buffer_printf(out, "\\u%04x", byte);
-    else if (length == 0)
-      put(out, "\ufffd");
-    else
-      rk_buffer_append(out, bytes + at, length);
-    at += length > 0 ? length : 1;
-  }
-  put(out, "\"");
-}
 
 static void write_number(rk_buffer *out, double number) {
   char text[32] = "null";

@@ -149,6 +149,7 @@ static void what_json_lacks_is_still_printed_as_json(void **state) {
   (void)state;
   assert_written(rk_ref(12), RK_JSON_COMPACT, "\"e12\"");
   assert_written(rk_number(NAN), RK_JSON_COMPACT, "null");
+  assert_written(rk_text("\xc2\x9b\xc2\xa0"), RK_JSON_COMPACT, "\"\\u009b\xc2\xa0\"");
   assert_written(rk_text_sized("a\0\xff", 3), RK_JSON_COMPACT, "\"a\\u0000\ufffd\"");
 }
 
