@@ -38,7 +38,7 @@ void rk_unpacker_free(rk_unpacker *unpacker);
 bool rk_unpack(rk_unpacker *unpacker, const uint8_t *bytes, size_t size, size_t depth_max,
                msgpack_object *object, rk_error *error);
 
-/* Any width of integer or float. Answers false for another type, NaN and infinities. */
+/* Any width of integer or float. Returns false for another type, NaN and infinities. */
 bool rk_unpack_number(const msgpack_object *object, double *number);
 
 /* Gives the caller a value. It refuses what no value holds: NaN, infinities, text that is not

@@ -33,7 +33,7 @@ static const struct {
     {2, 0}, {4, 0}, {2, 0}, {4, 0},          /* array, map */
 };
 
-/* Answers false where the header, or a leaf's body, runs past `size`. */
+/* Returns false where the header, or a leaf's body, runs past `size`. */
 static bool read_header(const uint8_t *bytes, size_t size, header *out) {
   if (size == 0) return false;
   uint8_t first = bytes[0];

@@ -68,7 +68,9 @@ static bool dial(rk_relay *relay, const char *ip) {
   static const rk_socket_ops ops = {.message = on_message, .ended = on_ended};
   rk_dial_def def = {.ip = ip,
                      .port = relay->owner.port,
+                     .host = "roomkeep",
                      .path = relay->path,
+                     .subprotocol = RK_WIRE_SUBPROTOCOL,
                      .header = relay->header,
                      .silent_seconds = relay->def.silent_seconds};
   relay->socket = rk_socket_dial(relay->def.sockets, &def, &ops, relay);

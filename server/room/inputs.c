@@ -122,7 +122,7 @@ typedef struct press_turn {
   bool skips;
 } press_turn;
 
-/* Answers false where it must wait for a later tick. */
+/* Returns false where it must wait for a later tick. */
 static bool settle_press(rk_seat *seat, const rk_queued_input *input, press_turn *turn) {
   if (turn->blocked) return false;
   rk_session *session = &seat->sessions.items[0];

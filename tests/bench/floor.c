@@ -1,5 +1,5 @@
 /* The floor: what the sockets alone cost. It reads whatever arrives, and sends each connection 20
- * messages a second of the size given, from a 60 Hz timer. It parses nothing and plays no game.
+ * messages a second of the size given, from a 60 Hz timer. It parses no message and plays no game.
  *
  *   floor MESSAGE_BYTES */
 #include "base/error.h"
@@ -7,9 +7,12 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <netinet/tcp.h>
+#include <openssl/evp.h>
+#include <openssl/sha.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
 #include <sys/timerfd.h>
@@ -67,19 +70,37 @@ static void start(server *self) {
 }
 
 static void admit(server *self) {
-  static const char answer[] = "HTTP/1.1 101 Switching Protocols\r\n\r\n";
   int peer = must(accept4(self->listener, NULL, NULL, SOCK_NONBLOCK), "accept");
   RK_ASSERT(peer < SOCKETS_MAX);
   setsockopt(peer, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-  send(peer, answer, sizeof answer - 1, MSG_NOSIGNAL);
   watch(self, peer);
-  self->open[peer] = true;
   if (peer > self->highest_socket) self->highest_socket = peer;
 }
 
+/* RFC 6455, section 4.2.2. The bots' request comes in one piece. */
+static void shake_hands(int peer, const char *request) {
+  static const char name[] = "Sec-WebSocket-Key: ";
+  const char *key = strstr(request, name);
+  RK_ASSERT(key);
+  char text[256];
+  unsigned char digest[SHA_DIGEST_LENGTH], accept[32];
+  snprintf(text, sizeof text, "%.24s258EAFA5-E914-47DA-95CA-C5AB0DC85B11", key + strlen(name));
+  EVP_EncodeBlock(accept, SHA1((unsigned char *)text, strlen(text), digest), sizeof digest);
+  snprintf(text, sizeof text,
+           "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
+           "Sec-WebSocket-Accept: %s\r\n\r\n",
+           accept);
+  send(peer, text, strlen(text), MSG_NOSIGNAL);
+}
+
 static void drain(server *self, int peer) {
-  uint8_t bytes[4096];
-  ssize_t size = recv(peer, bytes, sizeof bytes, 0);
+  char bytes[4096];
+  ssize_t size = recv(peer, bytes, sizeof bytes - 1, 0);
+  if (size > 0 && !self->open[peer]) {
+    bytes[size] = '\0';
+    shake_hands(peer, bytes);
+    self->open[peer] = true;
+  }
   if (size > 0 || (size < 0 && errno == EAGAIN)) return;
   self->open[peer] = false;
   close(peer);

@@ -33,7 +33,7 @@ static void steer(rk_bot *bot) {
   float move[2] = {(float)bot->tour.move_x, (float)bot->tour.move_y};
   uint8_t message[2 + sizeof move] = {ROOM_DATA_BYTES, MESSAGE_INPUT};
   memcpy(message + 2, move, sizeof move);
-  rk_bot_link_send(bot->link, message, sizeof message);
+  rk_bot_send(bot, message, sizeof message);
 }
 
 static void colyseus_path(rk_bot *bot, rk_buffer *path) {
@@ -76,7 +76,7 @@ static size_t array_length(const uint8_t *bytes, size_t size) {
 
 static bool colyseus_hear(rk_bot *bot, const uint8_t *bytes, size_t size) {
   switch (size ? bytes[0] : 0) {
-    case JOIN_ROOM: rk_bot_link_send(bot->link, bytes, 1); return true;
+    case JOIN_ROOM: rk_bot_send(bot, bytes, 1); return true;
     case ROOM_STATE:
       find_place(bot, bytes, size);
       arrive(bot);

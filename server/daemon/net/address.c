@@ -105,7 +105,7 @@ bool rk_networks_have(const rk_networks *networks, rk_ip ip) {
   return false;
 }
 
-/* Answers the socket, or minus the errno. */
+/* Returns the socket, or minus the errno. */
 static int listen_at(const struct addrinfo *address) {
   int fd = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
   if (fd < 0) return -errno;

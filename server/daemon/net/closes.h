@@ -3,7 +3,7 @@
 
 #include "protocol/wire.h"
 
-/* Walks them in order from RK_CLOSE_LEFT, and answers 0 after the last. */
+/* Walks them in order from RK_CLOSE_LEFT, and returns 0 after the last. */
 rk_close rk_close_after(rk_close code);
 
 /* Finds the close whose name `reason` starts with. The reason is what can be trusted to cross a

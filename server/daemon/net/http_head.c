@@ -22,7 +22,7 @@ static bool is_token(const char *text) {
   return *text != '\0';
 }
 
-/* Cuts off the next line. Answers NULL where there is none, or it holds a control character. */
+/* Cuts off the next line. Returns NULL where there is none, or it holds a control character. */
 static char *take_line(char **rest, const char *end) {
   char *line = *rest, *stop = memchr(line, '\n', (size_t)(end - line));
   if (!stop) return NULL;

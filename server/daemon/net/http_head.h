@@ -22,7 +22,7 @@ typedef struct rk_http_head {
  * bytes are known to hold no end. */
 size_t rk_http_head_size(const char *bytes, size_t size, size_t searched);
 
-/* Parses a whole head in place. Answers 0, or the status with which to refuse it. */
+/* Parses a whole head in place. Returns 0, or the status with which to refuse it. */
 unsigned rk_http_head_parse(char *head, size_t size, rk_http_head *request);
 
 /* The last header of that name, or NULL. */
@@ -34,7 +34,7 @@ bool rk_http_head_lists(const rk_http_head *request, const char *name, const cha
 /* Whether Accept-Encoding takes gzip, and weighs no coding at all no higher (RFC 9110, 12.5.3). */
 bool rk_http_head_prefers_gzip(const rk_http_head *request);
 
-/* Decodes a parameter of the query. Answers false if it is missing, malformed or too long. */
+/* Decodes a parameter of the query. Returns false if it is missing, malformed or too long. */
 bool rk_http_head_parameter(const rk_http_head *request, const char *name, char *value,
                             size_t bytes);
 

@@ -14,6 +14,7 @@
 
 enum {
   KEY_CHARACTERS = 24,
+  SWITCHING_PROTOCOLS = 101,
   READ_BYTES = 1024, /* One read, and so one socket's share of a turn of the loop. */
   DIALLED_READ_BYTES = 4096,
   WRITE_BYTES = 1024 * 1024,     /* One write. The default is near 4 KB. */
@@ -56,6 +57,7 @@ static rk_socket *create_socket(rk_sockets *sockets, uint64_t origin) {
 }
 
 static void destroy_socket(rk_socket *socket) {
+  RK_ASSERT(!socket->batched);
   LIST_REMOVE(socket, link);
   rk_tally_lower(&socket->sockets->by_origin, socket->origin);
   socket->sockets->stats.count--;
@@ -135,12 +137,28 @@ static void establish(rk_socket *socket, struct lws *wsi) {
   setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){SEND_BUFFER_BYTES}, sizeof(int));
   lws_set_opaque_user_data(wsi, socket);
   socket->wsi = wsi;
+  socket->fd = fd;
   socket->open = true;
   socket->quiet_seconds = 0;
   if (socket->backlog.size) lws_callback_on_writable(wsi);
+  if (socket->ops && socket->ops->opened) socket->ops->opened(socket->context);
+}
+
+/* libwebsockets' own words say where it gave up, and seldom why. */
+static void fail_to_dial(rk_socket *socket, struct lws *wsi, const char *words) {
+  char reason[128];
+  int cause = 0;
+  unsigned status = lws_http_client_http_response(wsi);
+  getsockopt(lws_get_socket_fd(wsi), SOL_SOCKET, SO_ERROR, &cause, &(socklen_t){sizeof cause});
+  if (status && status != SWITCHING_PROTOCOLS)
+    snprintf(reason, sizeof reason, "HTTP status %u", status);
+  else
+    snprintf(reason, sizeof reason, "%s", cause ? uv_strerror(-cause) : words ? words : "");
+  end(socket, RK_ENDED_LOST, reason);
 }
 
 static bool append_header(const rk_socket *socket, char **at, size_t room) {
+  if (!socket->dial_header) return true;
   int size = snprintf(*at, room, "%s\r\n", socket->dial_header);
   if (size < 0 || (size_t)size >= room) return false;
   *at += size;
@@ -158,6 +176,7 @@ static int on_lws(struct lws *wsi, enum lws_callback_reasons why, void *user, vo
     if (!socket) return -1;
   }
   if (!socket) return 0;
+  if (why == LWS_CALLBACK_CLIENT_CONNECTION_ERROR) fail_to_dial(socket, wsi, in);
   switch (why) {
     case LWS_CALLBACK_RECEIVE:
     case LWS_CALLBACK_CLIENT_RECEIVE:
@@ -252,15 +271,15 @@ rk_socket *rk_socket_dial(rk_sockets *sockets, const rk_dial_def *def, const rk_
   rk_socket *socket = sockets->adopting = create_socket(sockets, 0);
   socket->dialled = true;
   socket->silent_seconds_max = def->silent_seconds;
-  socket->dial_header = rk_copy_text(def->header);
+  socket->dial_header = def->header ? rk_copy_text(def->header) : NULL;
   socket->wsi = lws_client_connect_via_info(&(struct lws_client_connect_info){
       .context = sockets->lws,
       .vhost = sockets->vhost,
       .address = def->ip,
       .port = (int)def->port,
-      .host = "roomkeep",
+      .host = def->host,
       .path = def->path,
-      .protocol = RK_WIRE_SUBPROTOCOL,
+      .protocol = def->subprotocol,
       .local_protocol_name = "dialled",
       .ssl_connection = LCCSCF_HTTP_NO_FOLLOW_REDIRECT,
   });
@@ -285,6 +304,11 @@ void rk_socket_send(rk_socket *socket, const void *bytes, size_t size) {
   if (size > SCRATCH_BYTES_KEPT) rk_buffer_free(scratch);
 }
 
+void rk_sockets_cork(rk_sockets *sockets, bool corked) {
+  sockets->corked = corked && sockets->batch;
+  if (!corked) rk_sockets_send_batch(sockets);
+}
+
 void rk_socket_close(rk_socket *socket, rk_close code, const char *reason) {
   rk_socket_write_close(socket, code, reason);
   socket->ops = NULL;
@@ -295,7 +319,7 @@ void rk_socket_close(rk_socket *socket, rk_close code, const char *reason) {
 /* libwebsockets answers pings without a word to us, so a flood of them shows only as bytes that the
  * kernel has counted and no message explains. */
 static bool floods_with_control_frames(rk_socket *socket) {
-  int fd = lws_get_socket_fd(socket->wsi), unread = 0;
+  int fd = socket->fd, unread = 0;
   uint64_t received = rk_tcp_bytes_received(fd);
   uint64_t allowed = socket->bytes_explained + AUDIT_SECONDS * RK_SOCKET_CONTROL_BYTES_PER_SECOND;
   if (received > allowed) ioctl(fd, FIONREAD, &unread);
@@ -372,7 +396,10 @@ rk_sockets *rk_sockets_create(uv_loop_t *loop, rk_error *error) {
   lws_set_log_level(0, NULL);
   sockets->lws = lws_create_context(&info);
   if (sockets->lws) sockets->vhost = lws_create_vhost(sockets->lws, &info);
-  if (sockets->vhost) return sockets;
+  if (sockets->vhost) {
+    sockets->batch = rk_send_batch_create();
+    return sockets;
+  }
   free(sockets);
   rk_fail(error, "libwebsockets cannot start on libuv. Install its plugin, which Debian calls "
                  "libwebsockets-evlib-uv.");
@@ -396,5 +423,6 @@ void rk_sockets_destroy(rk_sockets *sockets) {
   RK_ASSERT(LIST_EMPTY(&sockets->all));
   rk_tally_clear(&sockets->by_origin);
   rk_buffer_free(&sockets->scratch);
+  rk_send_batch_destroy(sockets->batch);
   free(sockets);
 }

@@ -30,8 +30,10 @@ rk_socket *rk_socket_accept(rk_sockets *sockets, rk_exchange *exchange, uint64_t
 typedef struct rk_dial_def {
   const char *ip; /* Never a name, which libwebsockets would resolve on the loop. */
   unsigned port;
+  const char *host; /* For the Host header. */
   const char *path;
-  const char *header; /* One more line for the request. */
+  const char *subprotocol; /* May be NULL. */
+  const char *header;      /* One more line for the request, or NULL. */
   unsigned silent_seconds;
 } rk_dial_def;
 
@@ -44,6 +46,10 @@ void rk_socket_send(rk_socket *socket, const void *bytes, size_t size);
 /* The same with no copy, for bytes with RK_SOCKET_HEADROOM_BYTES before them. Those are written
  * over, and on a dialled socket so is the message. */
 void rk_socket_send_in_place(rk_socket *socket, uint8_t *bytes, size_t size);
+
+/* While the sockets are corked, small messages are gathered, and uncorking sends them all in one
+ * system call. Uncork before the loop runs again. Without io_uring, corking changes nothing. */
+void rk_sockets_cork(rk_sockets *sockets, bool corked);
 
 /* The caller is done with the socket, and hears no more of it. What was sent still arrives. */
 void rk_socket_close(rk_socket *socket, rk_close code, const char *reason);

@@ -2,6 +2,9 @@
  * callback. libwebsockets keeps the rest of one frame that the kernel would not take, and a second
  * write before that has gone would corrupt the stream, so later frames wait in the backlog.
  *
+ * While the sockets are corked, messages are framed here and gathered in a batch. libwebsockets
+ * does not run meanwhile, so no frame of its own can come between.
+ *
  * The close frame is one of these frames. libwebsockets' own closing loses the code behind a
  * partial write, and lets a ping from the peer write over it. */
 #include "daemon/net/socket_out.h"
@@ -13,7 +16,7 @@
 
 _Static_assert(LWS_PRE <= RK_SOCKET_HEADROOM_BYTES, "a frame's header must fit in the headroom");
 
-enum { REASON_BYTES_MAX = 123 };
+enum { REASON_BYTES_MAX = 123, BATCHED_BYTES_MAX = 4096 };
 
 /* In the backlog, it is followed by the headroom and the payload. */
 typedef struct waiting_frame {
@@ -29,7 +32,7 @@ void rk_socket_cut(rk_socket *socket) {
   socket->mute = true;
   rk_buffer_free(&socket->backlog);
   socket->backlog_at = 0;
-  if (socket->open) shutdown(lws_get_socket_fd(socket->wsi), SHUT_RDWR);
+  if (socket->open) shutdown(socket->fd, SHUT_RDWR);
 }
 
 static void write_now(rk_socket *socket, uint8_t *bytes, waiting_frame frame) {
@@ -53,11 +56,44 @@ static void keep_for_later(rk_socket *socket, const uint8_t *bytes, waiting_fram
   }
 }
 
+/* The rest is part of a frame, so libwebsockets is given it as plain bytes. */
+static void finish_batched(void *owner, uint8_t *unsent, size_t size) {
+  rk_socket *socket = owner;
+  socket->batched = false;
+  if (size) write_now(socket, unsent, (waiting_frame){size, LWS_WRITE_HTTP});
+}
+
+void rk_sockets_send_batch(rk_sockets *sockets) {
+  if (sockets->batch) rk_send_batch_submit(sockets->batch, finish_batched);
+}
+
+static bool add_to_batch(rk_socket *socket, const uint8_t *bytes, size_t size) {
+  enum { FINAL_BINARY = 0x82, TWO_BYTE_LENGTH = 126 };
+  rk_sockets *sockets = socket->sockets;
+  if (!sockets->corked || socket->dialled || size > BATCHED_BYTES_MAX) return false;
+  size_t head_bytes = size < TWO_BYTE_LENGTH ? 2 : 4;
+  uint8_t *frame = rk_send_batch_add(sockets->batch, socket->fd, head_bytes + size, socket);
+  if (!frame) {
+    rk_sockets_send_batch(sockets);
+    return false;
+  }
+  frame[0] = FINAL_BINARY;
+  frame[1] = size < TWO_BYTE_LENGTH ? (uint8_t)size : TWO_BYTE_LENGTH;
+  if (size >= TWO_BYTE_LENGTH) {
+    frame[2] = (uint8_t)(size >> 8);
+    frame[3] = (uint8_t)size;
+  }
+  memcpy(frame + head_bytes, bytes, size);
+  socket->batched = true;
+  return true;
+}
+
 static void write_frame(rk_socket *socket, uint8_t *bytes, waiting_frame frame) {
+  if (socket->batched) rk_sockets_send_batch(socket->sockets);
   if (socket->mute) return;
   if (rk_socket_is_backed_up(socket))
     keep_for_later(socket, bytes, frame);
-  else
+  else if (frame.kind != LWS_WRITE_BINARY || !add_to_batch(socket, bytes, frame.size))
     write_now(socket, bytes, frame);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "daemon/net/send_batch.h"
 #include "daemon/net/socket_types.h"
 #include "daemon/net/tally.h"
 
@@ -13,8 +14,10 @@ struct rk_socket {
   struct lws *wsi;
   const rk_socket_ops *ops; /* NULL once its owner has closed it or been told of its end. */
   void *context;
+  int fd; /* Once it is open. */
   bool open, dialled;
-  bool mute; /* Its close frame is written or waiting, or it has been cut. */
+  bool batched; /* A frame of its is in the batch. */
+  bool mute;    /* Its close frame is written or waiting, or it has been cut. */
 
   rk_buffer piece; /* A message that has not all come. */
   int64_t millicredits;
@@ -27,7 +30,7 @@ struct rk_socket {
 
   unsigned age_seconds, quiet_seconds, stalled_seconds, closing_seconds, silent_seconds_max;
   uint64_t origin;
-  char *dial_header;
+  char *dial_header; /* May be NULL. */
   LIST_ENTRY(rk_socket) link;
 };
 
@@ -37,6 +40,8 @@ struct rk_sockets {
   struct lws_vhost *vhost;
   LIST_HEAD(, rk_socket) all;
   rk_socket *adopting;
+  rk_send_batch *batch; /* NULL where the system has no io_uring for us. */
+  bool corked;
   rk_tally by_origin;
   rk_buffer scratch;
   rk_socket_stats stats;

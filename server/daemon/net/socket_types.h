@@ -32,10 +32,12 @@ typedef enum rk_ending {
 typedef struct rk_socket_ops {
   /* The bytes last for the call. May be NULL. */
   void (*message)(void *context, const uint8_t *bytes, size_t size);
-  /* The socket is gone. `reason` is the close frame's, or empty. */
+  /* The socket is gone. `reason` is the close frame's, or why a dial failed, or empty. */
   void (*ended)(void *context, rk_ending how, const char *reason);
   /* Once a second. May be NULL. */
   void (*pulse)(void *context);
+  /* A dialled socket has finished its handshake. May be NULL. */
+  void (*opened)(void *context);
 } rk_socket_ops;
 
 typedef struct rk_socket_stats {

@@ -11,7 +11,7 @@
 enum { IGNORED, SET_X, SET_Z, EDIT_X, EDIT_Z, ACTIVATION, MOVED };
 enum { STEP_CODES_MAX = 1 << 20, ROOMS_IN_TURN = 4, LEAD_TICKS = 3, PRESS_EVERY_INPUTS = 4 };
 
-/* A number of her own character, which edits change by how far it missed its last trend. */
+/* A number of the bot's own character, which edits change by how far it missed its last trend. */
 typedef struct trend {
   double value, slope;
 } trend;
@@ -192,7 +192,7 @@ static void say(rk_bot *bot, const rk_message *message) {
   rk_buffer *out = &native_of(bot)->out;
   out->size = 0;
   rk_message_encode(out, message);
-  rk_bot_link_send(bot->link, out->bytes, out->size);
+  rk_bot_send(bot, out->bytes, out->size);
 }
 
 /* Bots that come back go round a few rooms, so that rooms close and reopen as well. */

@@ -1,6 +1,6 @@
 #include "tools/bench/swarm.h"
 
-#include "protocol/wire.h"
+#include "daemon/net/closes.h"
 
 #include <math.h>
 #include <signal.h>
@@ -10,6 +10,7 @@
 
 /* Players do not press keys in step, so each bot has one millisecond of the 50 between inputs. */
 enum { SLOTS = 1000 / RK_SWARM_INPUT_RATE, JOINING_MAX = 256, SPARE_FILES = 32 };
+enum { MASK_BYTES = 4, SILENT_SECONDS = 60 };
 static const double JOIN_SECONDS_MAX = 60, LEAVE_SECONDS_MAX = 10, RETRY_SECONDS = 0.25;
 
 static void read_clock(rk_swarm *swarm) { swarm->now = (double)uv_hrtime() / 1e9; }
@@ -52,51 +53,89 @@ static void on_opened(void *context) {
   if (bot->swarm->def.dialect->greet) bot->swarm->def.dialect->greet(bot);
 }
 
-static void on_message(void *context, const uint8_t *bytes, size_t size) {
-  rk_bot *bot = context;
-  read_clock(bot->swarm);
-  bot->swarm->tally.messages++;
-  if (!bot->swarm->def.dialect->hear(bot, bytes, size))
-    rk_bot_link_close(bot->link, "the server sent a message that bots cannot read");
+/* The server's words reach a terminal, so only plain characters pass. */
+static void note_first_loss(rk_swarm *swarm, const char *reason) {
+  snprintf(swarm->first_loss, sizeof swarm->first_loss, "%s", reason);
+  for (char *each = swarm->first_loss; *each; each++)
+    if (*each < ' ' || *each > '~') *each = '?';
 }
 
-static void on_closed(void *context, int code, const char *reason) {
-  rk_bot *bot = context;
+static void disconnect(rk_bot *bot, const char *reason) {
+  rk_close code;
+  bool may_retry = rk_close_of_reason(reason, &code) && code == RK_CLOSE_TRY_AGAIN;
   rk_swarm *swarm = bot->swarm;
   free(bot->memory);
-  bot->memory = bot->link = NULL;
+  bot->memory = bot->socket = NULL;
   if (swarm->phase == RK_SWARM_LEAVING) {
     enter(bot, RK_BOT_GONE, 0);
   } else if (bot->state == RK_BOT_LEAVING) {
     bot->visits++;
     enter(bot, RK_BOT_WAITING, 0);
-  } else if (bot->state == RK_BOT_JOINING && code == RK_CLOSE_TRY_AGAIN &&
+  } else if (bot->state == RK_BOT_JOINING && may_retry &&
              ++bot->refusals * RETRY_SECONDS < JOIN_SECONDS_MAX) {
     enter(bot, RK_BOT_WAITING, RETRY_SECONDS);
   } else {
-    if (swarm->lost++ == 0) snprintf(swarm->first_loss, sizeof swarm->first_loss, "%s", reason);
+    if (swarm->lost++ == 0) note_first_loss(swarm, reason);
     enter(bot, RK_BOT_GONE, 0);
   }
 }
 
+static void hang_up(rk_bot *bot, const char *reason) {
+  rk_socket_close(bot->socket, RK_CLOSE_LEFT, rk_close_name(RK_CLOSE_LEFT));
+  disconnect(bot, reason);
+}
+
+static void on_ended(void *context, rk_ending how, const char *reason) {
+  const char *otherwise = how == RK_ENDED_STALLED  ? "the server stopped reading"
+                          : how == RK_ENDED_SILENT ? "the server did not answer"
+                                                   : "the server hung up";
+  disconnect(context, *reason ? reason : otherwise);
+}
+
+/* The size of a message as one unmasked frame. */
+static size_t framed(size_t size) { return size + (size < 126 ? 2 : size <= UINT16_MAX ? 4 : 10); }
+
+void rk_bot_send(rk_bot *bot, const void *bytes, size_t size) {
+  bot->swarm->tally.bytes_out += framed(size) + MASK_BYTES;
+  rk_socket_send(bot->socket, bytes, size);
+}
+
+static void on_message(void *context, const uint8_t *bytes, size_t size) {
+  rk_bot *bot = context;
+  read_clock(bot->swarm);
+  bot->swarm->tally.messages++;
+  bot->swarm->tally.bytes_in += framed(size);
+  if (!bot->swarm->def.dialect->hear(bot, bytes, size))
+    hang_up(bot, "the server sent a message that bots cannot read");
+}
+
 static void join(rk_bot *bot) {
+  static const rk_socket_ops ops = {.opened = on_opened, .message = on_message, .ended = on_ended};
   rk_swarm *swarm = bot->swarm;
   /* The first goes alone: a dialect learns of the game from it, and a wrong address fails once. */
   if (swarm->joined ? swarm->counts[RK_BOT_JOINING] >= JOINING_MAX : bot->index > 0) return;
   rk_buffer path = {0};
   swarm->def.dialect->path(bot, &path);
-  bot->link = rk_bot_link_open(&swarm->links, rk_buffer_text(&path), bot);
+  rk_dial_def dial = {.ip = swarm->ip,
+                      .port = (unsigned)strtoul(swarm->def.port, NULL, 10),
+                      .host = swarm->host_header,
+                      .path = rk_buffer_text(&path),
+                      .subprotocol = swarm->def.dialect->subprotocol,
+                      .silent_seconds = SILENT_SECONDS};
+  bot->socket = rk_socket_dial(swarm->sockets, &dial, &ops, bot);
   rk_buffer_free(&path);
   enter(bot, RK_BOT_JOINING, JOIN_SECONDS_MAX);
+  if (!bot->socket) disconnect(bot, "the connection failed");
 }
 
 static void leave(rk_bot *bot) {
   const rk_dialect *dialect = bot->swarm->def.dialect;
-  if (dialect->leave && bot->state == RK_BOT_PLAYING)
+  bool asks = dialect->leave && bot->state == RK_BOT_PLAYING;
+  enter(bot, RK_BOT_LEAVING, LEAVE_SECONDS_MAX);
+  if (asks)
     dialect->leave(bot);
   else
-    rk_bot_link_close(bot->link, "left");
-  enter(bot, RK_BOT_LEAVING, LEAVE_SECONDS_MAX);
+    hang_up(bot, "left");
 }
 
 static void take_turn(rk_bot *bot) {
@@ -111,15 +150,13 @@ static void take_turn(rk_bot *bot) {
     swarm->tally.inputs++;
   } else if (bot->state == RK_BOT_PLAYING || (bot->state == RK_BOT_JOINING && over)) {
     leave(bot);
-  } else if (bot->link && due) {
-    rk_bot_link_close(bot->link, "the server did not answer");
+  } else if (bot->socket && due) {
+    hang_up(bot, "the server did not answer");
   }
 }
 
 static void report(rk_swarm *swarm) {
   swarm->reported_at = swarm->now;
-  swarm->tally.bytes_in = swarm->links.bytes_in;
-  swarm->tally.bytes_out = swarm->links.bytes_out;
   if (swarm->phase == RK_SWARM_MEASURING) swarm->tally.seconds = swarm->now - swarm->phase_at;
   swarm->def.progress(swarm);
 }
@@ -131,7 +168,6 @@ static void begin(rk_swarm *swarm, rk_swarm_phase phase) {
     swarm->result = swarm->tally;
   }
   swarm->tally = (rk_tally){0};
-  swarm->links.bytes_in = swarm->links.bytes_out = 0;
   swarm->phase = phase;
   swarm->phase_at = swarm->now;
   report(swarm);
@@ -142,6 +178,7 @@ static void advance(rk_swarm *swarm) {
   bool no_one = swarm->lost == swarm->def.players || (swarm->lost && !swarm->joined);
   if (swarm->phase == RK_SWARM_LEAVING) {
     if (swarm->counts[RK_BOT_GONE] < swarm->def.players) return;
+    rk_sockets_close(swarm->sockets);
     uv_close((uv_handle_t *)&swarm->timer, NULL);
     uv_close((uv_handle_t *)&swarm->interrupt, NULL);
   } else if (no_one || (swarm->phase == RK_SWARM_MEASURING && spent >= swarm->def.seconds)) {
@@ -168,6 +205,10 @@ static void on_timer(uv_timer_t *timer) {
     /* 19 shares no factor with SLOTS, and sets the bots of one room far apart. */
     for (size_t i = ++swarm->slot * 19 % SLOTS; i < swarm->def.players; i += SLOTS)
       take_turn(&swarm->bots[i]);
+  }
+  if (swarm->now - swarm->pulsed_at >= 1) {
+    swarm->pulsed_at = swarm->now;
+    rk_sockets_pulse(swarm->sockets);
   }
   advance(swarm);
 }
@@ -219,16 +260,17 @@ rk_swarm *rk_swarm_run(const rk_swarm_def *def, rk_error *error) {
   if (!allow_files(def->players, error) || !resolve(def, &address, error)) return NULL;
   rk_swarm *swarm = rk_alloc(sizeof *swarm);
   RK_ASSERT(uv_loop_init(&swarm->loop) == 0);
+  swarm->sockets = rk_sockets_create(&swarm->loop, error);
+  if (!swarm->sockets) {
+    uv_loop_close(&swarm->loop);
+    free(swarm);
+    return NULL;
+  }
   rk_buffer host = {0};
   rk_buffer_printf(&host, strchr(def->host, ':') ? "[%s]:%s" : "%s:%s", def->host, def->port);
   swarm->def = *def;
-  swarm->links = (rk_bot_link_def){.loop = &swarm->loop,
-                                   .address = address,
-                                   .host = rk_buffer_text(&host),
-                                   .subprotocol = def->dialect->subprotocol,
-                                   .opened = on_opened,
-                                   .message = on_message,
-                                   .closed = on_closed};
+  swarm->host_header = rk_buffer_text(&host);
+  rk_ip_format(rk_ip_of(&address), swarm->ip);
   swarm->bots = rk_alloc(def->players * sizeof *swarm->bots);
   swarm->counts[RK_BOT_WAITING] = def->players;
   for (size_t i = 0; i < def->players; i++) swarm->bots[i] = (rk_bot){.swarm = swarm, .index = i};
@@ -237,7 +279,7 @@ rk_swarm *rk_swarm_run(const rk_swarm_def *def, rk_error *error) {
 
   for (size_t i = 0; i < def->players; i++) free(swarm->bots[i].tour.stops.items);
   free(swarm->bots);
-  rk_buffer_free(&swarm->links.frame);
+  rk_sockets_destroy(swarm->sockets);
   rk_buffer_free(&host);
   uv_loop_close(&swarm->loop);
   return swarm;

@@ -2,7 +2,7 @@
  * say is up to a dialect, so that the benchmark can put the same load on other servers. */
 #pragma once
 
-#include "tools/bench/link.h"
+#include "daemon/net/socket.h"
 #include "tools/bench/tour.h"
 
 enum { RK_SWARM_INPUT_RATE = 20, RK_SWARM_GAP_STEPS = 10000 /* Of 0.1 ms. */ };
@@ -25,7 +25,7 @@ typedef struct rk_bot {
   rk_bot_state state;
   double due; /* When its present state runs out. */
   double updated_at;
-  rk_bot_link *link;
+  rk_socket *socket;
   rk_tour tour;
   void *memory; /* The dialect's, freed when the connection ends. */
 } rk_bot;
@@ -34,11 +34,11 @@ typedef struct rk_dialect {
   const char *subprotocol; /* May be NULL. */
   void (*path)(rk_bot *bot, rk_buffer *path);
   void (*greet)(rk_bot *bot); /* May be NULL. */
-  /* Answers false for a message that it cannot read. */
+  /* Returns false for a message that it cannot read. */
   bool (*hear)(rk_bot *bot, const uint8_t *bytes, size_t size);
   /* Sends the input that the bot's tour holds. */
   void (*steer)(rk_bot *bot);
-  /* Asks the server to close the link. Where NULL, the bot hangs up. */
+  /* Asks the server to close the connection. Where NULL, the bot hangs up. */
   void (*leave)(rk_bot *bot);
 } rk_dialect;
 
@@ -56,7 +56,8 @@ typedef struct rk_swarm_def {
 /* What the bots saw in the measured time. Each bot counts every event of its room. */
 typedef struct rk_tally {
   double seconds, player_seconds;
-  uint64_t messages, updates, ticks, moves, inputs, visits, bytes_in, bytes_out;
+  uint64_t messages, updates, ticks, moves, inputs, visits;
+  uint64_t bytes_in, bytes_out;          /* With WebSocket framing, without TCP's. */
   uint64_t gaps[RK_SWARM_GAP_STEPS + 1]; /* Between one bot's updates. */
 } rk_tally;
 
@@ -83,12 +84,17 @@ struct rk_swarm {
   uv_loop_t loop;
   uv_timer_t timer;
   uv_signal_t interrupt;
-  rk_bot_link_def links;
+  rk_sockets *sockets;
+  double pulsed_at;
+  char ip[RK_IP_TEXT_BYTES];
+  const char *host_header;
 };
 
-/* Runs to the end, or until SIGINT. Answers NULL where it cannot start. Release with free. */
+/* Runs to the end, or until SIGINT. Returns NULL where it cannot start. Release with free. */
 rk_swarm *rk_swarm_run(const rk_swarm_def *def, rk_error *error);
 
+/* For dialects: sends one binary message. */
+void rk_bot_send(rk_bot *bot, const void *bytes, size_t size);
 /* For dialects: the room's state is in, and the tour has its stops. */
 void rk_bot_arrive(rk_bot *bot);
 /* For dialects: the server has sent newer state. */
