@@ -13,7 +13,7 @@ $(PEER)/$(NODE_MODULES): $(PEER)/package-lock.json | $(call setup_for,bench)
 	@touch $@
 
 .PHONY: bench bench-growth bench-memory bench-pauses
-bench: all build/bench/floor build/bench/peer_bots $(PEER)/$(NODE_MODULES) | $(call setup_for,bench) ## Compare with Colyseus and the floor
+bench: all build/bench/floor build/bench/peer_bots $(PEER)/$(NODE_MODULES) | $(call setup_for,bench) ## Compare with Colyseus, on Node and Bun, and the floor
 	@node tests/bench/compare.mjs $(ARGS)
 
 bench-growth: all | $(call setup_for,bench) ## Measure how cost grows with each size

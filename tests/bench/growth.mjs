@@ -8,9 +8,11 @@ import * as measure from "./measure.mjs";
 
 const { benchGame, botsFor, printTable, rise, runBots, scoped, startRoomkeep } = measure;
 const settings = measure.readSettings({
-  only: ["", "Some of: rooms,players,stations,walkers,recovery,checks,leaves,quiet,restart,postgres,relay"],
+  only: ["", "Some of: rooms,players,stations,walkers,recovery,quiet,checks,leaves,restart,postgres,relay"],
   seconds: [10, "How long each run is measured."],
   warmup: [4, "How long it plays first."],
+  rounds: [1, "Runs of each size, and of `quiet`. The table holds each figure's median."],
+  other: measure.OTHER_BUILD,
 });
 const timing = { seconds: settings.seconds, warmup: settings.warmup };
 
@@ -78,9 +80,9 @@ const SIZES = {
 
 const COSTS = ["CPU ms/s", "MiB over idle", "Sent KB/s", "Saved KB/s", "Checkpoints/s", "Ticks/s"];
 
-function costOf({ bots, ...game }) {
+function costOf({ bots, ...game }, build) {
   return scoped(async (t) => {
-    const daemon = await startRoomkeep(t, { games: [variant(t, game)] });
+    const daemon = await startRoomkeep(t, { games: [variant(t, game)], build });
     const idleMiB = measure.residentMiB(daemon.pid);
     const sample = measure.sampler(daemon.pid, () => measure.readMetrics(daemon));
     const run = await runBots(botsFor(daemon, { ...timing, ...bots }), { sample });
@@ -97,10 +99,25 @@ function costOf({ bots, ...game }) {
   });
 }
 
+/** The rows for one size: this build's medians and, given another build, its medians and the ratios. */
+async function sideBySide(size, cost) {
+  const [ours, theirs] = [[], []];
+  while (ours.length < settings.rounds) {
+    ours.push(await cost());
+    if (settings.other) theirs.push(await cost(settings.other));
+  }
+  const medians = (runs) => runs[0].map((_, at) => measure.median(runs.map((run) => run[at])));
+  const rows = [[size, ...medians(ours)]];
+  if (settings.other) rows.push(["other build", ...medians(theirs)], ["÷ other build", ...ratios(medians(ours), medians(theirs))]);
+  return rows;
+}
+
+const ratios = (values, bases) => bases.map((base, at) => (base ? values[at] / base : undefined));
+
 async function growth({ label, small, load }) {
-  const [one, ten] = [await costOf(load(small)), await costOf(load(small * 10))];
-  const ratios = one.map((value, at) => (value ? ten[at] / value : undefined));
-  printTable([label, ...COSTS], [[small, ...one], [small * 10, ...ten], ["ratio", ...ratios]]);
+  const rowsOf = (size) => sideBySide(size, (build) => costOf(load(size), build));
+  const [one, ten] = [await rowsOf(small), await rowsOf(small * 10)];
+  printTable([label, ...COSTS], [...one, ...ten, ["large ÷ small", ...ratios(ten[0].slice(1), one[0].slice(1))]]);
 }
 
 /** Milliseconds that the daemon's loop has run, more finely than /proc/PID/stat has them. */
@@ -188,7 +205,7 @@ async function leaves() {
 
 async function quiet() {
   const bots = { players: 200, rest: 600_000, warmup: Math.max(timing.warmup, 10) };
-  printTable(["200 players", ...COSTS], [["standing still", ...(await costOf({ bots }))]]);
+  printTable(["Players who stand still", ...COSTS], await sideBySide(200, (build) => costOf({ bots }, build)));
 }
 
 async function restart(t) {
@@ -220,7 +237,7 @@ function postgresCpuSeconds({ folder }) {
   return readdirSync("/proc").reduce((sum, other) => sum + cpuIfChild(other), measure.cpuSeconds(pid));
 }
 
-/** Runs `load(daemons, sample)`, which answers the runs that it measured, on a new database. */
+/** Runs `load(daemons, sample)`, which returns the runs that it measured, on a new database. */
 function onPostgres(processes, load) {
   return scoped(async (t) => {
     const postgres = await startPostgres(t, { fsync: true });
@@ -277,9 +294,9 @@ async function relay() {
 
 const measurements = {
   ...Object.fromEntries(Object.entries(SIZES).map(([name, size]) => [name, () => growth(size)])),
+  quiet,
   checks,
   leaves,
-  quiet,
   restart: () => scoped(restart),
   postgres,
   relay,

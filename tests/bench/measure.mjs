@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { cpus } from "node:os";
-import { basename, join } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { parseArgs } from "node:util";
 import { program, root, startDaemon, undo } from "../live/harness.mjs";
@@ -37,8 +37,16 @@ export async function scoped(work) {
   }
 }
 
-/** A deployed daemon. Its SQLite file is under build/, since /tmp is often not a disk. */
-export function startRoomkeep(t, settings = {}) {
+/** The setting that names a second build. */
+export const OTHER_BUILD = ["", "The program of another build of Roomkeep, to measure side by side."];
+
+/**
+ * A deployed daemon, of this build or of the program `build`. Its SQLite file is under build/, since
+ * /tmp is often not a disk.
+ */
+export function startRoomkeep(t, { build, ...settings } = {}) {
+  // The shell drops this build's program from the command, and becomes the other.
+  if (build) settings.wrapper = ["sh", "-c", 'shift; exec "$0" "$@"', resolve(build)];
   const folder = mkdtempSync(join(root, "build/store-"));
   undo(t, () => rmSync(folder, { recursive: true, force: true }));
   return startDaemon(t, { games: [benchGame], admin: true, store: `${folder}/rooms.db`, ...settings });
@@ -68,7 +76,7 @@ export function botsFor({ port }, flags) {
 }
 
 /**
- * Runs bots, and calls `sample` as their measured time starts and ends. Answers their summary with
+ * Runs bots, and calls `sample` as their measured time starts and ends. Returns their summary with
  * those two samples as `first` and `last`. `onLine` hears each of their lines.
  */
 export async function runBots([command, ...args], { sample = () => {}, onLine = () => {}, input } = {}) {
@@ -87,7 +95,7 @@ export async function runBots([command, ...args], { sample = () => {}, onLine = 
   return { ...summary, first: await first?.value, last: await last?.value };
 }
 
-/** A sample of a server's process, with whatever `ask` answers. */
+/** A sample of a server's process, with whatever `ask` returns. */
 export const sampler = (pid, ask = () => ({})) => async () => ({
   cpu: cpuSeconds(pid),
   memory: residentMiB(pid),

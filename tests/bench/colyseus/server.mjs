@@ -135,7 +135,7 @@ const server = new Server({ transport, greet: false, gracefullyShutdown: false }
 server.define("bench", BenchRoom);
 await server.listen(0, "127.0.0.1");
 
-/** Reserves seats, as the HTTP matchmaker would, and answers the path of each one's socket. */
+/** Reserves seats, as the HTTP matchmaker would, and returns the path of each one's socket. */
 async function reserve(count) {
   const paths = [];
   while (paths.length < count) {
