@@ -1,4 +1,4 @@
-/* Carries one player's messages to the host that owns her room, and its messages back. */
+/* Carries a player's messages to the host that owns the room, and that host's messages back. */
 #pragma once
 
 #include "daemon/net/socket.h"

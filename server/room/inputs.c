@@ -54,7 +54,7 @@ void rk_link_act(rk_link *link, const rk_action *action) {
     enqueue(link->seat, settle_tick(link->seat, 0), 0, *action);
 }
 
-/* The message has all that she holds. Only what changed is queued. */
+/* The message has all that the player holds. Only what changed is queued. */
 static void receive_held(rk_seat *seat, const rk_message *message) {
   const rk_world *world = seat->room->world;
   uint64_t tick = settle_tick(seat, message->tick);
@@ -73,7 +73,7 @@ static void receive_held(rk_seat *seat, const rk_message *message) {
     seat->held.items[i] = value;
     enqueue(seat, tick, 0, (rk_action){RK_ACTION_HOLD, .index = i, .value = value});
   }
-  /* Counted in ticks, so that a stall of this host's own is not taken for her silence. */
+  /* Counted in ticks, so that a stall of this host's own is not taken for a silent page. */
   seat->silence_tick = holding ? tick + rk_world_ticks(world, RK_WIRE_SILENCE_MS / 1000.0) : 0;
 }
 

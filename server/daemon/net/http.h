@@ -77,7 +77,7 @@ typedef struct rk_body {
 /* `body` may be NULL. For HEAD it is measured and left out. */
 void rk_exchange_answer(rk_exchange *exchange, unsigned status, const rk_body *body);
 
-/* Returns with a line of plain text. */
+/* Responds with a line of plain text. */
 void rk_exchange_say(rk_exchange *exchange, unsigned status, const char *format, ...)
     RK_PRINTF(3, 4);
 

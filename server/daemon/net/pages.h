@@ -1,6 +1,6 @@
-/* Returns requests with files: a folder's, or those built into the program. Each answer has an ETag
- * and must be revalidated, so a page is never older than the room that it joins. The disk is read
- * on libuv's threads, never on the loop. */
+/* Serves requests with files: a folder's, or those built into the program. Each response has an
+ * ETag and must be revalidated, so a page is never older than the room that it joins. The disk is
+ * read on libuv's threads, never on the loop. */
 #pragma once
 
 #include "daemon/embedded.h"
@@ -13,7 +13,7 @@ rk_pages *rk_pages_create(uv_loop_t *loop);
 /* Once the loop has run dry. */
 void rk_pages_destroy(rk_pages *pages);
 
-/* Returns 404 for NULL. */
+/* Responds with 404 for NULL. */
 void rk_pages_answer_embedded(rk_pages *pages, rk_exchange *exchange, const rk_embedded_file *file);
 
 /* Everything is copied. */
@@ -24,5 +24,5 @@ typedef struct rk_page_def {
   const char *page_suffix; /* Added to each HTML file. May be NULL. */
 } rk_page_def;
 
-/* Returns 404 for a hidden file, and for any path or link that leads out of the folder. */
+/* Responds with 404 for a hidden file, and for any path or link that leads out of the folder. */
 void rk_pages_answer(rk_pages *pages, rk_exchange *exchange, const rk_page_def *def);
