@@ -46,6 +46,10 @@ static void on_ticking(void *context, const rk_room *room) {
   rk_tick_meter_begin(&((rk_daemon *)context)->ticks, room, uv_hrtime());
 }
 
+static void on_cork(void *context, bool corked) {
+  rk_sockets_cork(((rk_daemon *)context)->sockets, corked);
+}
+
 static void on_room_closed(void *context, const rk_room *room, const char *problem) {
   (void)problem; /* The keeper has logged it. */
   rk_tick_meter_forget(&((rk_daemon *)context)->ticks, room);
@@ -229,6 +233,7 @@ static void start_keeper(rk_daemon *daemon, const rk_ports *ports) {
   def.hooks = (rk_host_hooks){.context = daemon,
                               .log = on_note,
                               .ticking = on_ticking,
+                              .cork = on_cork,
                               .closed = on_room_closed,
                               .retired = on_retired,
                               .listed = rk_routes_listed,

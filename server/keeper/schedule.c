@@ -141,8 +141,12 @@ static void run_lane(rk_keeper *keeper, rk_lane *lane) {
     RK_PUSH(keeper->queue, room);
   }
   /* Sends and checkpoints are the uneven part of the work, so no room's tick waits behind them. */
+  const rk_host_hooks *hooks = &keeper->host.def.hooks;
+  if (hooks->cork) hooks->cork(hooks->context, true);
   for (size_t i = 0; i < lane->rooms.count; i++)
     if (!rk_kept_of(lane->rooms.items[i])->pace.queued) follow_up(lane->rooms.items[i]);
+  if (hooks->cork) hooks->cork(hooks->context, false);
+  rk_load_charge(keeper, NULL); /* The sends of a whole lane are no one room's work. */
 }
 
 static double lately_had(const rk_room *room) {

@@ -41,6 +41,8 @@ typedef struct rk_host_hooks {
   void (*log)(void *context, const rk_room *room, rk_note level, const char *message);
   /* Just before each tick, for whoever has a clock to time it. */
   void (*ticking)(void *context, const rk_room *room);
+  /* With true before many rooms send, and with false after: messages may be held in between. */
+  void (*cork)(void *context, bool corked);
   /* As rk_observer's. */
   void (*event)(void *context, const rk_room *room, rk_world *world, const rk_event *event);
   /* The room is about to be freed, with its world. `problem` is NULL after an orderly close. */
