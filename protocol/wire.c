@@ -22,6 +22,8 @@ const char *rk_close_name(rk_close code) {
     case RK_CLOSE_TOO_FAST: return "too-fast";
     case RK_CLOSE_KICKED: return "kicked";
     case RK_CLOSE_DAMAGED: return "damaged";
+    case RK_CLOSE_NOT_ADMITTED: return "not-admitted";
+    case RK_CLOSE_SENT: return "sent";
   }
   return NULL;
 }
@@ -113,6 +115,7 @@ static bool take_greeting(rk_value greeting, rk_message *message, rk_error *erro
     return rk_fail(error, "the attempt must be a whole number");
   message->token = rk_retain(token);
   message->resume = rk_bool_or(rk_map_get(greeting, "resume"), false);
+  message->spectate = rk_bool_or(rk_map_get(greeting, "spectate"), false);
   if (name.size > RK_NAME_BYTES_MAX)
     message->name = rk_text_sized(name.text, rk_utf8_trim(name.text, RK_NAME_BYTES_MAX));
   else if (name.size > 0)
@@ -206,6 +209,7 @@ static void write_greeting(rk_buffer *out, const rk_message *message) {
   if (!rk_is_nil(message->name)) rk_map_set(&greeting, "name", rk_retain(message->name));
   if (message->resume) rk_map_set(&greeting, "resume", rk_bool(true));
   if (message->session) rk_map_set(&greeting, "session", rk_number((double)message->session));
+  if (message->spectate) rk_map_set(&greeting, "spectate", rk_bool(true));
   if (!rk_is_nil(message->token)) rk_map_set(&greeting, "token", rk_retain(message->token));
   rk_pack_value(out, greeting);
   rk_release(greeting);

@@ -28,6 +28,8 @@ typedef enum rk_close {
   RK_CLOSE_TOO_FAST = 4005,
   RK_CLOSE_KICKED = 4006,
   RK_CLOSE_DAMAGED = 4007, /* The record of the room or the player cannot be read. */
+  RK_CLOSE_NOT_ADMITTED = 4008,
+  RK_CLOSE_SENT = 4009, /* The words are the id of the room to go to. */
 } rk_close;
 
 /* "bad-message", or NULL for a code that is not ours. A close frame's reason is this name, and
@@ -63,6 +65,7 @@ typedef struct rk_message {
   uint64_t session;
   uint64_t attempt; /* It rises with each of the session's hellos; 0 is none. */
   bool resume;      /* This session has been welcomed before, so it must not replace a newer one. */
+  bool spectate;    /* She asks to watch, and for no seat. */
 
   /* Hello: her display name, cut to RK_NAME_BYTES_MAX, or nil. Cast: the ability. Command: it. */
   rk_value name;

@@ -61,7 +61,7 @@ static void open_room(rk_room *room, const rk_store_result *claimed) {
     return;
   }
   rk_error error;
-  uint64_t interval = rk_game_ticks(room->edition->game, room->settings->checkpoint_seconds);
+  uint64_t interval = rk_room_ticks(room->settings, room->settings->checkpoint_seconds);
   switch (rk_room_open(room, claimed, rk_kept_of(room)->deployment->catalog,
                        rk_schedule_first_checkpoint(room, interval), &error)) {
     case RK_OPENED: rk_waiting_place(room); break;

@@ -7,6 +7,9 @@
 #include "mechanics/navigation/walkers.h"
 #include "mechanics/reach/reach.h"
 #include "mechanics/resources/resources.h"
+#include "mechanics/rooms/doors.h"
+#include "mechanics/rooms/queues.h"
+#include "mechanics/rooms/room_kinds.h"
 #include "mechanics/scenes/scenes.h"
 #include "mechanics/space/space.h"
 #include "mechanics/spawning/spawning.h"
@@ -28,7 +31,8 @@ static const rk_mechanic *const mechanics[] = {
     &rk_reservations_mechanic, &rk_resources_mechanic,  &rk_health_mechanic,
     &rk_wallet_mechanic,       &rk_carrying_mechanic,   &rk_stations_mechanic,
     &rk_zones_mechanic,        &rk_walkers_mechanic,    &rk_spawning_mechanic,
-    &rk_versions_mechanic,     &rk_saves_mechanic,      NULL};
+    &rk_versions_mechanic,     &rk_saves_mechanic,      &rk_room_kinds_mechanic,
+    &rk_doors_mechanic,        &rk_queues_mechanic,     NULL};
 
 rk_game *rk_engine_load(rk_value document, rk_value mods, rk_problems *problems) {
   return rk_game_create(mechanics, document, mods, problems);

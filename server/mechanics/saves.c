@@ -34,7 +34,7 @@ rk_value rk_engine_save(rk_world *world, bool hand_over) {
   if (!rk_world_audit(world, &error)) rk_bug(error.message, __FILE__, __LINE__);
   const rk_game *game = rk_world_game(world);
   const rk_component *dormant = rk_get(rk_world_entity(world), &dormant_trait);
-  bool transient = !rk_game_room(game)->save_world;
+  bool transient = !rk_world_room(world)->save_world;
   if (transient && !hand_over) return dormant ? rk_retain(dormant->fields[0]) : rk_nil();
   rk_save_part part = hand_over ? RK_SAVE_HAND_OVER : RK_SAVE_ROOM;
   rk_value save = rk_map(), entities = rk_list();
@@ -145,7 +145,7 @@ static bool restore(rk_world *world, rk_value save, bool hand_over, rk_value *lo
 
 /* Returns the save to open from, or nil, and keeps aside a world that this game does not save. */
 static rk_value choose_save(rk_world *world, rk_value save, bool *hand_over) {
-  bool saves_world = rk_game_room(rk_world_game(world))->save_world;
+  bool saves_world = rk_world_room(world)->save_world;
   /* A hand-over with no version does not say whether its game saved the world. */
   bool transient =
       rk_bool_or(rk_map_get(save, "transient"), false) ||
@@ -170,7 +170,7 @@ bool rk_engine_open(rk_world *world, rk_value stored, double seconds_away, rk_er
   if (!rk_version_check(game, stored, error) || !rk_engine_verify_save(stored, NULL, error))
     return false;
   bool hand_over = rk_bool_or(rk_map_get(stored, "handOver"), false) &&
-                   seconds_away <= rk_hand_over_seconds(game);
+                   seconds_away <= rk_hand_over_seconds(world);
   rk_value save = rk_retain(choose_save(world, stored, &hand_over)), lost = rk_nil();
   bool restored = !rk_is_nil(save), opened = false;
   if (restored) {

@@ -113,7 +113,7 @@ void rk_budget_bill(rk_budget *budget, const rk_callback *rule, uint64_t work) {
 
 /* Returns the seconds for which the rule is now suspended: none for a first offence. */
 static unsigned strike(rk_world *world, rk_rule_account *account) {
-  uint64_t rate = world->def.game->room.tick_rate;
+  uint64_t rate = world->def.room->tick_rate;
   if (world->tick > account->resume_tick + RK_SUSPENSION_SECONDS_MAX * rate) account->strikes = 0;
   unsigned seconds = account->strikes ? 1U << (account->strikes - 1) : 0;
   if (seconds < RK_SUSPENSION_SECONDS_MAX) account->strikes++;
@@ -161,7 +161,7 @@ rk_value rk_world_suspended_rules(const rk_world *world) {
     if (account->resume_tick <= world->tick || rk_is_nil(account->title)) continue;
     rk_value rule = rk_retain(account->title);
     double ticks = (double)(account->resume_tick - world->tick);
-    rk_map_set(&rule, "seconds", rk_number(ticks * (1.0 / world->def.game->room.tick_rate)));
+    rk_map_set(&rule, "seconds", rk_number(ticks * (1.0 / world->def.room->tick_rate)));
     rk_list_push(&rules, rule);
   }
   return rules;

@@ -29,6 +29,9 @@ static const rk_shape room_members[] = {
      .fallback = RK_BOOL_INIT(true)},
     {0}};
 
+const rk_shape rk_room_shape = {
+    .type = RK_SHAPE_RECORD, .title = "RoomSettings", .members = room_members, .group = "room"};
+
 static const rk_shape trait_members[] = {
     {"fields", RK_LIKE(rk_defaults_shape),
      .doc = "Each field's default value, which also gives its type. With null it takes any."},
@@ -82,23 +85,28 @@ static void declare_trait(rk_game *game, rk_value name, rk_value settings, rk_pr
 }
 
 /* A setting that misses its shape is reported by the shape's check; here it takes its fallback. */
-static rk_value room_setting(const rk_game *game, const char *name) {
+static rk_value room_setting(rk_value given, const char *name) {
   const rk_shape *member = room_members;
   while (strcmp(member->name, name) != 0) member++;
-  rk_value value = rk_map_get(rk_map_get(game->document, "room"), name);
-  return rk_shape_check(member, value, &game->vocabulary, NULL, NULL) ? value : member->fallback;
+  rk_value value = rk_map_get(given, name);
+  return rk_shape_check(member, value, NULL, NULL, NULL) ? value : member->fallback;
+}
+
+rk_room_settings rk_room_settings_read(rk_value given) {
+  rk_room_settings room = {.max_players = (unsigned)room_setting(given, "maxPlayers").number,
+                           .tick_rate = (unsigned)room_setting(given, "tickRate").number,
+                           .send_rate = (unsigned)room_setting(given, "sendRate").number,
+                           .checkpoint_seconds = room_setting(given, "checkpointSeconds").number,
+                           .reconnect_seconds = room_setting(given, "reconnectSeconds").number,
+                           .save_world = room_setting(given, "saveWorld").boolean,
+                           .listed = room_setting(given, "listed").boolean,
+                           .scene = rk_map_get(given, "scene")};
+  if (room.send_rate > room.tick_rate) room.send_rate = room.tick_rate;
+  return room;
 }
 
 static void declare(rk_game *game, rk_problems *problems) {
-  rk_room_settings *room = &game->room;
-  *room = (rk_room_settings){.max_players = (unsigned)room_setting(game, "maxPlayers").number,
-                             .tick_rate = (unsigned)room_setting(game, "tickRate").number,
-                             .send_rate = (unsigned)room_setting(game, "sendRate").number,
-                             .checkpoint_seconds = room_setting(game, "checkpointSeconds").number,
-                             .reconnect_seconds = room_setting(game, "reconnectSeconds").number,
-                             .save_world = room_setting(game, "saveWorld").boolean,
-                             .listed = room_setting(game, "listed").boolean};
-  if (room->send_rate > room->tick_rate) room->send_rate = room->tick_rate;
+  game->room = rk_room_settings_read(rk_map_get(game->document, "room"));
 
   rk_value name = rk_map_get(game->document, "name");
   if (rk_shape_check(&rk_name_shape, name, &game->vocabulary, NULL, NULL) &&
@@ -118,7 +126,7 @@ static bool read_tick(rk_call *call) {
 }
 
 static bool read_time(rk_call *call) {
-  call->results[0] = rk_number((double)call->world->tick / call->world->def.game->room.tick_rate);
+  call->results[0] = rk_number((double)call->world->tick / call->world->def.room->tick_rate);
   return true;
 }
 
@@ -253,10 +261,9 @@ static const rk_verb verbs[] = {
 
 const rk_mechanic rk_core_mechanic = {
     .name = "core",
-    .settings =
-        RK_MEMBERS({"room", RK_SHAPE_RECORD, "How each room runs.", .members = room_members},
-                   {"traits", RK_SHAPE_TABLE, "The game's own traits, by name.",
-                    .item = RK_ITEM(.type = RK_SHAPE_RECORD, .members = trait_members)}),
+    .settings = RK_MEMBERS({"room", RK_LIKE(rk_room_shape), .doc = "How each room runs."},
+                           {"traits", RK_SHAPE_TABLE, "The game's own traits, by name.",
+                            .item = RK_ITEM(.type = RK_SHAPE_RECORD, .members = trait_members)}),
     .traits = (const rk_trait *const[]){&rk_plain_data_trait, &rk_aside_trait, &rk_shelf_trait,
                                         &rk_removed_trait, &rk_changed_data_trait,
                                         &rk_renames_trait, NULL},

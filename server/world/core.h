@@ -19,3 +19,9 @@ rk_value rk_fields_filled(const rk_shape *fields, rk_value given);
 
 /* `fields` in game.json. */
 extern const rk_shape rk_defaults_shape;
+
+/* `room` in game.json. Mechanics add their keys through the group "room". */
+extern const rk_shape rk_room_shape;
+
+/* Reads a value of that shape, from which it borrows. */
+rk_room_settings rk_room_settings_read(rk_value given);

@@ -6,7 +6,7 @@
 #include <math.h>
 
 double rk_world_date_of_tick(const rk_world *world, double tick) {
-  return world->def.now + (tick - (double)world->dated_tick) / world->def.game->room.tick_rate;
+  return world->def.now + (tick - (double)world->dated_tick) / world->def.room->tick_rate;
 }
 
 double rk_world_now(const rk_world *world) {

@@ -122,8 +122,7 @@ void rk_entity_destroy(rk_world *world, rk_entity *entity, rk_going why) {
 
 static void note_saved_change(rk_world *world, const rk_component *component) {
   const rk_trait *trait = component->trait;
-  if (trait->saved &&
-      (component->entity->personal ? !trait->of_room : world->def.game->room.save_world))
+  if (trait->saved && (component->entity->personal ? !trait->of_room : world->def.room->save_world))
     world->revision++;
 }
 

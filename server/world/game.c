@@ -153,9 +153,9 @@ rk_value rk_game_mods(const rk_game *game) { return game->mods; }
 const rk_room_settings *rk_game_room(const rk_game *game) { return &game->room; }
 const rk_vocabulary *rk_game_vocabulary(const rk_game *game) { return &game->vocabulary; }
 
-uint64_t rk_game_ticks(const rk_game *game, double seconds) {
+uint64_t rk_room_ticks(const rk_room_settings *room, double seconds) {
   if (!(seconds > 0)) return 0;
-  double ticks = floor(fmin(seconds, RK_SECONDS_MAX) * game->room.tick_rate + 0.5);
+  double ticks = floor(fmin(seconds, RK_SECONDS_MAX) * room->tick_rate + 0.5);
   return ticks < 1 ? 1 : (uint64_t)ticks;
 }
 

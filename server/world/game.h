@@ -15,14 +15,16 @@ void rk_game_destroy(rk_game *game);
 const char *rk_game_name(const rk_game *game);
 rk_value rk_game_document(const rk_game *game);
 rk_value rk_game_mods(const rk_game *game);
-const rk_room_settings *rk_game_room(const rk_game *game);
 const rk_vocabulary *rk_game_vocabulary(const rk_game *game);
+
+/* What a room of no kind follows. For a world's own, see rk_world_room. */
+const rk_room_settings *rk_game_room(const rk_game *game);
 
 /* The shape of game.json. With the vocabulary, it describes the whole file. */
 extern const rk_shape rk_game_shape;
 
 /* The nearest whole number of ticks, and at least one for a time above zero. */
-uint64_t rk_game_ticks(const rk_game *game, double seconds);
+uint64_t rk_room_ticks(const rk_room_settings *room, double seconds);
 
 /* Each of these answers NULL past its last. */
 const rk_trait *rk_game_trait(const rk_game *game, size_t index);

@@ -136,10 +136,7 @@ bool rk_rules_add_system(rk_rules *rules, const rk_system_def *def, rk_error *er
     return rk_fail(error, "\"%s\" is past the limit of %d systems.", def->name, SYSTEMS_MAX);
   rk_list_push(&rules->kept, rk_retain(def->before));
   rk_list_push(&rules->kept, rk_retain(def->after));
-  RK_PUSH(rules->steps, (rk_step){.name = name.text,
-                                  .def = *def,
-                                  .every_ticks = rk_game_ticks(rules->game, def->every_seconds),
-                                  .predicted = def->predicted});
+  RK_PUSH(rules->steps, (rk_step){.name = name.text, .def = *def, .predicted = def->predicted});
   rules->steps.items[rules->steps.count - 1].def.callback.number = rules->callback_count++;
   return true;
 }

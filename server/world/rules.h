@@ -61,7 +61,6 @@ typedef struct rk_step {
   const char *name;
   void (*run)(rk_world *world);
   rk_system_def def; /* Where `run` is NULL. */
-  uint64_t every_ticks;
   bool predicted;
 } rk_step;
 

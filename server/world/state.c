@@ -8,7 +8,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-
 const rk_signal rk_entity_restored = {"entity restored"};
 const rk_signal rk_shelf_lapses = {"shelf lapses"};
 const rk_signal rk_ticks_rescaled = {"ticks rescaled"};
@@ -338,13 +337,13 @@ rk_value rk_clock_save(const rk_world *world) {
   rk_map_set(&saved, "nextId", rk_number((double)world->next_id));
   rk_map_set(&saved, "random", halves);
   rk_map_set(&saved, "tick", rk_number((double)world->tick));
-  rk_map_set(&saved, "tickRate", rk_number(world->def.game->room.tick_rate));
+  rk_map_set(&saved, "tickRate", rk_number(world->def.room->tick_rate));
   return saved;
 }
 
 double rk_clock_restore(rk_world *world, rk_value saved) {
   rk_value halves = rk_map_get(saved, "random");
-  double ratio = world->def.game->room.tick_rate / rk_map_get(saved, "tickRate").number;
+  double ratio = world->def.room->tick_rate / rk_map_get(saved, "tickRate").number;
   world->tick = (uint64_t)floor(rk_map_get(saved, "tick").number * ratio + 0.5);
   world->dated_tick = world->tick;
   world->def.lineage =

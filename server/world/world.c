@@ -8,6 +8,7 @@ rk_world *rk_world_create(const rk_world_def *def) {
   const rk_game *game = def->game;
   rk_world *world = rk_alloc(sizeof *world);
   world->def = *def;
+  if (!def->room) world->def.room = rk_game_room(game);
   world->next_id = 1;
   world->budget.opening = true;
   rk_budget_renew(&world->budget);
@@ -42,6 +43,7 @@ void rk_world_destroy(rk_world *world) {
 
 const rk_game *rk_world_game(const rk_world *world) { return world->def.game; }
 const rk_rules *rk_world_rules(const rk_world *world) { return world->def.rules; }
+const rk_room_settings *rk_world_room(const rk_world *world) { return world->def.room; }
 bool rk_world_deployed(const rk_world *world) { return world->def.deployed; }
 bool rk_world_predicting(const rk_world *world) { return world->def.predicting; }
 bool rk_world_forgets_players(const rk_world *world) { return world->def.forgets_players; }
@@ -52,12 +54,10 @@ uint64_t rk_world_revision(const rk_world *world) { return world->revision; }
 void rk_world_revise(rk_world *world) { world->revision++; }
 void rk_world_set_tick(rk_world *world, uint64_t tick) { world->tick = tick; }
 
-double rk_world_delta_seconds(const rk_world *world) {
-  return 1.0 / world->def.game->room.tick_rate;
-}
+double rk_world_delta_seconds(const rk_world *world) { return 1.0 / world->def.room->tick_rate; }
 
 uint64_t rk_world_ticks(const rk_world *world, double seconds) {
-  return rk_game_ticks(world->def.game, seconds);
+  return rk_room_ticks(world->def.room, seconds);
 }
 
 void *rk_world_cache(const rk_world *world, const rk_mechanic *mechanic) {
@@ -84,7 +84,8 @@ void rk_world_finish_tick(rk_world *world) {
   const rk_step *steps = rk_rules_steps(world->def.rules, &count);
   for (const rk_step *step = steps; step < steps + count; step++) {
     if (world->def.predicting && !step->predicted) continue;
-    if (step->every_ticks > 1 && world->tick % step->every_ticks != 0) continue;
+    uint64_t every_ticks = rk_world_ticks(world, step->def.every_seconds);
+    if (every_ticks > 1 && world->tick % every_ticks != 0) continue;
     if (observer->system) observer->system(observer->context, step->name);
     world->budget.step_began = world->budget.meter.work;
     if (step->run)

@@ -16,6 +16,7 @@ void rk_world_destroy(rk_world *world);
 
 const rk_game *rk_world_game(const rk_world *world);
 const rk_rules *rk_world_rules(const rk_world *world);
+const rk_room_settings *rk_world_room(const rk_world *world);
 bool rk_world_deployed(const rk_world *world);
 bool rk_world_predicting(const rk_world *world);
 bool rk_world_forgets_players(const rk_world *world);

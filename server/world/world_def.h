@@ -1,6 +1,7 @@
 /* What a world is made from, and what it tells its maker. */
 #pragma once
 
+#include "world/room_settings.h"
 #include "world/trait.h"
 
 typedef struct rk_game rk_game;
@@ -38,4 +39,5 @@ typedef struct rk_world_def {
   bool deployed;
   bool predicting; /* A page's: only predicted systems and verbs run, and events are dropped. */
   rk_observer observer;
+  const rk_room_settings *room; /* Its kind's. NULL for the game's `room`. */
 } rk_world_def;

@@ -1,6 +1,7 @@
 #include "daemon/net/http.h"
 
 #include "base/memory.h"
+#include "daemon/net/http_body.h"
 #include "daemon/net/tally.h"
 
 #include <fcntl.h>
@@ -22,6 +23,7 @@ enum {
 
 typedef enum phase {
   READING,
+  READING_BODY,
   HELD, /* The handler or a file's read has it, so it may not be closed. */
   WRITING,
   LINGERING, /* A close with unread bytes is a reset, which could overtake the answer. */
@@ -46,6 +48,9 @@ struct rk_exchange {
   rk_buffer input;
   size_t head_size;
   rk_http_head *request;
+  rk_buffer sent; /* What has followed the head. `input` holds the head, and so must not move. */
+  size_t body_bytes_max;
+  rk_body_reader *read_body;
   rk_buffer head, owned; /* Of the answer. `owned` is a taken body, or a file's chunk. */
   rk_body body;          /* What is left to write. */
 };
@@ -85,6 +90,7 @@ static void forget_request(rk_exchange *exchange) {
   if (exchange->body.from_file) close(exchange->body.fd);
   if (exchange->body.readers) --*exchange->body.readers;
   exchange->body = (rk_body){0};
+  rk_buffer_free(&exchange->sent);
   rk_buffer_free(&exchange->head);
   rk_buffer_free(&exchange->owned);
   free(exchange->request);
@@ -133,6 +139,26 @@ static void take_request(rk_exchange *exchange, size_t searched) {
     exchange->http->def.handle(exchange->http->def.context, exchange);
 }
 
+/* Returns false while more is to come. */
+static bool take_body(rk_exchange *exchange) {
+  rk_buffer body = {0};
+  unsigned status =
+      rk_http_body_parse(exchange->request, &exchange->sent, exchange->body_bytes_max, &body);
+  if (status != RK_HTTP_BODY_INCOMPLETE) {
+    uv_read_stop(stream_of(exchange));
+    enter(exchange, HELD);
+  }
+  if (status == 0)
+    exchange->read_body(exchange->http->def.context, exchange, &body);
+  else if (status == 413)
+    rk_exchange_say(exchange, 413, "The body may have %zu bytes at most.",
+                    exchange->body_bytes_max);
+  else if (status != RK_HTTP_BODY_INCOMPLETE)
+    rk_exchange_say(exchange, status, "Send the body with a Content-Length, or in chunks.");
+  rk_buffer_free(&body);
+  return status != RK_HTTP_BODY_INCOMPLETE;
+}
+
 static void lend_scratch(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer) {
   (void)suggested;
   *buffer = uv_buf_init(((rk_exchange *)handle->data)->http->scratch, READ_BYTES);
@@ -141,6 +167,11 @@ static void lend_scratch(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer
 static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer) {
   rk_exchange *exchange = stream->data;
   if (size < 0) hang_up(exchange);
+  if (size > 0 && exchange->phase == READING_BODY) {
+    rk_buffer_append(&exchange->sent, buffer->base, (size_t)size);
+    take_body(exchange);
+    return;
+  }
   if (size <= 0 || exchange->phase != READING) return;
   rk_buffer_append(&exchange->input, buffer->base, (size_t)size);
   take_request(exchange, exchange->input.size - (size_t)size);
@@ -158,6 +189,20 @@ static void await_request(rk_exchange *exchange) {
     hang_up(exchange);
   else if (input->size)
     take_request(exchange, 0);
+}
+
+void rk_exchange_read_body(rk_exchange *exchange, size_t bytes_max, rk_body_reader *read) {
+  static char go_on[] = "HTTP/1.1 100 Continue\r\n\r\n";
+  exchange->body_bytes_max = bytes_max;
+  exchange->read_body = read;
+  rk_buffer_append(&exchange->sent, exchange->input.bytes + exchange->head_size,
+                   exchange->input.size - exchange->head_size);
+  if (take_body(exchange)) return;
+  uv_buf_t interim = uv_buf_init(go_on, sizeof go_on - 1);
+  bool may_come = !rk_http_head_lists(exchange->request, "Expect", "100-continue") ||
+                  uv_try_write(stream_of(exchange), &interim, 1) == (int)interim.len;
+  enter(exchange, READING_BODY);
+  if (!may_come || uv_read_start(stream_of(exchange), lend_scratch, on_read) < 0) hang_up(exchange);
 }
 
 /* Writing. */
@@ -239,6 +284,7 @@ static const char *status_words(unsigned status) {
     case 404: return "Not Found";
     case 405: return "Method Not Allowed";
     case 409: return "Conflict";
+    case 413: return "Content Too Large";
     case 416: return "Range Not Satisfiable";
     case 422: return "Unprocessable Content";
     case 426: return "Upgrade Required";
@@ -420,6 +466,7 @@ static bool is_overdue(const rk_exchange *exchange) {
   switch (exchange->phase) {
     case READING:
       return exchange->seconds > (exchange->used ? RK_HTTP_IDLE_SECONDS : RK_HTTP_REQUEST_SECONDS);
+    case READING_BODY: return exchange->seconds > RK_HTTP_REQUEST_SECONDS;
     case WRITING: return exchange->seconds > RK_HTTP_STALL_SECONDS;
     case LINGERING: return exchange->seconds > LINGER_SECONDS;
     default: return false;

@@ -54,6 +54,12 @@ void rk_http_destroy(rk_http *http);
 
 const rk_http_head *rk_exchange_request(const rk_exchange *exchange);
 
+/* Reads the request's body, and then calls `read` with it, perhaps at once. The body is empty where
+ * there is none, and lasts for that call. One that is malformed, too large or too slow is refused
+ * here, and `read` is then never called. */
+typedef void rk_body_reader(void *context, rk_exchange *exchange, const rk_buffer *body);
+void rk_exchange_read_body(rk_exchange *exchange, size_t bytes_max, rk_body_reader *read);
+
 /* By rk_http_head_client. */
 rk_ip rk_exchange_client(const rk_exchange *exchange);
 

@@ -1,4 +1,4 @@
-/* The head of an HTTP/1 request. No route reads a body, so none is parsed: a request that has one
+/* The head of an HTTP/1 request. A request that has a body
  * is answered and its connection closed, which leaves no way to smuggle a second request. */
 #pragma once
 

@@ -467,7 +467,7 @@ static bool find_destinations(rk_call *call) {
 
 static bool review_entry(rk_world *world, rk_entity *entity, rk_value entry, rk_error *error) {
   if (!rk_get(entity, &rk_store_trait) || !rk_is_nil(rk_map_get(entry, "id")) ||
-      !rk_game_room(rk_world_game(world))->save_world)
+      !rk_world_room(world)->save_world)
     return true;
   return rk_fail(
       error,

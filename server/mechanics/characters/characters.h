@@ -59,7 +59,7 @@ rk_value rk_characters_restore(rk_world *world, rk_value saved, bool hand_over);
 void rk_characters_see_off(rk_world *world, rk_value lost);
 
 /* How long after a hand-over a player still finds her place. */
-double rk_hand_over_seconds(const rk_game *game);
+double rk_hand_over_seconds(const rk_world *world);
 
 /* Gives the character what today's settings say, leaving alone what play has written. */
 bool rk_character_author(rk_world *world, rk_entity *character, rk_error *error);

@@ -55,8 +55,8 @@ static const rk_shape record_shape = {
         {"handles", RK_SHAPE_TABLE, .open = true, .item = RK_ITEM(.type = RK_SHAPE_TEXT)},
         {"waits", RK_SHAPE_TABLE, .item = RK_ITEM(.type = RK_SHAPE_ANY)})};
 
-double rk_hand_over_seconds(const rk_game *game) {
-  return fmax(rk_game_room(game)->reconnect_seconds, HAND_OVER_SECONDS_MIN);
+double rk_hand_over_seconds(const rk_world *world) {
+  return fmax(rk_world_room(world)->reconnect_seconds, HAND_OVER_SECONDS_MIN);
 }
 
 rk_value rk_characters_awaited(rk_world *world) {
@@ -200,8 +200,7 @@ rk_value rk_characters_save(rk_world *world, bool hand_over) {
 rk_value rk_characters_restore(rk_world *world, rk_value saved, bool hand_over) {
   rk_value lost = rk_nil();
   if (!hand_over) lapse_until(world, INFINITY, &lost);
-  uint64_t until =
-      rk_world_tick(world) + rk_world_ticks(world, rk_hand_over_seconds(rk_world_game(world)));
+  uint64_t until = rk_world_tick(world) + rk_world_ticks(world, rk_hand_over_seconds(world));
   for (size_t i = 0; i < rk_list_count(saved); i++) {
     rk_value player_id = rk_map_get(rk_list_at(saved, i), "player");
     rk_value entity = rk_map_get(rk_list_at(saved, i), "entity"), key = rk_player_key(player_id);
@@ -342,17 +341,6 @@ static bool set_player_name(rk_call *call) {
   return true;
 }
 
-static bool send_to_room(rk_call *call) {
-  rk_value room = call->args[1], notice = rk_map();
-  if (!rk_check_character(call->entities[0], call->error)) return false;
-  if (!rk_is_slug(room.text, room.size))
-    return rk_fail(call->error, "\"%s\" is no room's id. Use only A-Z, a-z, 0-9, _ and -.",
-                   room.text);
-  rk_map_set(&notice, "room", rk_retain(room));
-  rk_notify(call->world, rk_literal("room.move"), notice, call->entities[0]->id);
-  return true;
-}
-
 const rk_mechanic rk_players_mechanic = {
     .name = "players",
     .traits = (const rk_trait *const[]){&rk_player_trait, &awaited_trait, &rk_away_trait, NULL},
@@ -367,11 +355,8 @@ const rk_mechanic rk_players_mechanic = {
              "She is going. What its handlers write to her is saved, or after a crash throws.",
              rk_character_event},
             {0}},
-    .verbs = (const rk_verb[]){
-        {"setPlayerName", set_player_name, "Changes the name that pages show for her.",
-         RK_MEMBERS({"character", RK_SHAPE_ENTITY, .required = true},
-                    {"name", RK_LIKE(rk_name_shape)})},
-        {"sendToRoom", send_to_room, "Has her page leave this room and join another of the game.",
-         RK_MEMBERS({"character", RK_SHAPE_ENTITY, .required = true},
-                    {"room", RK_LIKE(rk_name_shape), .required = true})},
-        {0}}};
+    .verbs = (const rk_verb[]){{"setPlayerName", set_player_name,
+                                "Changes the name that pages show for her.",
+                                RK_MEMBERS({"character", RK_SHAPE_ENTITY, .required = true},
+                                           {"name", RK_LIKE(rk_name_shape)})},
+                               {0}}};

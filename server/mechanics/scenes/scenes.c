@@ -110,14 +110,18 @@ void rk_scene_open(rk_world *world) {
   if (!rk_is_nil(saved))
     rk_log(world, RK_LOG_WARNING,
            "the room was saved in the scene \"%s\", which the game no longer has.", saved.text);
-  set_scene(world, rk_map_get(rk_game_document(rk_world_game(world)), "start"));
+  rk_value first = rk_world_room(world)->scene;
+  set_scene(world,
+            rk_is_nil(first) ? rk_map_get(rk_game_document(rk_world_game(world)), "start") : first);
 }
 
 static void declare(rk_game *game, rk_problems *problems) {
   rk_value scenes = scenes_of(game);
   for (size_t i = 0; i < rk_map_count(scenes); i++)
     rk_game_add_name(game, "scene", rk_map_key_at(scenes, i));
-  if (rk_map_count(scenes) && rk_is_nil(rk_map_get(rk_game_document(game), "start")))
+  rk_value document = rk_game_document(game);
+  if (rk_map_count(scenes) && rk_is_nil(rk_map_get(document, "start")) &&
+      rk_is_nil(rk_game_room(game)->scene) && !rk_map_count(rk_map_get(document, "rooms")))
     rk_problem_add(problems, RK_WARNING, RK_AT_KEY(NULL, "scenes"),
                    "the game has scenes and no \"start\", so a room opens in none of them. Name "
                    "the first in \"start\".");

@@ -14,7 +14,7 @@ rk_value rk_scene_settings_at(const rk_game *game, size_t index);
 size_t rk_scene_index(rk_world *world);
 
 /* For a room that opens: it stays in its saved scene if the game still has it, by any name, and
- * otherwise goes to `start`. No signal is raised. */
+ * otherwise goes to its first. No signal is raised. */
 void rk_scene_open(rk_world *world);
 
 /* Returns a list of the other names that the room has known a scene by, nearest first. */

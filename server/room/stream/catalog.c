@@ -171,8 +171,6 @@ rk_catalog *rk_catalog_create(const rk_game *game, const rk_rules *rules, rk_val
   number_columns(catalog, OTHER, &code);
 
   rk_value document = rk_engine_public_document(game);
-  add_to_welcome(catalog, "tickRate", rk_number(rk_game_room(game)->tick_rate));
-  add_to_welcome(catalog, "sendRate", rk_number(rk_game_room(game)->send_rate));
   add_to_welcome(catalog, "traits", describe_traits(catalog, game));
   add_to_welcome(catalog, "topics", describe_topics(catalog));
   add_to_welcome(catalog, "words", collect_words(catalog, document));

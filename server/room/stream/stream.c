@@ -21,7 +21,7 @@ struct rk_stream {
 rk_stream *rk_stream_create(rk_world *world, const rk_catalog *catalog) {
   rk_stream *stream = rk_alloc(sizeof *stream);
   stream->world = world;
-  stream->room = rk_game_room(rk_world_game(world));
+  stream->room = rk_world_room(world);
   stream->catalog = catalog;
   return stream;
 }
@@ -97,6 +97,8 @@ static void open_welcome(rk_stream *stream, const rk_viewer *viewer) {
   } own[] = {{"playerId", viewer->def.player_id},
              {"token", viewer->def.token},
              {"character", rk_number((double)viewer->def.character)},
+             {"tickRate", rk_number(stream->room->tick_rate)},
+             {"sendRate", rk_number(stream->room->send_rate)},
              {"development", rk_bool(!rk_world_deployed(stream->world))}};
   rk_buffer *out = &stream->message;
   rk_pack_array(out, 2);

@@ -156,7 +156,7 @@ static int room_step(lua_State *lua) {
   const rk_test_room *room = rk_test_check_open_room(lua);
   double seconds = luaL_checknumber(lua, 2);
   luaL_argcheck(lua, seconds >= 0 && seconds <= RK_SECONDS_MAX, 2, "seconds must be 0 or more");
-  return run_ticks(lua, rk_game_ticks(room->home->game, seconds));
+  return run_ticks(lua, rk_world_ticks(room->home->world, seconds));
 }
 
 static int room_checkpoint(lua_State *lua) {
