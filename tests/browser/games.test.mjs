@@ -65,6 +65,11 @@ test("in the arena two heroes strike the dummy, pass the gate and burn a wolf", 
   });
   const [ann, bob] = pages;
   await expectText(bob, "rk-hud", "Gather in the gate: 0 / 2");
+  await bob.setViewportSize({ width: 760, height: 320 });
+  for (const control of await bob.locator("rk-stick, rk-buttons").all()) {
+    const { y, height } = await control.boundingBox();
+    assert.ok(y + height <= 320, `on a phone on its side, a control ends at ${y + height}`);
+  }
   await walkTo(ann, 1, 0);
   await ann.keyboard.press("Space");
   await expectOn(ann, () => window.view.room.character.get("rage").current, 15);

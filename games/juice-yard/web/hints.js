@@ -4,6 +4,8 @@ import { readCargo } from "../../roomkeep/view.js";
 /** @typedef {import("../../roomkeep/view.js").View["room"]} Room */
 /** @typedef {{ words: string, goal: string }} Step `goal` is the id of an entity or an entry. */
 
+const AT_SPOUT_METRES = 2;
+
 /**
  * The next basket, or null when she has the biggest.
  * @param {Room} room
@@ -23,17 +25,23 @@ export function countKept(room) {
   return Object.values(goods).reduce((sum, count) => sum + count, 0);
 }
 
+/**
+ * @param {Room} room
+ * @param {Room["character"]} entity
+ */
+function distanceTo(room, entity) {
+  const [here, there] = [room.character.pose(), entity.pose()];
+  return Math.hypot(there.x - here.x, there.z - here.z);
+}
+
+const isTouch = () => matchMedia("(pointer: coarse)").matches;
+
 /** @param {Room} room */
 function pickStep(room) {
-  const here = room.character.pose();
-  const distance = (tree) => Math.hypot(tree.pose().x - here.x, tree.pose().z - here.z);
   const ripe = [...room.entities.values()].filter((each) => each.kind === "tree" && readCargo(room, each).length > 0);
-  const words = matchMedia("(pointer: coarse)").matches
-    ? "Drag to walk. Pick limes from a tree"
-    : "Walk with WASD or the arrows. Pick limes with E";
   return {
-    words: room.character.get("wallet").coins > 0 ? "Pick more limes" : words,
-    goal: ripe.sort((a, b) => distance(a) - distance(b)).at(0)?.id ?? "tree",
+    words: isTouch() ? "Pick limes from a tree" : "Pick limes with E",
+    goal: ripe.sort((a, b) => distanceTo(room, a) - distanceTo(room, b)).at(0)?.id ?? "tree",
   };
 }
 
@@ -42,7 +50,7 @@ function pickStep(room) {
  * @param {Room} room
  * @returns {Step | undefined}
  */
-export function nextStep(room) {
+function chooseStep(room) {
   const { character } = room;
   const { items, capacity } = character.get("carrier");
   const carries = (/** @type {string} */ kind) => items.some(({ cargo }) => cargo === kind);
@@ -61,7 +69,20 @@ export function nextStep(room) {
   if (character.get("wallet").coins >= basketOffer(room)?.price)
     return { words: "Buy a bigger basket at the shop", goal: "shop" };
   if (carries("lime") && !pressStuck) return { words: "Take your limes to the press", goal: "press" };
-  if (hasRoom && stock("press").count + stock("spout").count > 0) return collect;
+  const leftWithBottles = carries("lime-juice") && distanceTo(room, room.find("spout")) > AT_SPOUT_METRES;
+  if (hasRoom && !leftWithBottles && stock("press").count + stock("spout").count > 0) return collect;
   if (carries("lime-juice")) return { words: "Sell at the counter, or load the boat", goal: "counter" };
   return pickStep(room);
+}
+
+/**
+ * A newcomer is told how to walk, whatever her first step is.
+ * @param {Room} room
+ * @returns {Step | undefined}
+ */
+export function nextStep(room) {
+  const step = chooseStep(room);
+  const isNew = room.character.get("wallet").coins === 0 && readCargo(room, room.character).length === 0;
+  if (!step || !isNew || step.goal === "crate") return step;
+  return { ...step, words: `${isTouch() ? "Drag to walk" : "Walk with WASD or the arrows"}. ${step.words}` };
 }

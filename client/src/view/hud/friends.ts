@@ -8,8 +8,11 @@ import { HudElement, part, setShown, setText } from "./element.js";
 const NAME_LETTERS_MOST = "16";
 
 const formStyles = `
-  .button { min-height: 44px; padding: 0 14px; font-size: 0.9em; }
-  .card { width: min(340px, 100vw - 24px); padding: 16px; border: 0; pointer-events: auto; box-shadow: 0 4px 18px #0005; }
+  .button { min-height: 44px; padding: 0 14px; font-size: 0.9em; white-space: nowrap; }
+  .card {
+    width: min(340px, 100vw - 24px); padding: 16px; border: 0; pointer-events: auto;
+    background: var(--rk-panel, #1d2b3a); box-shadow: 0 4px 18px #0005;
+  }
   .card::backdrop { background: #0006; }
   form, label { display: grid; gap: 12px; }
   label { gap: 6px; }
@@ -38,7 +41,7 @@ export class Name extends HudElement {
 
   constructor() {
     super(`${formStyles}
-      .button { max-width: 44vw; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; unicode-bidi: isolate; }
+      .button { max-width: 44vw; overflow: hidden; text-overflow: ellipsis; unicode-bidi: isolate; }
       .button::before { content: "✎ " / ""; }
       .card { position: fixed; z-index: 1; top: min(22%, 50vh - 110px); left: 50%; translate: -50% 0; }`);
     Object.assign(this.#field, { required: true, autocomplete: "nickname" });

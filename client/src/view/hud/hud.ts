@@ -40,6 +40,9 @@ export class Hud extends StyledElement {
           max(16px, env(safe-area-inset-bottom)) max(12px, env(safe-area-inset-left));
       }
       .edge { display: grid; grid-template-columns: 1fr auto 1fr; gap: 8px; }
+      /* On a low screen the top gives way, and the controls stay within reach. */
+      .edge:first-child { min-height: 0; }
+      .edge:last-child { flex: none; }
       .edge > div, .center { display: flex; flex-direction: column; align-items: center; gap: 8px; }
       .edge > :first-child { align-items: start; }
       .edge > :last-child { align-items: end; }

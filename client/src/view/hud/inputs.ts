@@ -38,7 +38,7 @@ export class Prompt extends HudElement {
     super(`
       .button {
         display: flex; align-items: center; justify-content: center; gap: 9px;
-        min-width: 104px; max-width: 46vw; min-height: 56px; padding: 8px 20px; font-size: 1.2em;
+        min-width: 104px; max-width: max(46vw, 100vw - 170px); min-height: 56px; padding: 8px 16px; font-size: 1.2em;
       }`);
     this.#button.hidden = true;
     bindButton(this.#button, () => this.#controls?.interact());
@@ -120,6 +120,7 @@ export class Buttons extends HudElement {
   constructor() {
     super(`
       :host { display: flex; flex-wrap: wrap-reverse; justify-content: end; gap: 10px; max-width: 56vw; }
+      @media (max-height: 480px) { :host { width: max-content; } }
       .button {
         display: grid; place-content: center; justify-items: center; gap: 2px;
         min-width: 64px; height: 64px; padding: 0 8px; font-size: 0.85em;

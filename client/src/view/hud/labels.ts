@@ -11,6 +11,7 @@ const CLEARANCE_METRES = 0.3;
 /** Under a stand-in station, where its goods cannot pile up behind the name. */
 const TABLE_LABEL_METRES = -1.1;
 const OFF_SCREEN = 1.3;
+const EDGE_PIXELS = 4;
 const PLATE_GAP_PIXELS = 2;
 
 /** The point on the canvas, in CSS pixels, that is `height` above a body's model, or nothing far off it. */
@@ -46,7 +47,12 @@ export class Label extends HudElement {
     const height = this.getAttribute("height");
     const near =
       body && distanceBetween(body.entity, view.room.character) <= Number(this.getAttribute("range") ?? Infinity);
-    hangAt(this.#label, near ? pointOver(view, body, height === null ? undefined : Number(height)) : undefined);
+    const point = near ? pointOver(view, body, height === null ? undefined : Number(height)) : undefined;
+    hangAt(this.#label, point);
+    if (!point) return;
+    // It stays whole on the screen for as long as its entity is there.
+    const [left, right] = [point[0], view.size.x - point[0]].map((gap) => Math.max(0, gap - EDGE_PIXELS).toFixed(0));
+    this.#label.style.translate = `clamp(-${left}px, -50%, ${right}px - 100%) -100%`;
   }
 }
 

@@ -28,7 +28,8 @@ export class CargoCounters extends HudElement {
       .picture { width: var(--rk-picture-size, 36px); height: var(--rk-picture-size, 36px); object-fit: contain; }
       .name { padding-left: 6px; font-size: 0.85em; }
       .count { font-size: 1.25em; }
-      .capacity { align-self: center; font-size: 0.8em; opacity: 0.7; }`);
+      .capacity { align-self: center; font-size: 0.8em; opacity: 0.7; }
+      .counter:first-child:nth-last-child(2) + .capacity { margin-left: -10px; font-size: 1.25em; opacity: 1; }`);
     this.#panel.hidden = true;
     this.root.append(this.#panel);
   }
@@ -38,8 +39,12 @@ export class CargoCounters extends HudElement {
       ...row,
       ...(this.#counters.get(row.kind) ?? this.#makeCounter(view, row.kind)),
     }));
-    for (const row of rows) count(row.number, row.count);
     const carrier = this.hasAttribute("show-capacity") ? trait(this.entityIn(view), "carrier") : undefined;
+    for (const row of rows) {
+      count(row.number, row.count);
+      // The count of her only kind is the total too.
+      setShown(row.number, !carrier || rows.length > 1);
+    }
     setShown(this.#capacity, Boolean(carrier));
     setText(this.#capacity, carrier ? `${String(carrier.items.length)} / ${String(carrier.capacity)}` : "");
     const kinds = rows.map(({ kind }) => kind).join();

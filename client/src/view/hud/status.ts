@@ -64,7 +64,10 @@ export class Notice extends StyledElement {
         position: absolute; inset: 28% 12px auto; z-index: 2; display: grid; justify-items: center; gap: 10px;
         font: var(--rk-font, 700 16px/1.25 ui-rounded, system-ui, sans-serif); pointer-events: none;
       }
-      .banner { display: grid; gap: 12px; max-width: 30em; padding: 12px 18px; box-shadow: 0 4px 18px #0005; }
+      .banner {
+        display: grid; gap: 12px; max-width: 30em; padding: 12px 18px;
+        background: var(--rk-panel, #1d2b3a); box-shadow: 0 4px 18px #0005;
+      }
       .text { display: grid; gap: 4px; text-align: center; overflow-wrap: anywhere; }
       .detail { font-size: 0.9em; font-weight: 500; unicode-bidi: isolate; }
       .choices { display: flex; flex-wrap: wrap; justify-content: center; gap: 10px; margin-bottom: 6px; }
