@@ -99,7 +99,8 @@ game.checkCargoTransfer(function(_, context)
   local crate = context.station and context.station:get("lostAndFound")
   if not crate then return end
   -- The station hands out one good at a time.
-  if not shareOf(crate, context.carrier)[sortOf(context.item)] then return { detail = "These are kept for another player" } end
+  if shareOf(crate, context.carrier)[sortOf(context.item)] then return end
+  return { detail = "These are kept for another player" }
 end)
 
 game.onCargoTransfer(function(world, context)
@@ -111,5 +112,6 @@ game.onCargoTransfer(function(world, context)
     world:cancelTimer(crate.kept[player].timer)
     crate.kept[player] = nil
   end
-  world:set(context.station, "lostAndFound", { listed = crate.listed - #context.items, kept = crate.kept, free = crate.free })
+  local listed = crate.listed - #context.items
+  world:set(context.station, "lostAndFound", { listed = listed, kept = crate.kept, free = crate.free })
 end)

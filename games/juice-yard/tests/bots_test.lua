@@ -15,7 +15,8 @@ end
 
 local function isJammed(world, player)
   local limes = world:countCargo(player.character, { cargo = { "lime" } })
-  return limes == player.character:get("carrier").capacity and world:countCargo("press") + world:countCargo("spout") == 24
+  local isFull = limes == player.character:get("carrier").capacity
+  return isFull and not world:hasCargoRoom("press", 1) and not world:hasCargoRoom("spout", 1)
 end
 
 local function earn(room, player)
