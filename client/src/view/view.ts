@@ -28,6 +28,7 @@ import type { Quality } from "./scene/quality.js";
 import { type CameraOptions, Stage } from "./scene/stage.js";
 import { standInGround } from "./scene/stand-ins.js";
 import { settingsOf } from "./settings.js";
+import { watchForUpdates } from "./updates.js";
 
 export interface ViewOptions {
   /** A positioned element for the game to fill. By default it fills the window. */
@@ -75,6 +76,8 @@ export class View {
   readonly errors: readonly string[];
   /** Where the guide leads, in place of its own choice: an entity, or `null` for nowhere. */
   goal: Entity | null | undefined;
+  /** Whether a newer version of the game has been deployed. `<rk-status>` clears it when she puts the reload off. */
+  outdated = false;
 
   readonly #stage: Stage;
   readonly #catalog: Catalog;
@@ -118,6 +121,10 @@ export class View {
     this.hud = parent.querySelector<Hud>("rk-hud") ?? parent.appendChild(new Hud());
     this.hud.furnish();
     this.#returns = new Returns(room, this.#lifetime.signal);
+    this.#lifetime.signal.addEventListener(
+      "abort",
+      watchForUpdates(room, () => (this.outdated = true)),
+    );
     this.#lifetime.signal.addEventListener("abort", room.on("cargo.moved", this.#cargo.hear.bind(this.#cargo)));
     this.#lifetime.signal.addEventListener("abort", room.on("update", this.#hearTick));
     this.renderer.setAnimationLoop(() => {

@@ -1,6 +1,5 @@
 /** The state of the player's connection, in plain words and with a way on. */
-import type { CloseCode, Room, WaitCause } from "../../index.js";
-import { watchForUpdates } from "../updates.js";
+import type { CloseCode, WaitCause } from "../../index.js";
 import type { View } from "../view.js";
 import { HudElement, part, setShown, setText, StyledElement } from "./element.js";
 
@@ -111,7 +110,6 @@ export class Notice extends StyledElement {
 export class Status extends HudElement {
   readonly #notice = new Notice();
   #lostAtMs = 0;
-  #outdated = false;
 
   constructor() {
     super("");
@@ -124,7 +122,6 @@ export class Status extends HudElement {
     let { id } = room;
     let characterId = room.character.id;
     return [
-      watchForUpdates(room, () => (this.#outdated = true)),
       room.on("status", (status) => {
         this.#lostAtMs = performance.now();
         if (status !== "connected") return;
@@ -134,11 +131,12 @@ export class Status extends HudElement {
     ];
   }
 
-  protected override refresh({ room, errors }: View): void {
-    this.#notice.show({ ...this.#describe(room), errors: errors.join("\n\n") });
+  protected override refresh(view: View): void {
+    this.#notice.show({ ...this.#describe(view), errors: view.errors.join("\n\n") });
   }
 
-  #describe(room: Room): Message {
+  #describe(view: View): Message {
+    const { room } = view;
     if (room.status === "closed") return describeClose(room.closeCode, room.closeDetail);
     if (room.status === "reconnecting") {
       const long = performance.now() - this.#lostAtMs > LONG_WAIT_MS && room.waitCause !== "try-again";
@@ -147,8 +145,8 @@ export class Status extends HudElement {
       return { words: "Reconnecting…", detail: detail ?? describeWait(room.waitCause) };
     }
     if (room.paused) return { words: "Paused until the server can save again." };
-    if (!this.#outdated) return {};
-    const later = { label: "Later", run: () => (this.#outdated = false) };
+    if (!view.outdated) return {};
+    const later = { label: "Later", run: () => (view.outdated = false) };
     return { words: "A new version of the game is ready.", choices: [reloadChoice("Reload"), later] };
   }
 }
