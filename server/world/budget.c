@@ -83,6 +83,16 @@ static uint64_t allowance(const rk_world *world, const rk_rule_account *account)
   return room > own ? room : own;
 }
 
+bool rk_budget_takes_turn(rk_world *world, const rk_callback *system, uint64_t every_ticks) {
+  enum { PUT_OFF_TICKS_MAX = 8 };
+  rk_rule_account *account = account_of(&world->budget, system);
+  if (!account->put_off && world->tick % every_ticks != 0) return false;
+  bool waits = world->budget.meter.work >= RK_STEP_WORK && account->put_off < PUT_OFF_TICKS_MAX &&
+               account->put_off + 1 < every_ticks;
+  account->put_off = waits ? account->put_off + 1 : 0;
+  return !waits;
+}
+
 bool rk_budget_admit(rk_world *world, const rk_callback *rule, rk_error *error) {
   rk_budget *budget = &world->budget;
   rk_rule_account *account = account_of(budget, rule);

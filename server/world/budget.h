@@ -64,3 +64,7 @@ bool rk_budget_admit(rk_world *world, const rk_callback *rule, rk_error *error);
 void rk_budget_bill(rk_budget *budget, const rk_callback *rule, uint64_t work);
 void rk_budget_report(rk_world *world, const rk_callback *rule, bool called, uint64_t work,
                       const char *title, const char *cause);
+
+/* Whether a system that runs every so many ticks runs in this one. Those with one period fall due
+ * together, so in a tick that is well spent already, its turn waits for one of the next. */
+bool rk_budget_takes_turn(rk_world *world, const rk_callback *system, uint64_t every_ticks);

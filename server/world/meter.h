@@ -11,7 +11,7 @@ enum {
   RK_WRITE_WORK = 20, /* One change, which can be undone. */
   RK_EVENT_WORK = 100,
   RK_CALL_WORK = 100,
-  RK_SPAWN_WORK = 400,
+  RK_SPAWN_WORK = 150,
   RK_LOG_WORK = 2000,
 };
 
@@ -35,6 +35,7 @@ typedef struct rk_rule_account {
   uint64_t period, spent; /* `spent` and `reported` are of that period of the budget. */
   bool reported;
   unsigned strikes;
+  unsigned put_off; /* For a periodic system: the ticks for which its turn has waited. */
   uint64_t resume_tick;
   rk_value title; /* `{rule, at}`, once it has been suspended. */
 } rk_rule_account;

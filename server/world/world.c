@@ -85,7 +85,7 @@ void rk_world_finish_tick(rk_world *world) {
   for (const rk_step *step = steps; step < steps + count; step++) {
     if (world->def.predicting && !step->predicted) continue;
     uint64_t every_ticks = rk_world_ticks(world, step->def.every_seconds);
-    if (every_ticks > 1 && world->tick % every_ticks != 0) continue;
+    if (every_ticks > 1 && !rk_budget_takes_turn(world, &step->def.callback, every_ticks)) continue;
     if (observer->system) observer->system(observer->context, step->name);
     world->budget.step_began = world->budget.meter.work;
     if (step->run)

@@ -11,9 +11,10 @@ const rk_shape rk_version_shape = {
 const rk_shape rk_migration_shape = {
     .type = RK_SHAPE_RECORD,
     .required = true,
-    .members = RK_MEMBERS({"version", RK_LIKE(rk_version_shape), .required = true},
-                          {"trait", RK_SHAPE_TEXT, .names = "trait", .required = true},
-                          {"run", RK_SHAPE_FUNCTION, .required = true})};
+    .members =
+        RK_MEMBERS({"version", RK_LIKE(rk_version_shape), .required = true},
+                   {"trait", RK_SHAPE_TEXT, .names = "trait", .advisory = true, .required = true},
+                   {"run", RK_SHAPE_FUNCTION, .required = true})};
 
 /* A key is the version, padded so that keys sort by it, and then the trait. */
 static const rk_rule_point rule_points[] = {
@@ -40,7 +41,12 @@ bool rk_migration_add(rk_rules *rules, const rk_game *game, rk_value migration,
                    rk_game_version(game), version);
   if (rk_text_is(name, "wallet") || rk_text_is(name, "carrier") || rk_text_is(name, "cargoStore"))
     return rk_fail(error, "\"%s\" holds goods or coins, which only their verbs change.", name.text);
-  if (!rk_game_find_trait(game, name.text))
+  /* An earlier version's migration may outlive its trait. In today's, such a name is a slip. */
+  const rk_vocabulary *vocabulary = rk_game_vocabulary(game);
+  bool known = rk_names_have(vocabulary, "trait", name);
+  if (!known && version == rk_game_version(game))
+    return rk_names_fail(vocabulary, "trait", name.text, error);
+  if (name.text[0] == '$' || (known && !rk_game_find_trait(game, name.text)))
     return rk_fail(error, "\"%s\" is the engine's own, and needs no migration.", name.text);
   rk_buffer key = {0};
   rk_buffer_printf(&key, "%0*.0f%s", VERSION_DIGITS, version, name.text);

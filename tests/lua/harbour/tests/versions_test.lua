@@ -285,3 +285,10 @@ test("plain data that the game makes a trait keeps what play wrote", function()
   room = open(k.with(spawns, { game = { traits = { brew = { fields = { age = 0 } } } } }))
   expect(room.world:find("keg"):get("brew"), { age = 2 })
 end)
+
+test("a trait can be removed while an earlier version's migration of it stays", function()
+  local rules = 'game.migrate{ version = 2, trait = "retired", run = function(old) return old end }'
+  expect(open({ game = { version = 3 }, rules = rules }):errors(), {})
+  local opened, message = pcall(open, { id = "other", game = { version = 2 }, rules = rules })
+  assert(not opened and message:find("retired"))
+end)

@@ -126,6 +126,27 @@ test("heavy timers that fall due together all run, over the next ticks", functio
   expect({ number(room), room:errors() }, { 20, {} })
 end)
 
+test("heavy systems with one period each get a tick of their own", function()
+  local room = play([[
+    for index = 1, 3 do
+      game.system{ name = "sweep" .. index, everySeconds = 1, run = function(world) work(7e6) count(world) end }
+    end]])
+  room:tick(63)
+  expect({ number(room), room:errors() }, { 3, {} })
+end)
+
+test("one call may spawn a map of 128 by 128 tiles", function()
+  local room = play(
+    [[game.on("go", function(world)
+      for index = 1, 128 * 128 do world:spawn{ kind = "tile", at = { index % 128, 0, index // 128 } } end
+    end)]],
+    { spawning = { maxEntities = 20000 }, spawns = {} }
+  )
+  room.world:emit("go")
+  room:tick(1)
+  expect({ room.world:countSpawned(), room:errors() }, { 128 * 128, {} })
+end)
+
 test("the timers of a suspended rule wait for it", function()
   local room = play([[game.timer("ring", function(world, bad) if bad[1] then spin() end count(world) end)]])
   for _, bad in ipairs({ true, true, false }) do
