@@ -152,7 +152,7 @@ static const char *judge(rk_world *world, rk_entity *caster, rk_value ability,
       rk_number_or(rk_map_find(cooldowns->fields[0], ability), 0) > (double)rk_world_tick(world))
     return "cooldown";
   if (settings->needs_target && !target) return "no-target";
-  if (settings->needs_target && !rk_within(rk_spot_of(caster), rk_spot_of(target), settings->range))
+  if (settings->needs_target && !rk_in_reach(world, caster, target, settings->range))
     return "out-of-range";
   *resource = rk_cost_shortfall(rk_world_game(world), caster, settings->cost);
   return rk_is_nil(*resource) ? NULL : "no-resource";

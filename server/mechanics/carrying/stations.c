@@ -238,16 +238,18 @@ static void report_if_new(rk_world *world, rk_component *dealings, const rk_enti
 /* Fills `nearby` with the stations that the carrier stands in and that would deal with it, nearest
  * first. Returns whether it stands in any station at all. */
 static bool find_nearby(rk_world *world, cache *own, rk_entity *carrier) {
-  rk_spot feet = rk_spot_of(carrier);
+  rk_vector feet = rk_position_of(carrier);
   bool inside = false;
   own->nearby.count = 0;
-  rk_grid_query(&own->overlaps, world, measure, feet, 0);
+  rk_grid_query(&own->overlaps, world, measure, rk_flat(feet), 0);
   for (size_t i = 0; i < own->overlaps.found.count; i++) {
     const rk_grid_item *item = own->overlaps.found.items[i];
-    if (!rk_within(feet, item->area.center, item->area.radius)) continue;
+    if (!rk_within(rk_flat(feet), item->area.center, item->area.radius)) continue;
+    double distance = rk_reach_distance(world, feet, rk_position_of(item->entity));
+    if (distance > item->area.radius + 1e-9) continue;
     inside = true;
     if (store_for(world, item->entity, carrier))
-      RK_PUSH(own->nearby, (rk_ranked){rk_distance(feet, item->area.center), item->entity});
+      RK_PUSH(own->nearby, (rk_ranked){distance, item->entity});
   }
   rk_rank(own->nearby.items, own->nearby.count);
   return inside;

@@ -5,6 +5,7 @@
 #include "mechanics/characters/inputs.h"
 #include "mechanics/reach/reach.h"
 #include "mechanics/scenes/scenes.h"
+#include "mechanics/space/momentum.h"
 #include "mechanics/space/space.h"
 #include "mechanics/stats/stats.h"
 #include "world/agenda.h"
@@ -131,10 +132,12 @@ static bool move_one(rk_world *world, rk_entity *character) {
 
 static void move(rk_world *world) {
   rk_active_visit(rk_steered_bodies(world), world, &rk_player_trait, move_one);
+  rk_drift_bodies(world);
 }
 
 static void go_to_spawn_point(rk_world *world, rk_entity *character) {
   rk_teleport(world, character, config_now(world)->at);
+  rk_momentum_clear(world, character);
 }
 
 void rk_character_emit(rk_world *world, rk_value topic, const rk_entity *character) {
@@ -216,7 +219,7 @@ void rk_character_interact(rk_world *world, rk_entity *character, rk_id target_i
   if (!target || !rk_is_active(character) || !rk_reaches(world, target, character)) return;
   const rk_component *interact = rk_get(target, &rk_interact_trait);
   double range = interact ? interact->fields[1].number : PRESS_RANGE_METRES;
-  if (!rk_within(rk_spot_of(character), rk_spot_of(target), range)) return;
+  if (!rk_in_reach(world, character, target, range)) return;
   if (interact) rk_emit_interact(world, character, target);
   rk_raise(world, &rk_character_presses, character, rk_ref(target_id));
 }

@@ -61,7 +61,7 @@ bool rk_area_push_out(const rk_area *area, rk_spot *center, double radius) {
 /* Narrows [enter, leave] to the share of a step that lies within `half` of 0 on one axis. */
 static void clip(double from, double step, double half, double *enter, double *leave) {
   if (step == 0) {
-    if (fabs(from) > half) *leave = -1;
+    if (fabs(from) > half) *leave = -INFINITY;
     return;
   }
   double a = (-half - from) / step, b = (half - from) / step;
@@ -99,6 +99,54 @@ bool rk_area_blocks(const rk_area *area, rk_spot from, rk_spot to, double radius
     if (rk_distance(rk_spot_along(from, step, share), corner) < clearance) return true;
   }
   return false;
+}
+
+/* Widens [enter, leave] by the shares of a step for which its line lies in a box. */
+static void add_box(rk_spot half, rk_spot from, rk_spot step, double *enter, double *leave) {
+  double first = -INFINITY, last = INFINITY;
+  clip(from.x, step.x, half.x, &first, &last);
+  clip(from.z, step.z, half.z, &first, &last);
+  if (first > last || last == -INFINITY) return;
+  *enter = fmin(*enter, first);
+  *leave = fmax(*leave, last);
+}
+
+static void add_circle(rk_spot center, double radius, rk_spot from, rk_spot step, double *enter,
+                       double *leave) {
+  double middle = share_nearest(from, step, center), length = rk_length(step);
+  double miss = rk_distance(rk_spot_along(from, step, middle), center);
+  if (miss > radius) return;
+  double half_chord = length > 0 ? sqrt(radius * radius - miss * miss) / length : INFINITY;
+  *enter = fmin(*enter, middle - half_chord);
+  *leave = fmax(*leave, middle + half_chord);
+}
+
+/* The area, grown by the radius, is two boxes and four circles. It is convex, so the line lies in
+ * it from the first entry to the last exit. */
+bool rk_area_sweep(const rk_area *area, rk_spot from, rk_spot to, double radius, double *enter,
+                   double *leave) {
+  from = to_local(area, from);
+  rk_spot step = rk_spot_between(from, to_local(area, to)), half = area->half;
+  double margin = area->radius + radius;
+  bool round = half.x == 0 && half.z == 0;
+  *enter = INFINITY;
+  *leave = -INFINITY;
+  if (!round) {
+    add_box((rk_spot){half.x + margin, half.z}, from, step, enter, leave);
+    add_box((rk_spot){half.x, half.z + margin}, from, step, enter, leave);
+  }
+  for (int i = 0; i < (round ? 1 : 4); i++)
+    add_circle((rk_spot){i & 1 ? half.x : -half.x, i & 2 ? half.z : -half.z}, margin, from, step,
+               enter, leave);
+  return *enter <= 1 && *leave >= 0;
+}
+
+rk_spot rk_area_nearest(const rk_area *area, rk_spot spot) {
+  rk_spot local = to_local(area, spot), nearest = nearest_in_box(area->half, local);
+  double distance = rk_distance(nearest, local);
+  if (distance <= area->radius) return spot;
+  return rk_area_to_world(
+      area, rk_spot_along(nearest, rk_spot_between(nearest, local), area->radius / distance));
 }
 
 double rk_area_crossing(const rk_area *area, rk_spot from, rk_spot to) {

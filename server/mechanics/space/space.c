@@ -7,19 +7,30 @@
 #define GLIDE_METRES_MAX 1.0
 
 typedef struct config {
+  rk_space_settings settings;
   rk_bounds *bounds; /* By rk_scene_index. */
 } config;
 
 typedef struct cache {
-  rk_active_set steered;
+  rk_active_set steered, drifting;
   rk_grid everyone, obstacles, costs;
-  rk_move_follower *followers[4];
+  rk_move_follower *followers[6];
   size_t follower_count;
   bool stepping;         /* rk_step_to is writing, and will tell of the move once. */
   bool everyone_is_kept; /* Only from a game's first `near`. */
 } cache;
 
 static cache *cache_of(const rk_world *world) { return rk_world_cache(world, &rk_space_mechanic); }
+
+const rk_space_settings *rk_space_of(const rk_world *world) {
+  return &((const config *)rk_game_config(rk_world_game(world), &rk_space_mechanic))->settings;
+}
+
+double rk_reach_distance(const rk_world *world, rk_vector from, rk_vector to) {
+  if (from.y == to.y || rk_space_of(world)->gravity == 0)
+    return rk_distance(rk_flat(from), rk_flat(to));
+  return rk_vector_length(rk_vector_between(from, to));
+}
 
 static void watch_transform(rk_world *world, rk_entity *entity) {
   cache *own = cache_of(world);
@@ -50,8 +61,17 @@ void rk_follow_moves(rk_world *world, rk_move_follower *follower) {
 
 rk_active_set *rk_steered_bodies(const rk_world *world) { return &cache_of(world)->steered; }
 
+rk_active_set *rk_drifting_bodies(const rk_world *world) { return &cache_of(world)->drifting; }
+
+static void wake_to_fall(rk_world *world, rk_entity *entity) {
+  if (rk_get(entity, &rk_velocity_trait)) rk_active_wake(rk_drifting_bodies(world), world, entity);
+}
+
 static void watch_velocity(rk_world *world, rk_entity *entity) {
   if (entity->personal) rk_active_wake(rk_steered_bodies(world), world, entity);
+  if (rk_space_of(world)->gravity == 0) return;
+  rk_follow_moves(world, wake_to_fall);
+  rk_active_wake(rk_drifting_bodies(world), world, entity);
 }
 
 static void watch_obstacle(rk_world *world, rk_entity *entity) {
@@ -69,10 +89,10 @@ static void count_teleport(rk_world *world, rk_component *transform) {
 }
 
 static bool apply_transform(rk_world *world, rk_entity *entity, rk_value fields, rk_error *error) {
-  rk_spot before = rk_spot_of(entity);
+  rk_vector before = rk_position_of(entity);
   if (!rk_write_fields(world, entity, &rk_transform_trait, fields, error)) return false;
   /* What a script moves a little in each tick still glides. */
-  if (rk_distance(before, rk_spot_of(entity)) > GLIDE_METRES_MAX)
+  if (rk_reach_distance(world, before, rk_position_of(entity)) > GLIDE_METRES_MAX)
     count_teleport(world, rk_get(entity, &rk_transform_trait));
   return true;
 }
@@ -103,7 +123,7 @@ static const rk_shape velocity_fields[] = {{AXIS("x")}, {AXIS("y")}, {AXIS("z")}
 
 const rk_trait rk_velocity_trait = {
     "velocity",
-    "Metres a second. The engine writes a character's and a walker's, and moves no other.",
+    "Metres a second, as a character or a walker walks. What has it is a body, which can fall.",
     RK_FIELDS(velocity_fields),
     .saved = true,
     .of_room = true,
@@ -138,7 +158,12 @@ static const rk_shape size_shape = {
   "size", RK_LIKE(size_shape), .doc = "A box's full [x, z] extent, turned by the entity's yaw."
 #define RADIUS "radius", RK_LIKE(rk_metres_shape), .doc = "A circle's."
 
-static const rk_shape obstacle_fields[] = {{SIZE}, {RADIUS}, {0}};
+static const rk_shape obstacle_fields[] = {
+    {SIZE},
+    {RADIUS},
+    {"height", RK_LIKE(rk_metres_shape),
+     .doc = "Where there is gravity, bodies can stand on it. Without a height it has no top."},
+    {0}};
 const rk_trait rk_obstacle_trait = {"obstacle",
                                     "Bodies slide along it, and paths go round it.",
                                     RK_FIELDS(obstacle_fields),
@@ -164,6 +189,32 @@ const rk_trait rk_nav_cost_trait = {"navCost",
 static const rk_shape model_fields[] = {{"name", RK_SHAPE_TEXT, .fallback = RK_TEXT_INIT("")}, {0}};
 static const rk_trait model_trait = {"model", "What pages draw it as.", RK_FIELDS(model_fields),
                                      .saved = true};
+
+const rk_shape rk_vector_shape = {
+    .type = RK_SHAPE_EITHER,
+    .members = RK_MEMBERS(
+        {RK_LIKE(rk_point_shape)},
+        {.type = RK_SHAPE_RECORD,
+         .members = RK_MEMBERS({"x", RK_LIKE(rk_axis_shape)}, {"y", RK_LIKE(rk_axis_shape)},
+                               {"z", RK_LIKE(rk_axis_shape)})})};
+
+rk_vector rk_vector_of(rk_value checked) {
+  static const char *const names[] = {"x", "y", "z"};
+  double axes[3];
+  for (size_t i = 0; i < 3; i++)
+    axes[i] = rk_number_or(
+        checked.type == RK_LIST ? rk_list_at(checked, i) : rk_map_get(checked, names[i]), 0);
+  return (rk_vector){axes[0], axes[1], axes[2]};
+}
+
+rk_value rk_point_of(rk_vector vector) {
+  /* Adding 0 turns -0 into 0. */
+  const rk_value axes[] = {rk_number(vector.x + 0.0), rk_number(vector.y + 0.0),
+                           rk_number(vector.z + 0.0)};
+  rk_value point = rk_list();
+  rk_list_splice(&point, 0, 0, axes, RK_COUNT(axes));
+  return point;
+}
 
 const rk_shape rk_place_shape = {
     .type = RK_SHAPE_EITHER,
@@ -194,6 +245,14 @@ bool rk_obstacle_area(const rk_entity *entity, rk_area *area) {
   return measure_area(entity, &rk_obstacle_trait, area);
 }
 
+rk_levels rk_obstacle_levels(const rk_world *world, const rk_entity *obstacle) {
+  const rk_component *shape = rk_get(obstacle, &rk_obstacle_trait);
+  if (!shape || rk_is_nil(shape->fields[RK_AREA_HEIGHT]) || rk_space_of(world)->gravity == 0)
+    return (rk_levels){-INFINITY, INFINITY};
+  double bottom = rk_position_of(obstacle).y;
+  return (rk_levels){bottom, bottom + shape->fields[RK_AREA_HEIGHT].number};
+}
+
 static bool measure_cost(const rk_entity *entity, rk_area *area) {
   return measure_area(entity, &rk_nav_cost_trait, area);
 }
@@ -220,6 +279,7 @@ static void refresh_grids(rk_world *world) {
 static void free_cache(void *memory) {
   cache *own = memory;
   rk_active_free(&own->steered);
+  rk_active_free(&own->drifting);
   rk_grid_free(&own->everyone);
   rk_grid_free(&own->obstacles);
   rk_grid_free(&own->costs);
@@ -244,11 +304,11 @@ rk_value rk_ranked_list(rk_ranked *items, size_t count) {
 
 static bool near(rk_call *call) {
   rk_world *world = call->world;
-  rk_spot spot = rk_spot_of_point(call->args[0]);
+  rk_vector point = rk_vector_of(call->args[0]);
   if (call->args[0].type != RK_LIST) {
     const rk_entity *center = rk_entity_require(world, call->args[0], call->error);
     if (!center) return false;
-    spot = rk_spot_of(center);
+    point = rk_position_of(center);
   }
   cache *own = cache_of(world);
   if (!own->everyone_is_kept)
@@ -256,13 +316,14 @@ static bool near(rk_call *call) {
   own->everyone_is_kept = true;
 
   double radius = fmin(call->args[1].number, 4.0 * RK_COORDINATE_METRES_MAX);
-  rk_grid_query(&own->everyone, world, measure_spot, spot, radius);
+  rk_grid_query(&own->everyone, world, measure_spot, rk_flat(point), radius);
   rk_targets targets = rk_targets_of(call->args[2]);
   RK_ARRAY(rk_ranked) found = {0};
   for (size_t i = 0; i < own->everyone.found.count; i++) {
     const rk_grid_item *item = own->everyone.found.items[i];
-    if (rk_within(spot, item->area.center, radius) && rk_targets_pass(&targets, item->entity))
-      RK_PUSH(found, (rk_ranked){rk_distance(spot, item->area.center), item->entity});
+    double distance = rk_reach_distance(world, point, rk_position_of(item->entity));
+    if (distance <= radius + 1e-9 && rk_targets_pass(&targets, item->entity))
+      RK_PUSH(found, (rk_ranked){distance, item->entity});
   }
   call->results[0] = rk_ranked_list(found.items, found.count);
   free(found.items);
@@ -293,10 +354,22 @@ rk_bounds rk_walkable_bounds(rk_world *world) {
   return own->bounds[rk_scene_index(world)];
 }
 
+static const rk_shape space_members[] = {
+    {"gravity", RK_SHAPE_NUMBER,
+     "Metres a second, each second. Above 0, bodies fall, and heights count.",
+     .fallback = RK_NUMBER_INIT(0), .max = 1e4},
+    {"drag", RK_SHAPE_NUMBER,
+     "How fast a push fades along the ground: metres a second, each second.",
+     .fallback = RK_NUMBER_INIT(20), .max = 1e6},
+    {0}};
+
 static void declare(rk_game *game, rk_problems *problems) {
   (void)problems;
   rk_game_add_members(game, "scene", scene_members);
   config *own = rk_game_config(game, &rk_space_mechanic);
+  rk_value space = rk_map_get(rk_game_document(game), "space");
+  own->settings = (rk_space_settings){rk_number_or(rk_member(space_members, space, "gravity"), 0),
+                                      rk_number_or(rk_member(space_members, space, "drag"), 0)};
   own->bounds = rk_game_alloc(game, rk_scene_index_count(game) * sizeof *own->bounds);
   for (size_t i = 0; i < rk_scene_index_count(game); i++)
     own->bounds[i] = compile_bounds(rk_scene_settings_at(game, i));
@@ -304,11 +377,13 @@ static void declare(rk_game *game, rk_problems *problems) {
 
 const rk_mechanic rk_space_mechanic = {
     .name = "space",
+    .settings = RK_MEMBERS({"space", RK_SHAPE_RECORD, "How bodies fall, and how pushes fade.",
+                            .members = space_members}),
     .traits = (const rk_trait *const[]){&rk_transform_trait, &rk_velocity_trait, &model_trait,
                                         &rk_obstacle_trait, &rk_nav_cost_trait, NULL},
     .verbs =
         (const rk_verb[]){
-            {"near", near, "The entities within a radius on the ground, nearest first.",
+            {"near", near, "The entities within a radius, nearest first.",
              RK_MEMBERS({"point", RK_LIKE(rk_place_shape), .required = true},
                         {"radius", RK_SHAPE_NUMBER, .required = true, .max = RK_WHOLE_MAX},
                         {"filter", RK_LIKE(rk_targets_shape), .doc = "Players, without it."}),
