@@ -4,26 +4,6 @@
 #include "saves/location.h"
 #include "saves/store.h"
 
-typedef enum rk_store_kind { RK_STORE_ROOM, RK_STORE_PLAYER } rk_store_kind;
-
-/* Lent for one call. */
-typedef struct rk_store_entry {
-  rk_store_kind kind;
-  const char *game, *id;
-  uint64_t saved_ms; /* Since 1970, by the store's clock. */
-  const uint8_t *bytes;
-  size_t size;
-} rk_store_entry;
-
-/* Zeroed, it passes everything. */
-typedef struct rk_store_filter {
-  const char *game;
-  const char *id; /* With `game` and `kind`, it names one record. */
-  rk_store_kind kind;
-} rk_store_filter;
-
-typedef bool (*rk_store_visit)(void *context, const rk_store_entry *entry, rk_error *error);
-
 /* Visits records as they stood at one moment: the rooms and then the players, each by game and id.
  * A visit that fails ends the scan. */
 bool rk_store_scan(rk_store *store, rk_store_filter filter, rk_store_visit visit, void *context,
@@ -32,19 +12,11 @@ bool rk_store_scan(rk_store *store, rk_store_filter filter, rk_store_visit visit
 /* Checks the database's own structure, where it has a way to. */
 bool rk_store_check(rk_store *store, rk_error *error);
 
-/* Removes one record. It fails if there is none, or if a live room has it. */
+/* Removes one record, with its parts. It fails if there is none, or if a live room has it. */
 bool rk_store_erase(rk_store *store, rk_store_filter record, rk_error *error);
 
 /* The time by the clock that gives each record its `saved_ms`. */
 bool rk_store_now(rk_store *store, uint64_t *now_ms, rk_error *error);
-
-/* A record as a scan found it. */
-typedef struct rk_store_stale {
-  rk_store_kind kind;
-  const char *game, *id;
-  uint64_t saved_ms;
-  bool taken; /* Set by rk_store_prune. */
-} rk_store_stale;
 
 /* Each takes a lock, from a table that all of PostgreSQL's sessions share. */
 enum { RK_STORE_PRUNE_MAX = 200 };

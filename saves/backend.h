@@ -1,13 +1,14 @@
-/* What SQLite and PostgreSQL each provide. Both keep the same four tables:
+/* What SQLite and PostgreSQL each provide. Both keep the same five tables:
  *
  *   rooms, players   the records, written by commits alone
+ *   parts            more records of a room, which its commits add and drop
  *   leases           who owns each open room, under which epoch, and its last commit
  *   holds            the epoch of the room that has each player
  *
  * So opening a room or admitting a player writes no record, and a lease's renewal copies none. */
 #pragma once
 
-#include "saves/archive.h"
+#include "saves/store_types.h"
 
 enum {
   /* A lease that ended stays this long, to answer a repeat of its last commit. */

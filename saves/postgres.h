@@ -19,8 +19,7 @@ typedef struct rk_postgres {
   uint64_t live_bytes, measure_ms; /* The last measure, and when the next is due. */
   uint64_t reconnected_ms, swept_ms; /* By the monotonic clock, or 0. */
   char state[6];                     /* The last failure's SQLSTATE, or empty. */
-  bool copying;
-  rk_store_kind copying_kind;
+  const char *copying;               /* The COPY statement that is running, or NULL. */
 } rk_postgres;
 
 typedef struct rk_postgres_query {

@@ -10,27 +10,50 @@ static const char *kind_name(rk_store_kind kind) {
 
 static bool visit_row(const PGresult *row, rk_store_kind kind, rk_store_visit visit, void *context,
                       rk_error *error) {
-  rk_store_entry entry = {.kind = kind,
-                          .game = PQgetvalue(row, 0, 0),
-                          .id = PQgetvalue(row, 0, 1),
-                          .saved_ms = (uint64_t)rk_postgres_number(row, 2),
-                          .bytes = (const uint8_t *)PQgetvalue(row, 0, 3),
-                          .size = (size_t)PQgetlength(row, 0, 3)};
+  rk_store_entry entry = {
+      .kind = kind,
+      .game = PQgetvalue(row, 0, 0),
+      .id = PQgetvalue(row, 0, 1),
+      .saved_ms = (uint64_t)rk_postgres_number(row, 2),
+      .bytes = (const uint8_t *)PQgetvalue(row, 0, 3),
+      .size = (size_t)PQgetlength(row, 0, 3),
+      .parts = {(const uint8_t *)PQgetvalue(row, 0, 4), (size_t)PQgetlength(row, 0, 4)}};
   return visit(context, &entry, error);
 }
 
-#define SCAN(table)                                                                                \
-  "SELECT game, id, saved_ms, record FROM roomkeep." table                                         \
+#define SCAN(parts, from)                                                                          \
+  "SELECT game, id, saved_ms, record, " parts " FROM " from                                        \
   " WHERE ($1::text IS NULL OR game = $1)"                                                         \
   " AND ($2::text IS NULL OR id = $2) ORDER BY game, id"
 
+/* As roomkeep.read_parts, which a logical subscriber of format 1 lacks. */
+#define PARTS                                                                                      \
+  "(SELECT string_agg(int4send(number) || int4send(length(p.record)) || p.record, ''"              \
+  " ORDER BY number) FROM roomkeep.parts p WHERE p.game = r.game AND p.id = r.id)"
+
+/* Parts whose room has lost its row are damage, which a scan must show. */
+#define ROOMS_AND_ORPHANS                                                                          \
+  "(SELECT game, id, saved_ms, record FROM roomkeep.rooms UNION ALL"                               \
+  " SELECT game, id, 0, '' FROM roomkeep.parts p"                                                  \
+  "  WHERE NOT EXISTS (SELECT FROM roomkeep.rooms WHERE game = p.game AND id = p.id)"              \
+  "  GROUP BY game, id) r"
+
+static bool ask_number(rk_postgres *store, const rk_postgres_query *query, int64_t *number,
+                       rk_error *error) {
+  PGresult *row = rk_postgres_ask(store, query, error);
+  if (!row) return false;
+  *number = rk_postgres_number(row, 0);
+  PQclear(row);
+  return true;
+}
+
 /* A row at a time, so that memory holds one record. */
-static bool scan_table(rk_postgres *store, rk_store_kind kind, rk_store_filter filter,
-                       rk_store_visit visit, void *context, rk_error *error) {
+static bool scan_table(rk_postgres *store, rk_store_kind kind, const char *sql,
+                       rk_store_filter filter, rk_store_visit visit, void *context,
+                       rk_error *error) {
   if (filter.id && filter.kind != kind) return true;
   const char *values[] = {filter.game, filter.id};
-  if (!PQsendQueryParams(store->connection, kind == RK_STORE_ROOM ? SCAN("rooms") : SCAN("players"),
-                         2, NULL, values, NULL, NULL, 1) ||
+  if (!PQsendQueryParams(store->connection, sql, 2, NULL, values, NULL, NULL, 1) ||
       !PQsetSingleRowMode(store->connection))
     return rk_postgres_fail(store, "read", NULL, error);
   bool going = true;
@@ -46,9 +69,18 @@ static bool scan_table(rk_postgres *store, rk_store_kind kind, rk_store_filter f
 bool rk_postgres_scan(rk_store *base, rk_store_filter filter, rk_store_visit visit, void *context,
                       rk_error *error) {
   rk_postgres *store = (rk_postgres *)base;
-  bool done = rk_postgres_begin(store, "read", "REPEATABLE READ READ ONLY", error) &&
-              scan_table(store, RK_STORE_ROOM, filter, visit, context, error) &&
-              scan_table(store, RK_STORE_PLAYER, filter, visit, context, error);
+  /* A host may have migrated the store since this reader opened it. */
+  int64_t has_parts = false;
+  rk_postgres_query probe = {.doing = "read",
+                             .sql = "SELECT to_regclass('roomkeep.parts') IS NOT NULL"};
+  bool done =
+      rk_postgres_begin(store, "read", "REPEATABLE READ READ ONLY", error) &&
+      ask_number(store, &probe, &has_parts, error) &&
+      scan_table(store, RK_STORE_ROOM,
+                 has_parts ? SCAN(PARTS, ROOMS_AND_ORPHANS) : SCAN("NULL", "roomkeep.rooms"),
+                 filter, visit, context, error) &&
+      scan_table(store, RK_STORE_PLAYER, SCAN("NULL", "roomkeep.players"), filter, visit, context,
+                 error);
   PQclear(PQexec(store->connection, "ROLLBACK"));
   return done;
 }
@@ -71,15 +103,6 @@ bool rk_postgres_erase(rk_store *base, rk_store_filter record, bool *found, rk_e
          rk_fail(error, "cannot erase the %s \"%s\": it is in play. %s on --admin, then try again.",
                  kind_name(record.kind), record.id,
                  record.kind == RK_STORE_ROOM ? "Close the room" : "Kick the player");
-}
-
-static bool ask_number(rk_postgres *store, const rk_postgres_query *query, int64_t *number,
-                       rk_error *error) {
-  PGresult *row = rk_postgres_ask(store, query, error);
-  if (!row) return false;
-  *number = rk_postgres_number(row, 0);
-  PQclear(row);
-  return true;
 }
 
 bool rk_postgres_now(rk_store *base, uint64_t *now_ms, rk_error *error) {
@@ -143,7 +166,8 @@ bool rk_postgres_begin_fill(rk_store *base, const uint8_t *guest_key, bool *had_
     return false;
   rk_postgres_query query = {
       .doing = "read",
-      .sql = "SELECT EXISTS (SELECT FROM roomkeep.rooms) OR EXISTS (SELECT FROM roomkeep.players),"
+      .sql = "SELECT EXISTS (SELECT FROM roomkeep.rooms) OR EXISTS (SELECT FROM roomkeep.players)"
+             " OR EXISTS (SELECT FROM roomkeep.parts),"
              " (SELECT count(*) FROM roomkeep.leases"
              "  WHERE host IS NOT NULL AND until_ms > roomkeep.now_ms())"};
   PGresult *row = rk_postgres_ask(store, &query, error);
@@ -157,7 +181,7 @@ bool rk_postgres_begin_fill(rk_store *base, const uint8_t *guest_key, bool *had_
   return rk_postgres_script(store, "write to",
                             "DELETE FROM roomkeep.wants; DELETE FROM roomkeep.holds;"
                             "DELETE FROM roomkeep.leases; DELETE FROM roomkeep.rooms;"
-                            "DELETE FROM roomkeep.players",
+                            "DELETE FROM roomkeep.parts; DELETE FROM roomkeep.players",
                             error) &&
          rk_postgres_set_guest_key(store, guest_key, error);
 }
@@ -179,7 +203,7 @@ static bool send_bytes(rk_postgres *store, const void *bytes, size_t size, rk_er
 
 static bool end_copy(rk_postgres *store, rk_error *error) {
   if (!store->copying) return true;
-  store->copying = false;
+  store->copying = NULL;
   bool done = send_bytes(store, "\377\377", 2, error);
   PQputCopyEnd(store->connection, NULL);
   PGresult *result = PQgetResult(store->connection);
@@ -190,35 +214,49 @@ static bool end_copy(rk_postgres *store, rk_error *error) {
   return done;
 }
 
-#define COPY(table)                                                                                \
-  "COPY roomkeep." table " (game, id, saved_ms, record) FROM STDIN (FORMAT binary)"
+#define COPY(table, number)                                                                        \
+  "COPY roomkeep." table " (game, id, " number ", record) FROM STDIN (FORMAT binary)"
 
-static bool begin_copy(rk_postgres *store, rk_store_kind kind, rk_error *error) {
+/* Ends the COPY that is running, if it is another. */
+static bool begin_copy(rk_postgres *store, const char *sql, rk_error *error) {
   static const char header[19] = "PGCOPY\n\377\r\n";
-  PGresult *result =
-      PQexec(store->connection, kind == RK_STORE_ROOM ? COPY("rooms") : COPY("players"));
-  store->copying =
+  if (store->copying && strcmp(store->copying, sql) == 0) return true;
+  if (!end_copy(store, error)) return false;
+  PGresult *result = PQexec(store->connection, sql);
+  bool begun =
       PQresultStatus(result) == PGRES_COPY_IN || rk_postgres_fail(store, "write to", result, error);
-  store->copying_kind = kind;
+  if (begun) store->copying = sql;
   PQclear(result);
-  return store->copying && send_bytes(store, header, sizeof header, error);
+  return begun && send_bytes(store, header, sizeof header, error);
 }
 
-bool rk_postgres_fill(rk_store *base, const rk_store_entry *entry, rk_error *error) {
-  rk_postgres *store = (rk_postgres *)base;
-  if ((!store->copying || store->copying_kind != entry->kind) &&
-      !(end_copy(store, error) && begin_copy(store, entry->kind, error)))
-    return false;
+/* Every table takes a game, an id, a number of `number_bytes` and a record. */
+static bool copy_row(rk_postgres *store, const rk_store_entry *entry, uint64_t number,
+                     size_t number_bytes, const uint8_t *bytes, size_t size, rk_error *error) {
   rk_buffer row = {0};
   put_number(&row, 4, 2); /* Its fields. */
   put_field(&row, entry->game, strlen(entry->game));
   put_field(&row, entry->id, strlen(entry->id));
-  put_number(&row, sizeof entry->saved_ms, 4);
-  put_number(&row, entry->saved_ms, sizeof entry->saved_ms);
-  put_field(&row, entry->bytes, entry->size);
+  put_number(&row, number_bytes, 4);
+  put_number(&row, number, number_bytes);
+  put_field(&row, bytes, size);
   bool sent = send_bytes(store, row.bytes, row.size, error);
   rk_buffer_free(&row);
   return sent;
+}
+
+bool rk_postgres_fill(rk_store *base, const rk_store_entry *entry, rk_error *error) {
+  rk_postgres *store = (rk_postgres *)base;
+  const char *sql =
+      entry->kind == RK_STORE_ROOM ? COPY("rooms", "saved_ms") : COPY("players", "saved_ms");
+  bool going = begin_copy(store, sql, error) &&
+               copy_row(store, entry, entry->saved_ms, sizeof entry->saved_ms, entry->bytes,
+                        entry->size, error);
+  rk_store_parts rest = entry->parts;
+  for (rk_store_part part; going && rk_store_parts_next(&rest, &part);)
+    going = begin_copy(store, COPY("parts", "number"), error) &&
+            copy_row(store, entry, part.number, sizeof part.number, part.bytes, part.size, error);
+  return going;
 }
 
 bool rk_postgres_end_fill(rk_store *base, bool keep, rk_error *error) {

@@ -3,6 +3,8 @@
  * No batch depends on state that the connection keeps. */
 #include "saves/postgres.h"
 
+#include "saves/migrations.h"
+
 #include <cjson/cJSON.h>
 #include <inttypes.h>
 #include <string.h>
@@ -49,6 +51,12 @@ static void put_commit(wire_batch *batch, const rk_store_request *request) {
   put_flag(json, "release", request->release);
   put_flag(json, "writes", rk_store_commit_writes(request));
   if (request->record.size) put_record(batch, request->record);
+  put_flag(json, "drop_parts", request->drop_parts);
+  if (request->part.size) {
+    rk_buffer_printf(json, ",\"part\":{\"number\":%" PRIu32, request->part_number);
+    put_record(batch, request->part);
+    rk_buffer_printf(json, "}");
+  }
   size_t written = 0, released = 0;
   for (size_t i = 0; i < request->players.count; i++) {
     const rk_store_player *player = &request->players.items[i];
@@ -85,6 +93,8 @@ static void put_request(wire_batch *batch, const rk_store_request *request, bool
   put_text(json, ",\"game\":", request->game);
   put_text(json, ",\"room\":", request->room);
   put_flag(json, "patient", patient);
+  if (request->op == RK_STORE_CLAIM || request->op == RK_STORE_ADMIT)
+    rk_buffer_printf(json, ",\"format\":%d", RK_STORE_VERSION);
   switch (request->op) {
     case RK_STORE_CLAIM:
       rk_buffer_printf(json, ",\"host\":\"%016" PRIx64 "\"", request->host.id);
@@ -174,11 +184,15 @@ static bool read_answers(const PGresult *row, rk_store_result *results, size_t c
   for (const cJSON *answer = answers ? answers->child : NULL; answer && done < count;
        answer = answer->next) {
     size_t size = whole(member(answer, "size"));
-    if (size > left) break;
+    size_t parts_size = whole(member(answer, "parts_size")), own_size = size - parts_size;
+    if (size > left || parts_size > size) break;
     read_answer(answer, &results[done]);
     /* An empty record must not pass for one that was never saved. */
-    if (member(answer, "size"))
-      rk_buffer_append(&results[done].record, size ? bytes : "", size ? size : 1);
+    if (own_size)
+      rk_buffer_append(&results[done].record, bytes, own_size);
+    else if (member(answer, "size") && !parts_size)
+      rk_buffer_append(&results[done].record, "", 1);
+    if (parts_size) rk_buffer_append(&results[done].parts, bytes + own_size, parts_size);
     bytes += size;
     left -= size;
     done++;
@@ -260,10 +274,10 @@ static rk_batch_outcome send_batch(rk_postgres *store, wire_batch *batch, rk_sto
 static uint64_t live_bytes(rk_postgres *store) {
   uint64_t now_ms = rk_store_monotonic_ms();
   if (now_ms < store->measure_ms || !store->connection) return store->live_bytes;
-  rk_postgres_query query = {
-      .doing = "read",
-      .sql = "SELECT (" LIVE_BYTES("rooms") " + " LIVE_BYTES("players") ")::int8",
-      .timeout_ms = store->stall_ms * SILENCE_STALLS};
+  rk_postgres_query query = {.doing = "read",
+                             .sql = "SELECT (" LIVE_BYTES("rooms") " + " LIVE_BYTES(
+                                 "parts") " + " LIVE_BYTES("players") ")::int8",
+                             .timeout_ms = store->stall_ms * SILENCE_STALLS};
   rk_error ignored;
   PGresult *row = rk_postgres_ask(store, &query, &ignored);
   if (row) store->live_bytes = (uint64_t)rk_postgres_number(row, 0);

@@ -4,6 +4,7 @@
 
 void rk_store_request_free(rk_store_request *request) {
   rk_buffer_free(&request->record);
+  rk_buffer_free(&request->part);
   for (size_t i = 0; i < request->players.count; i++)
     rk_buffer_free(&request->players.items[i].record);
   free(request->players.items);
@@ -13,11 +14,19 @@ void rk_store_request_free(rk_store_request *request) {
 
 void rk_store_result_free(rk_store_result *result) {
   rk_buffer_free(&result->record);
+  rk_buffer_free(&result->parts);
   free(result->fenced.items);
   free(result->wanted.items);
   free(result->rooms.items);
   free(result->problem);
   *result = (rk_store_result){0};
+}
+
+size_t rk_store_request_bytes(const rk_store_request *request) {
+  size_t bytes = request->record.size + request->part.size;
+  for (size_t i = 0; i < request->players.count; i++)
+    bytes += request->players.items[i].record.size;
+  return bytes;
 }
 
 static rk_buffer copy_buffer(rk_buffer buffer) {
@@ -29,6 +38,7 @@ static rk_buffer copy_buffer(rk_buffer buffer) {
 rk_store_request rk_store_request_copy(const rk_store_request *request) {
   rk_store_request copy = *request;
   copy.record = copy_buffer(request->record);
+  copy.part = copy_buffer(request->part);
   memset(&copy.players, 0, sizeof copy.players);
   memset(&copy.leases, 0, sizeof copy.leases);
   for (size_t i = 0; i < request->players.count; i++) {

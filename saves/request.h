@@ -29,7 +29,7 @@ typedef struct rk_store_host {
 typedef enum rk_store_op {
   /* Takes `game`/`room` if it is new, unowned, expired or already this host's, and frees the
    * players that it held. Also reads `listed`.
-   *   DONE: `epoch`, `record` and `away_ms`.   HELD: `holder`. */
+   *   DONE: `epoch`, `record`, `parts` and `away_ms`.   HELD: `holder`. */
   RK_STORE_CLAIM,
 
   /* Gives `player` to `game`/`room` at `epoch`. If a room whose lease has expired holds her, that
@@ -38,12 +38,13 @@ typedef enum rk_store_op {
    *   DONE: her `record`, also when this room holds her already.   HELD: `holder`.   FENCED. */
   RK_STORE_ADMIT,
 
-  /* Writes `record` and `players` for `game`/`room` at `epoch`, all or nothing, and renews the
-   * lease or, with `release`, gives up the room and every player it holds. `seq` starts at 1 for an
-   * epoch, and rises. A repeat of one that landed changes nothing, and is DONE even after a release
-   * or another's claim. Only once a later owner has committed is it FENCED. One that releases the
-   * room and writes nothing is always DONE. A room or a player with no record leaves nothing
-   * behind. DONE.   FENCED: close the room. If an earlier try was AWAY, that one may have landed.
+  /* Writes `record`, `part` and `players` for `game`/`room` at `epoch`, all or nothing, and renews
+   * the lease or, with `release`, gives up the room and every player it holds. `seq` starts at 1
+   * for an epoch, and rises. A repeat of one that landed changes nothing, and is DONE even after a
+   * release or another's claim. Only once a later owner has committed is it FENCED. One that
+   * releases the room and writes nothing is always DONE. A room or a player with no record leaves
+   * nothing behind. DONE.   FENCED: close the room. If an earlier try was AWAY, that one may have
+   * landed.
    */
   RK_STORE_COMMIT,
 
@@ -80,6 +81,11 @@ typedef struct rk_store_request {
   uint64_t epoch, seq;
   rk_buffer record; /* The room's. Empty keeps what is stored, unless `clear` is set. */
   bool clear; /* Drops the room's stored record: a spent hand-over, where no world is saved. */
+  /* These go with `record` or `clear`. The room's parts are dropped first, and then `part`, unless
+   * it is empty, is added under a number that none has. */
+  bool drop_parts;
+  rk_buffer part;
+  uint32_t part_number;
   bool release, listed;
   uint32_t players_below; /* Lists only rooms with fewer players than this. 0 lists all. */
   RK_ARRAY(rk_store_player) players;
@@ -114,6 +120,7 @@ typedef struct rk_store_result {
   rk_store_status status;
   uint64_t epoch;
   rk_buffer record; /* Empty where none was ever written. */
+  rk_buffer parts;  /* A room's, as parts.h lays them out. */
   uint64_t away_ms; /* Since the room's record was written, by the store's clock. */
   /* For HELD. Its host's id is 0 while the room or player is changing hands: ask again soon. */
   rk_store_room holder;
@@ -128,6 +135,9 @@ typedef struct rk_store_result {
 /* Each leaves the struct zeroed. */
 void rk_store_request_free(rk_store_request *request);
 void rk_store_result_free(rk_store_result *result);
+
+/* The size of the records that it writes. */
+size_t rk_store_request_bytes(const rk_store_request *request);
 
 /* A deep copy, to keep for a retry. */
 rk_store_request rk_store_request_copy(const rk_store_request *request);

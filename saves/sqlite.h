@@ -54,6 +54,11 @@ void rk_sqlite_undo(rk_sqlite *store);
 /* Never NULL. */
 const char *rk_sqlite_text(sqlite3_stmt *row, int column);
 
+/* Appends the room's parts, as parts.h lays them out. */
+void rk_sqlite_read_parts(rk_sqlite *store, const char *game, const char *room, rk_buffer *parts);
+void rk_sqlite_drop_parts(rk_sqlite *store, const char *game, const char *room);
+void rk_sqlite_add_part(rk_sqlite *store, const char *game, const char *room, rk_store_part part);
+
 int64_t rk_sqlite_wall_ms(const rk_sqlite *store);
 void rk_sqlite_start_leases(rk_sqlite *store);
 rk_batch_outcome rk_sqlite_run(rk_store *base, const rk_store_request *requests,

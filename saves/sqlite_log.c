@@ -1,5 +1,6 @@
 /* The latest saves are in the write-ahead log, which SQLite finds by its name alone. It deletes a
  * log whose database is empty, and goes on writing to one that was deleted, both without a word. */
+#include "saves/location.h"
 #include "saves/sqlite.h"
 
 #include <sys/stat.h>

@@ -105,6 +105,7 @@ static rk_store_status claim(rk_sqlite *store, const rk_store_request *request,
                   " epoch = ?1, host = ?4, address = ?5, until_ms = ?6, listed = ?7, players = 0",
                   "ittitii", result->epoch, request->game, request->room, request->host.id,
                   request->host.address, lease_end(store, request), (int64_t)request->listed);
+  rk_sqlite_read_parts(store, request->game, request->room, &result->parts);
   sqlite3_stmt *row =
       rk_sqlite_query(store, "SELECT record, saved_ms FROM rooms WHERE game = ? AND id = ?", "tt",
                       request->game, request->room);
@@ -151,6 +152,11 @@ static bool holds_each_written(rk_sqlite *store, const rk_store_request *request
 }
 
 static void write_records(rk_sqlite *store, const rk_store_request *request) {
+  if (request->drop_parts) rk_sqlite_drop_parts(store, request->game, request->room);
+  if (request->part.size)
+    rk_sqlite_add_part(
+        store, request->game, request->room,
+        (rk_store_part){request->part_number, request->part.bytes, request->part.size});
   if (request->record.size)
     rk_sqlite_query(store,
                     "INSERT INTO rooms VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (game, id)"

@@ -2,32 +2,7 @@
  * database that many share. Every call blocks, and one thread at a time may use a store. */
 #pragma once
 
-#include "saves/request.h"
-
-typedef struct rk_store rk_store;
-
-enum { RK_STORE_KEY_BYTES = 32 };
-
-typedef enum rk_store_access {
-  /* Creates the store or migrates it. A SQLite file is locked against other writers, and so every
-   * room and player in it is free at once, with no wait for the last process's leases. */
-  RK_STORE_SERVE,
-  RK_STORE_FILL, /* The same, for rk_store_copy. A new SQLite store stays one file. */
-  RK_STORE_EDIT, /* The same, but the store must exist. */
-  RK_STORE_READ, /* Changes nothing, and works beside a running host. It runs no requests. */
-} rk_store_access;
-
-typedef struct rk_store_def {
-  const char *location; /* A file's path, a postgres:// URL, or NULL for memory. */
-  rk_store_access access;
-  /* The longest that a batch waits for a lock in PostgreSQL. Keep it under the lease. 0 is 2,000.
-   */
-  uint32_t stall_ms;
-  uint64_t bytes_max; /* Past it the store still writes, but says it is cramped. 0 for none. */
-  /* Stands in for the system's clock under SQLite. PostgreSQL always uses its own. */
-  uint64_t (*now_ms)(void *context);
-  void *context;
-} rk_store_def;
+#include "saves/store_types.h"
 
 /* NULL on failure, with a message that names the store and says what to do. */
 rk_store *rk_store_open(const rk_store_def *def, rk_error *error);

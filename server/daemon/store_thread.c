@@ -49,9 +49,7 @@ static void move(jobs *to, const jobs *from, size_t at, size_t count) {
 static size_t batch_count(const rk_store_request *requests, size_t available) {
   size_t count = 0, bytes = 0;
   for (; count < available && count < RK_STORE_BATCH_REQUESTS_MAX; count++) {
-    bytes += requests[count].record.size;
-    for (size_t i = 0; i < requests[count].players.count; i++)
-      bytes += requests[count].players.items[i].record.size;
+    bytes += rk_store_request_bytes(&requests[count]);
     if (count > 0 && bytes > RK_STORE_BATCH_BYTES_MAX) break;
   }
   return count;

@@ -31,6 +31,7 @@ const rk_mechanic rk_saves_mechanic = {.name = "saves",
 
 rk_value rk_engine_save(rk_world *world, bool hand_over) {
   rk_error error;
+  rk_carrying_recount(world);
   if (!rk_world_audit(world, &error)) rk_bug(error.message, __FILE__, __LINE__);
   const rk_game *game = rk_world_game(world);
   const rk_component *dormant = rk_get(rk_world_entity(world), &dormant_trait);

@@ -1,7 +1,6 @@
 #include "room/checkpoint.h"
 
 #include "mechanics/characters/characters.h"
-#include "mechanics/engine.h"
 #include "room/command_queue.h"
 #include "room/play.h"
 #include "room/record.h"
@@ -46,10 +45,7 @@ static bool add_player(rk_store_request *request, rk_seat *seat, rk_error *error
 
 static bool fill(rk_room *room, rk_store_request *request, rk_error *error) {
   bool hand_over = request->release && room->ending == RK_END_HAND_OVER;
-  rk_value save = rk_engine_save(room->world, hand_over);
-  bool encoded = rk_is_nil(save) || rk_record_encode(save, &request->record, error);
-  request->clear = rk_is_nil(save) && room->checkpoint.stale_record;
-  rk_release(save);
+  bool encoded = rk_room_write(&room->checkpoint.writer, room->world, hand_over, request, error);
   for (size_t i = 0; encoded && i < room->seats.count; i++)
     encoded = add_player(request, room->seats.items[i], error);
   return encoded;
@@ -85,7 +81,6 @@ bool rk_checkpoint_start(rk_room *room, rk_error *error) {
     }
     checkpoint->revision = rk_world_revision(room->world);
     checkpoint->tick = rk_world_tick(room->world);
-    checkpoint->stale_record = request.record.size > 0;
   }
   checkpoint->wanted = checkpoint->forced = false;
   if (!last && !request.record.size && !request.clear && !request.players.count) {
@@ -125,9 +120,7 @@ static void count_landing(rk_room *room) {
   rk_host_stats *stats = &room->host->stats;
   checkpoint->landed_us = room->host->now_us;
   stats->checkpoints++;
-  stats->checkpoint_bytes += checkpoint->request.record.size;
-  for (size_t i = 0; i < checkpoint->request.players.count; i++)
-    stats->checkpoint_bytes += checkpoint->request.players.items[i].record.size;
+  stats->checkpoint_bytes += rk_store_request_bytes(&checkpoint->request);
   rk_histogram_add(&stats->checkpoint_latency, checkpoint->landed_us - checkpoint->made_us);
   rk_recording_commit(&room->recording, checkpoint->tick);
 }

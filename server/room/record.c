@@ -13,7 +13,6 @@
 #include <zlib.h>
 
 #define MAGIC "RKS"
-#define RESTORE "Restore a backup, or erase this one record."
 
 enum {
   FORMAT_AT = 3,
@@ -34,6 +33,8 @@ static uint32_t checksum(const uint8_t *record, size_t size) {
   uLong sum = crc32_z(0, record + FORMAT_AT, 1);
   return (uint32_t)crc32_z(sum, record + RK_RECORD_HEADER_BYTES, size - RK_RECORD_HEADER_BYTES);
 }
+
+uint8_t rk_record_format(const uint8_t *bytes) { return bytes[FORMAT_AT]; }
 
 void rk_record_seal(uint8_t *bytes, size_t size, uint8_t format) {
   memcpy(bytes, MAGIC, FORMAT_AT); // NOLINT(bugprone-not-null-terminated-result): it is no string.
@@ -156,12 +157,19 @@ static bool write_value(codec_state *codec, rk_value value, int depth) {
 }
 
 bool rk_record_encode(rk_value value, rk_buffer *out, rk_error *error) {
+  return rk_record_encode_more(value, out, &(uint64_t){0}, error);
+}
+
+bool rk_record_encode_more(rk_value value, rk_buffer *out, uint64_t *expanded_bytes,
+                           rk_error *error) {
+  codec_state codec = {out, *expanded_bytes, error};
   size_t start = out->size;
   rk_buffer_extend(out, RK_RECORD_HEADER_BYTES);
-  if (!write_value(&(codec_state){.out = out, .error = error}, value, 0)) {
+  if (!write_value(&codec, value, 0)) {
     out->size = start;
     return rk_fail(error, "its record cannot be written: %s.", error->message);
   }
+  *expanded_bytes = codec.expanded_bytes;
   rk_record_seal(out->bytes + start, out->size - start, RK_RECORD_FORMAT);
   return true;
 }
@@ -219,29 +227,38 @@ static bool read_value(codec_state *codec, const msgpack_object *object, rk_valu
   return rk_unpack_value(object, value, codec->error);
 }
 
-static bool read_body(const uint8_t *bytes, size_t size, rk_value *value, rk_error *error) {
+static bool read_body(const uint8_t *bytes, size_t size, rk_value *value, uint64_t *expanded_bytes,
+                      rk_error *error) {
+  codec_state codec = {.expanded_bytes = *expanded_bytes, .error = error};
   rk_unpacker unpacker = {0};
   msgpack_object object;
   bool read = rk_unpack(&unpacker, bytes, size, RK_RECORD_DEPTH_MAX, &object, error) &&
-              read_value(&(codec_state){.error = error}, &object, value);
+              read_value(&codec, &object, value);
+  *expanded_bytes = codec.expanded_bytes;
   rk_unpacker_free(&unpacker);
   if (!read) rk_replace(value, rk_nil());
   return read;
 }
 
 bool rk_record_decode(const uint8_t *bytes, size_t size, rk_value *value, rk_error *error) {
+  return rk_record_decode_more(bytes, size, value, &(uint64_t){0}, error);
+}
+
+bool rk_record_decode_more(const uint8_t *bytes, size_t size, rk_value *value,
+                           uint64_t *expanded_bytes, rk_error *error) {
   *value = rk_nil();
   if (size <= RK_RECORD_HEADER_BYTES || size > RK_RECORD_BYTES_MAX ||
       memcmp(bytes, MAGIC, FORMAT_AT) != 0 || bytes[FORMAT_AT] == 0)
-    return rk_fail(error, "its record is damaged: it has no record's header. " RESTORE);
+    return rk_fail(error, "its record is damaged: it has no record's header. " RK_RECORD_REMEDY);
   if (get_big_endian(bytes + CHECKSUM_AT) != checksum(bytes, size))
-    return rk_fail(error, "its record is damaged: the checksum does not match. " RESTORE);
-  if (bytes[FORMAT_AT] > RK_RECORD_FORMAT)
+    return rk_fail(error, "its record is damaged: the checksum does not match. " RK_RECORD_REMEDY);
+  if (bytes[FORMAT_AT] > RK_RECORD_FORMAT_MAX)
     return rk_fail(error,
                    "a newer Roomkeep wrote its record (format %d; this one reads up to %d). Run "
                    "the newer Roomkeep.",
-                   bytes[FORMAT_AT], RK_RECORD_FORMAT);
-  if (read_body(bytes + RK_RECORD_HEADER_BYTES, size - RK_RECORD_HEADER_BYTES, value, error))
+                   bytes[FORMAT_AT], RK_RECORD_FORMAT_MAX);
+  if (read_body(bytes + RK_RECORD_HEADER_BYTES, size - RK_RECORD_HEADER_BYTES, value,
+                expanded_bytes, error))
     return true;
-  return rk_fail(error, "its record is damaged: %s. " RESTORE, error->message);
+  return rk_fail(error, "its record is damaged: %s. " RK_RECORD_REMEDY, error->message);
 }

@@ -10,7 +10,6 @@
 #include "room/inputs.h"
 #include "room/link.h"
 #include "room/play.h"
-#include "room/record.h"
 #include "room/room_state.h"
 #include "room/seat.h"
 #include "room/watch.h"
@@ -81,8 +80,10 @@ static void correct_date(rk_room *room) {
 }
 
 static bool read_save(const rk_store_result *claimed, rk_value *save, rk_error *error) {
-  if (!claimed->record.size) return true;
-  if (!rk_record_decode(claimed->record.bytes, claimed->record.size, save, error)) return false;
+  if (!claimed->record.size && !claimed->parts.size) return true;
+  if (!rk_room_read(claimed->record.bytes, claimed->record.size, rk_store_parts_in(claimed->parts),
+                    save, error))
+    return false;
   return !rk_is_nil(*save) || rk_fail(error, "its record is damaged: it holds nothing");
 }
 
@@ -105,7 +106,7 @@ static bool open_world(rk_room *room, const rk_store_result *claimed, rk_value s
   room->world = rk_world_create(&def);
   room->stream = rk_stream_create(room->world, catalog);
   room->checkpoint = (rk_checkpoint){.revision = rk_world_revision(room->world),
-                                     .stale_record = claimed->record.size > 0,
+                                     .writer = rk_room_writer_start(claimed),
                                      .landed_us = room->host->now_us,
                                      .due_ticks = first_checkpoint_ticks};
   bool opened = rk_engine_open(room->world, save, opening.seconds_away, error);

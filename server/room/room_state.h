@@ -13,6 +13,7 @@
 #include "room/action.h"
 #include "room/host.h"
 #include "room/recording.h"
+#include "room/room_record.h"
 #include "room/sessions.h"
 #include "room/stream/stream.h"
 #include "world/budget.h"
@@ -108,8 +109,7 @@ typedef struct rk_checkpoint {
   uint64_t due_ticks; /* Until the next regular one. */
   bool wanted;        /* Make one as soon as may be, if anything has changed. */
   bool forced;        /* Even if nothing has. */
-  bool
-      stale_record; /* The store has a room's record, which a world that is not saved must clear. */
+  rk_room_writer writer;
   bool in_flight, failing;
   rk_store_request request; /* The one in flight, for retries. */
   uint64_t made_us, landed_us, backoff_us;

@@ -3,7 +3,7 @@
 #include "loader/json.h"
 #include "mechanics/engine.h"
 #include "room/player_record.h"
-#include "room/record.h"
+#include "room/room_record.h"
 #include "tools/store/store_tools.h"
 
 #include <stdio.h>
@@ -31,7 +31,7 @@ static void hear_log(void *context, rk_log_level level, const char *message) {
 
 static bool open_record(reviewer *self, const rk_store_entry *entry, rk_error *error) {
   rk_value record = rk_nil();
-  if (!rk_record_decode(entry->bytes, entry->size, &record, error)) return false;
+  if (!rk_room_read(entry->bytes, entry->size, entry->parts, &record, error)) return false;
   rk_world *world = rk_world_create(&(rk_world_def){.game = self->loaded->game,
                                                     .rules = rk_script_rules(self->loaded->script),
                                                     .now = (double)time(NULL),

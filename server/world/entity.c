@@ -154,6 +154,7 @@ void rk_detach(rk_world *world, rk_entity *entity, const rk_trait *trait) {
 void rk_claim(rk_world *world, rk_component *component) {
   if (!component->authored || component->claimed) return;
   component->claimed = true;
+  rk_unsaved_note_entity(&world->unsaved, component->entity->id);
   rk_journal_add(world, (rk_undo){RK_UNDO_CLAIM, .component = component});
   world->revision++;
 }
@@ -193,8 +194,22 @@ void rk_write(rk_world *world, rk_component *component, size_t field, rk_value t
     lighten(world, component->entity, rk_weight(old));
     burden(world, component->entity, rk_weight(taken_value));
   }
+  if (rk_concerns_save(world, component, field))
+    rk_unsaved_note_write(&world->unsaved, component->entity->id, component->trait, field);
+  rk_count_items(world, component, field, 0, SIZE_MAX, -1);
   component->fields[field] = taken_value;
+  rk_count_items(world, component, field, 0, SIZE_MAX, 1);
   finish_write(world, component, (rk_undo){RK_UNDO_WRITE, (uint32_t)field, .old = old});
+}
+
+/* Call it before the field changes. Only a field that play has written is in a save to be edited.
+ */
+static void note_edit(rk_world *world, const rk_component *component, size_t field,
+                      const rk_value *terms, size_t count) {
+  rk_value edit = rk_list();
+  rk_list_splice(&edit, 0, 0, terms, count);
+  rk_unsaved_note_edit(&world->unsaved, component->entity->id, component->trait, field,
+                       component->written >> field & 1 ? component->fields[field].size : 0, edit);
 }
 
 void rk_splice(rk_world *world, rk_component *component, size_t field, size_t at, size_t removed,
@@ -211,7 +226,15 @@ void rk_splice(rk_world *world, rk_component *component, size_t field, size_t at
   size_t after = rk_list_count(*list) - at - removed;
   rk_budget_charge(&world->budget,
                    (at < after && count <= removed ? at : after) / ITEMS_MOVED_PER_WORK);
+  if (rk_concerns_save(world, component, field)) {
+    rk_value terms[] = {rk_number((double)at), rk_number((double)removed), rk_list()};
+    rk_list_splice(&terms[2], 0, 0, items, count);
+    note_edit(world, component, field, terms, RK_COUNT(terms));
+    rk_release(terms[2]);
+  }
+  rk_count_items(world, component, field, at, removed, -1);
   rk_list_splice(list, at, removed, items, count);
+  rk_count_items(world, component, field, at, count, 1);
   finish_write(
       world, component,
       (rk_undo){RK_UNDO_SPLICE, (uint32_t)field, (uint32_t)at, (uint32_t)count, .old = old});
@@ -229,6 +252,8 @@ void rk_write_key(rk_world *world, rk_component *component, size_t field, rk_val
     if (!rk_is_nil(taken_value))
       burden(world, component->entity, rk_weight(key) + rk_weight(taken_value));
   }
+  if (rk_concerns_save(world, component, field))
+    note_edit(world, component, field, (rk_value[]){key, taken_value}, 2);
   rk_put_or_remove(&component->fields[field], key, taken_value);
   finish_write(world, component, (rk_undo){RK_UNDO_KEY, (uint32_t)field, .old = old});
 }

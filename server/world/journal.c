@@ -4,15 +4,22 @@
 #include "world/storage.h"
 
 static void undo_field(rk_world *world, const rk_undo *undo) {
+  const rk_component *component = undo->component;
   rk_value *field = &undo->component->fields[undo->field];
+  if (undo->kind != RK_UNDO_WRITE && rk_concerns_save(world, component, undo->field))
+    rk_unsaved_undo_edit(&world->unsaved, component->entity->id, component->trait, undo->field);
   if (undo->kind == RK_UNDO_WRITE) {
+    rk_count_items(world, component, undo->field, 0, SIZE_MAX, -1);
     rk_replace(field, undo->old);
+    rk_count_items(world, component, undo->field, 0, SIZE_MAX, 1);
   } else if (undo->kind == RK_UNDO_KEY) {
     rk_put_or_remove(field, rk_list_at(undo->old, 0), rk_retain(rk_list_at(undo->old, 1)));
     rk_release(undo->old);
   } else {
+    rk_count_items(world, component, undo->field, undo->at, undo->inserted, -1);
     rk_list_splice(field, undo->at, undo->inserted, undo->old.size ? undo->old.items->first : NULL,
                    undo->old.size);
+    rk_count_items(world, component, undo->field, undo->at, undo->old.size, 1);
     rk_release(undo->old);
   }
   undo->component->written = undo->written;

@@ -33,13 +33,18 @@ static const rk_shape aside_fields[] = {{"traits", RK_SHAPE_TABLE, .fallback = R
                                         {"added", RK_SHAPE_LIST, .fallback = RK_LIST_INIT},
                                         {0}};
 const rk_trait rk_aside_trait = {"$aside", RK_FIELDS(aside_fields), .stream = RK_STREAM_NONE,
-                                 .hidden = true};
+                                 .shapes_save = true, .hidden = true};
+
+static void watch_shelf(rk_world *world, rk_entity *self) {
+  (void)self;
+  world->shelf_revision++;
+}
 
 static const rk_shape shelf_fields[] = {{"entities", RK_SHAPE_TABLE, .fallback = RK_MAP_INIT,
                                          .item = &rk_saved_entity_shape, .open = true},
                                         {0}};
-const rk_trait rk_shelf_trait = {"$shelf", RK_FIELDS(shelf_fields), .stream = RK_STREAM_NONE,
-                                 .saved = true, .hidden = true};
+const rk_trait rk_shelf_trait = {"$shelf",      RK_FIELDS(shelf_fields), .stream = RK_STREAM_NONE,
+                                 .saved = true, .hidden = true,          .watch = watch_shelf};
 
 /* The traits that an entity's entry gave it and play took off. */
 static const rk_shape removed_fields[] = {
@@ -83,6 +88,8 @@ static void save_component(const rk_component *component, rk_save_part part, rk_
     rk_list_push(added, rk_retain(name));
   rk_map_put(traits, name, rk_is_nil(fields) ? rk_map() : fields);
 }
+
+rk_unsaved *rk_world_unsaved(rk_world *world) { return &world->unsaved; }
 
 rk_value rk_entity_save(const rk_entity *entity, rk_save_part part) {
   const rk_component *aside = rk_get(entity, &rk_aside_trait);
@@ -309,6 +316,8 @@ rk_value rk_shelf(rk_world *world) {
   const rk_component *shelf = rk_get(&world->self, &rk_shelf_trait);
   return shelf ? shelf->fields[0] : rk_map();
 }
+
+uint64_t rk_shelf_revision(const rk_world *world) { return world->shelf_revision; }
 
 rk_value rk_saved_shelf(rk_value saved_world) {
   return rk_saved_field(saved_world, rk_shelf_trait.name, "entities");

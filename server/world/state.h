@@ -9,6 +9,7 @@
 #pragma once
 
 #include "base/id_map.h"
+#include "world/unsaved.h"
 #include "world/world.h"
 
 extern const rk_shape rk_saved_entity_shape, rk_saved_traits_shape;
@@ -20,6 +21,9 @@ typedef enum rk_save_part {
 } rk_save_part;
 
 rk_value rk_entity_save(const rk_entity *entity, rk_save_part part);
+
+/* What has changed in the room's save since it was last written. */
+rk_unsaved *rk_world_unsaved(rk_world *world);
 
 /* Lays a checked save, or nil, over the entity, taking only what belongs in that part. It fails
  * where the engine's own state is damaged. Raise rk_entity_restored after the last of an entity's
@@ -43,6 +47,9 @@ void rk_strike_named(rk_world *world, rk_id_map *wanted);
  * is not loaded, of an entry that the game has lost, or of a player whom a hand-over awaits. */
 rk_value rk_shelf(rk_world *world);
 rk_value rk_saved_shelf(rk_value saved_world);
+
+/* Rises with every change to the shelf, undoing included. */
+uint64_t rk_shelf_revision(const rk_world *world);
 
 /* Takes the saved entity. Nil clears the key. */
 void rk_shelf_put(rk_world *world, rk_value key, rk_value taken_saved);

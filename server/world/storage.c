@@ -105,6 +105,11 @@ rk_component *rk_make_component(rk_world *world, rk_entity *entity, const rk_tra
   return component;
 }
 
+static void count_component(rk_world *world, const rk_component *component, int sign) {
+  for (size_t i = 0; component->trait->count_items && i < component->trait->field_count; i++)
+    rk_count_items(world, component, i, 0, SIZE_MAX, sign);
+}
+
 void rk_link_component(rk_world *world, rk_component *component) {
   rk_entity *entity = component->entity;
   rk_attachment attachment = {component->trait, component};
@@ -117,12 +122,16 @@ void rk_link_component(rk_world *world, rk_component *component) {
   place_traits(entity);
   fill_slot(world, component->trait_index, entity->slot, component);
   if (entity->alive) enlist(world, component->trait_index, entity);
+  count_component(world, component, 1);
+  rk_unsaved_note_trait(&world->unsaved, entity->id, entity->personal, component->trait);
   rk_note_change(world, component, UINT64_MAX);
 }
 
 void rk_unlink_component(rk_world *world, rk_component *component) {
   rk_entity *entity = component->entity;
   rk_attachment *traits = entity->traits.items;
+  count_component(world, component, -1);
+  rk_unsaved_note_trait(&world->unsaved, entity->id, entity->personal, component->trait);
   size_t at = 0;
   while (traits[at].component != component) at++;
   memmove(traits + at, traits + at + 1, (--entity->traits.count - at) * sizeof *traits);
@@ -135,11 +144,13 @@ void rk_unlink_component(rk_world *world, rk_component *component) {
 
 void rk_link_entity(rk_world *world, rk_entity *entity) {
   entity->alive = true;
+  rk_unsaved_note_entity(&world->unsaved, entity->id);
   rk_id_map_put(&world->by_id, entity->id, entity);
   enlist(world, world->def.game->traits.count, entity);
   for (size_t i = 0; i < entity->traits.count; i++) {
     rk_component *component = entity->traits.items[i].component;
     enlist(world, component->trait_index, entity);
+    count_component(world, component, 1);
     rk_note_change(world, component, UINT64_MAX);
   }
   rk_count_change(world, entity);
@@ -147,7 +158,10 @@ void rk_link_entity(rk_world *world, rk_entity *entity) {
 }
 
 void rk_unlink_entity(rk_world *world, rk_entity *entity) {
+  for (size_t i = 0; i < entity->traits.count; i++)
+    count_component(world, entity->traits.items[i].component, -1);
   entity->alive = false;
+  rk_unsaved_note_entity(&world->unsaved, entity->id);
   delist(world, world->def.game->traits.count, entity);
   for (size_t i = 0; i < entity->traits.count; i++) {
     rk_component *component = entity->traits.items[i].component;

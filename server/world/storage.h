@@ -36,6 +36,22 @@ void rk_storage_close(rk_world *world);
 rk_entity *rk_make_entity(rk_world *world);
 rk_component *rk_make_component(rk_world *world, rk_entity *entity, const rk_trait *trait);
 
+static inline bool rk_concerns_save(const rk_world *world, const rk_component *component,
+                                    size_t field) {
+  return rk_unsaved_concerns(&world->unsaved, component->entity->personal, component->trait, field);
+}
+
+/* Tells the trait's `count_items` of a span of a field. SIZE_MAX counts to the list's end. */
+static inline void rk_count_items(rk_world *world, const rk_component *component, size_t field,
+                                  size_t at, size_t count, int sign) {
+  const rk_trait *trait = component->trait;
+  if (!trait->count_items) return;
+  rk_value list = component->fields[field];
+  if (count == SIZE_MAX) count = rk_list_count(list) - at;
+  if (count && component->entity->alive && rk_get(component->entity, trait) == component)
+    trait->count_items(world, field, list.items->first + at, count, sign);
+}
+
 void rk_link_component(rk_world *world, rk_component *component);
 void rk_unlink_component(rk_world *world, rk_component *component);
 void rk_link_entity(rk_world *world, rk_entity *entity);

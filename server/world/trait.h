@@ -22,6 +22,7 @@ typedef struct rk_trait {
   bool of_room;     /* A character's is no part of her player's record, and is only handed over. */
   bool handed_over; /* Though it is not saved, it outlives a deploy. */
   bool lasting;     /* Though it is not saved, a save says that play gave it. */
+  bool shapes_save; /* Though it is not saved, what it holds goes into its entity's save. */
   bool permanent;   /* Scripts cannot remove it. */
   bool predicted;   /* On a player's own character, her page guesses it. */
   bool hidden;      /* The engine's own. Scripts and entries cannot name it. */
@@ -51,6 +52,10 @@ typedef struct rk_trait {
   /* Hears of every change to the trait on an entity, undoing included, so that a mechanic can
    * mark its caches stale. It must not read or write the world's state. */
   void (*watch)(rk_world *world, rk_entity *entity);
+
+  /* Hears of the items that enter (`sign` 1) or leave (-1) a list in one of its fields on a living
+   * entity, undoing included, so that a mechanic can keep totals. The rule of `watch` holds. */
+  void (*count_items)(rk_world *world, size_t field, const rk_value *items, size_t count, int sign);
 
   const void *context; /* The declaring mechanic's own. */
 } rk_trait;

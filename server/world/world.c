@@ -37,6 +37,7 @@ void rk_world_destroy(rk_world *world) {
   free(world->rests.items);
   free(world->caches);
   free(world->journal.items);
+  rk_unsaved_free(&world->unsaved);
   free(world->events.items);
   free(world);
 }

@@ -4,6 +4,7 @@
 #include "base/pool.h"
 #include "world/game_data.h"
 #include "world/meter.h"
+#include "world/unsaved.h"
 #include "world/world_def.h"
 
 typedef enum rk_undo_kind {
@@ -60,6 +61,8 @@ struct rk_world {
   RK_ARRAY(rk_entity *) dead_entities; /* In both, NULL for one that a rollback brought back. */
   RK_ARRAY(rk_component *) dead_components;
   RK_ARRAY(rk_id) touched;
+  rk_unsaved unsaved;
+  uint64_t shelf_revision;
   void **caches;
 
   RK_ARRAY(rk_undo) journal;

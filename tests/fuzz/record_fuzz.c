@@ -1,13 +1,17 @@
 /* A record from a disk that may hold anything. The input is a record's body, which gets a true
  * header here so that the checksum hides nothing. Where it is a list, it is also tried as a room's
- * record and a player's, in the game that wrote tests/fixtures. Run it from the project's root. */
+ * record and a player's, with changes to the room from its fourth item on, in the game that wrote
+ * tests/fixtures. Run it from the project's root. */
 #include "loader/loader.h"
 #include "mechanics/characters/characters.h"
 #include "mechanics/engine.h"
+#include "mechanics/save_changes.h"
 #include "room/player_record.h"
 #include "room/record.h"
+#include "room/room_record.h"
 #include "room/sessions.h"
 #include "schema/limits.h"
+#include "world/state.h"
 
 #include <string.h>
 
@@ -59,15 +63,43 @@ static void check_save(rk_world *world, bool hand_over) {
   rk_release(save);
 }
 
+/* What a tick changed, laid over the save from before it, must be the save from after it. */
+static void check_changes(rk_world *world, rk_value taken_before) {
+  rk_error error;
+  rk_save_builder builder;
+  rk_value changes = rk_save_changes(world), after = rk_engine_save(world, false);
+  RK_ASSERT(rk_save_builder_start(&builder, taken_before, &error) &&
+            rk_save_builder_apply(&builder, changes, &error));
+  rk_value built = rk_save_builder_finish(&builder);
+  rk_map_set(&built, "clock", rk_clock_save(world));
+  RK_ASSERT(rk_equal(built, after));
+  rk_release(built);
+  rk_release(after);
+  rk_release(changes);
+}
+
+static rk_value with_changes(rk_value room, rk_value items, size_t first) {
+  if (rk_list_count(items) <= first) return rk_retain(room);
+  rk_error error;
+  rk_save_builder builder;
+  bool fits = rk_save_builder_start(&builder, rk_retain(room), &error);
+  for (size_t i = first; fits && i < items.size; i++)
+    fits = rk_save_builder_apply(&builder, rk_list_at(items, i), &error);
+  return rk_save_builder_finish(&builder);
+}
+
 static void play(rk_value room, rk_value player, rk_value player_id, bool deployed) {
   rk_error error;
   rk_world *world = create_world(deployed);
   if (rk_engine_open(world, room, 1, &error)) {
+    rk_value before = rk_engine_save(world, false);
+    rk_unsaved_clear(rk_world_unsaved(world));
     rk_world_begin_tick(world);
     rk_entity *character =
         rk_character_join(world, player_id, rk_nil(), rk_player_record_character(player), &error);
     rk_id id = character ? character->id : 0;
     rk_world_finish_tick(world);
+    check_changes(world, before);
     check_save(world, deployed);
     character = id ? rk_entity_find(world, id) : NULL;
     rk_value last = character ? rk_character_leave(world, character) : rk_nil();
@@ -79,7 +111,8 @@ static void play(rk_value room, rk_value player, rk_value player_id, bool deploy
 
 static void try_as_records(rk_value value, bool deployed) {
   rk_error error;
-  rk_value room = rk_list_at(value, 0), player = rk_list_at(value, 1), totals = rk_nil();
+  rk_value room = with_changes(rk_list_at(value, 0), value, 3), player = rk_list_at(value, 1),
+           totals = rk_nil();
   rk_engine_verify_save(room, &totals, &error);
   rk_release(totals);
   rk_engine_player_coins(rk_player_record_character(player));
@@ -88,12 +121,18 @@ static void try_as_records(rk_value value, bool deployed) {
   rk_sessions_free(&sessions);
   rk_value id = rk_list_at(value, 2);
   play(room, player, id.type == RK_TEXT && id.size ? id : rk_literal("ann"), deployed);
+  rk_release(room);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
   rk_error error;
   rk_value value = rk_nil();
   if (rk_record_decode(bytes, size, &value, &error)) rk_release(value);
+  rk_store_parts rest = {bytes, size};
+  rk_store_part head;
+  if (rk_store_parts_next(&rest, &head) &&
+      rk_room_read(head.bytes, head.size, rest, &value, &error))
+    rk_release(value);
   if (!decode_body(bytes, size, &value)) return 0;
   if (rk_json_bytes(value, PLAYED_JSON_BYTES_MAX) <= PLAYED_JSON_BYTES_MAX) {
     check_round_trip(value);

@@ -29,6 +29,11 @@ test("a published store migrates, moves, and draws no epoch twice", async (t) =>
   await target.until("SELECT DISTINCT srsubstate FROM pg_subscription_rel", "r");
 
   const before = await startDaemon(t, { store: source.url });
+  // The migration has added a table, which the subscriber needs too.
+  await target.query(`CREATE TABLE roomkeep.parts (game text COLLATE "C", id text COLLATE "C",
+    number integer, record bytea NOT NULL, PRIMARY KEY (game, id, number))`);
+  await target.query("ALTER SUBSCRIPTION move REFRESH PUBLICATION");
+  await target.until("SELECT DISTINCT srsubstate FROM pg_subscription_rel", "r");
   const seller = await joinRoom(t, before);
   assert.equal(await sellFive(seller), 15);
   await seller.leave();

@@ -1,8 +1,9 @@
 #include "tests/support/bazaar.h"
 
+#include "loader/json.h"
 #include "mechanics/engine.h"
 #include "room/player_record.h"
-#include "room/record.h"
+#include "room/room_record.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -27,6 +28,23 @@ bazaar *bazaar_load(const char *patch, const char *rules) {
   rk_release(def.patch);
   rk_release(def.sources);
   return game;
+}
+
+bazaar *bazaar_load_large(void) {
+  enum { ROCKS = 20 };
+  bazaar *small = bazaar_load(NULL, NULL);
+  rk_value spawns = rk_map_get(rk_game_document(small->loaded->game), "spawns");
+  rk_buffer patch = {0};
+  rk_buffer_printf(&patch, "{\"spawns\":");
+  rk_json_write(&patch, spawns, RK_JSON_COMPACT);
+  patch.size--; /* Opens the list again. */
+  for (int i = 0; i < ROCKS; i++)
+    rk_buffer_printf(&patch, ",{\"kind\":\"rock\",\"id\":\"%040d\",\"at\":[%d,0,50]}", i, i);
+  rk_buffer_printf(&patch, "]}");
+  bazaar *large = bazaar_load(rk_buffer_text(&patch), NULL);
+  rk_buffer_free(&patch);
+  bazaar_destroy(small);
+  return large;
 }
 
 void bazaar_destroy(bazaar *game) {
@@ -73,7 +91,7 @@ static void count_player(bazaar_count *count, const char *id, rk_value record) {
 
 static bool visit(void *context, const rk_store_entry *entry, rk_error *error) {
   rk_value record;
-  if (!rk_record_decode(entry->bytes, entry->size, &record, error)) return false;
+  if (!rk_room_read(entry->bytes, entry->size, entry->parts, &record, error)) return false;
   if (entry->kind == RK_STORE_PLAYER) count_player(context, entry->id, record);
   bool sound = entry->kind == RK_STORE_PLAYER || count_room(context, entry->id, record, error);
   rk_release(record);

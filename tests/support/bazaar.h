@@ -14,6 +14,8 @@ typedef struct bazaar {
 
 /* `patch` is JSON to lay over game.json, and `rules` replaces rules.lua. Either may be NULL. */
 bazaar *bazaar_load(const char *patch, const char *rules);
+/* The same game, with enough rocks lying about that its rooms are stored in parts. */
+bazaar *bazaar_load_large(void);
 void bazaar_destroy(bazaar *game);
 
 typedef struct bazaar_count {

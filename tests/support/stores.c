@@ -62,6 +62,18 @@ void add_player(rk_store_request *commit, const char *id, const char *record, bo
   RK_PUSH(commit->players, player);
 }
 
+rk_store_request with_part(rk_store_request commit, uint32_t number, const char *part) {
+  commit.drop_parts = number == 0;
+  commit.part_number = number;
+  commit.part = bytes_of(part);
+  return commit;
+}
+
+static void print_parts(rk_buffer *out, rk_store_parts rest) {
+  for (rk_store_part part; rk_store_parts_next(&rest, &part);)
+    rk_buffer_printf(out, " %u:%.*s", part.number, (int)part.size, (const char *)part.bytes);
+}
+
 rk_store_result ask_store(rk_store *store, rk_store_request request) {
   rk_store_result result;
   rk_store_run(store, &request, &result, 1);
@@ -93,14 +105,17 @@ uint64_t claim_room(rk_store *store, uint64_t host, const char *room) {
 
 void assert_reads(rk_store *store, rk_store_request request, const char *record) {
   rk_store_result result = ask_done(store, request);
+  print_parts(&result.record, rk_store_parts_in(result.parts));
   assert_string_equal(rk_buffer_text(&result.record), record);
   rk_store_result_free(&result);
 }
 
 static bool print_entry(void *out, const rk_store_entry *entry, rk_error *error) {
   (void)error;
-  rk_buffer_printf(out, "%s %s=%.*s; ", entry->kind == RK_STORE_ROOM ? "room" : "player", entry->id,
-                   (int)entry->size, (const char *)entry->bytes);
+  rk_buffer_printf(out, "%s %s=%.*s", entry->kind == RK_STORE_ROOM ? "room" : "player", entry->id,
+                   (int)entry->size, entry->size ? (const char *)entry->bytes : "");
+  print_parts(out, entry->parts);
+  rk_buffer_printf(out, "; ");
   return true;
 }
 

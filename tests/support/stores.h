@@ -15,6 +15,9 @@ rk_store_request commit_request(const char *room, uint64_t epoch, uint64_t seq, 
 rk_store_request renew_request(uint64_t epoch, uint32_t players);
 void add_player(rk_store_request *commit, const char *id, const char *record, bool release);
 
+/* Part 0 replaces those that there were. */
+rk_store_request with_part(rk_store_request commit, uint32_t number, const char *part);
+
 /* Each runs one request and frees it. */
 rk_store_result ask_store(rk_store *store, rk_store_request request);
 rk_store_status status_of(rk_store *store, rk_store_request request);
@@ -25,7 +28,7 @@ uint64_t claim_room(rk_store *store, uint64_t host, const char *room);
 /* Asserts that the request is DONE, with this record. */
 void assert_reads(rk_store *store, rk_store_request request, const char *record);
 
-/* Asserts the whole store, as in "room main=abc; player ann=xyz; ". */
+/* Asserts the whole store, as in "room main=abc 0:part; player ann=xyz; ". */
 void assert_stored(rk_store *store, const char *expected);
 
 rk_store *open_store(const rk_store_def *def);

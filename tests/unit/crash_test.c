@@ -15,12 +15,16 @@
 enum { CRASHES_PER_SEED = 50, QUICK_SEEDS = 10, QUICK_POSTGRES_SEEDS = 3 };
 
 static bool run_seeds(sim_def def, uint64_t count, sim_totals *totals, rk_error *error) {
-  bazaar *game = bazaar_load(NULL, NULL);
-  def.game = game;
+  /* Three seeds in four have rooms that are always in parts. The others' are mostly whole. */
+  bazaar *small = bazaar_load(NULL, NULL), *large = bazaar_load_large();
   def.crashes = CRASHES_PER_SEED;
   bool sound = true;
-  for (; sound && count > 0; count--, def.seed++) sound = sim_run(&def, totals, error);
-  bazaar_destroy(game);
+  for (; sound && count > 0; count--, def.seed++) {
+    def.game = def.seed % 4 == 2 ? small : large;
+    sound = sim_run(&def, totals, error);
+  }
+  bazaar_destroy(small);
+  bazaar_destroy(large);
   return sound;
 }
 
@@ -31,15 +35,25 @@ static void assert_sound(const char *postgres_url, uint64_t seeds) {
     fail_msg("%s", error.message);
   assert_int_equal(totals.crashes, seeds * CRASHES_PER_SEED);
   /* A fault that never came would have proved nothing. */
-  const uint64_t counts[] = {totals.freezes,         totals.hand_overs,
-                             totals.outages,         totals.failed,
-                             totals.stalled,         totals.answers_lost,
-                             totals.landed_late,     totals.fenced,
-                             totals.pauses,          totals.hops,
-                             totals.drops,           totals.relays,
-                             totals.pledges,         totals.resent,
-                             totals.claims_rejected, totals.admissions_rejected,
-                             totals.commits_rejected};
+  const uint64_t counts[] = {totals.freezes,
+                             totals.hand_overs,
+                             totals.outages,
+                             totals.failed,
+                             totals.stalled,
+                             totals.answers_lost,
+                             totals.landed_late,
+                             totals.fenced,
+                             totals.pauses,
+                             totals.hops,
+                             totals.drops,
+                             totals.relays,
+                             totals.pledges,
+                             totals.resent,
+                             totals.claims_rejected,
+                             totals.admissions_rejected,
+                             totals.commits_rejected,
+                             totals.parts_written,
+                             totals.opened_from_parts};
   for (size_t i = 0; i < RK_COUNT(counts); i++) assert_true(counts[i] > 0);
 }
 
@@ -67,7 +81,9 @@ static void assert_caught(sim_protocol protocol) {
   assert_false(run_seeds((sim_def){.protocol = protocol, .seed = 1}, QUICK_SEEDS, &totals, &error));
   print_message("caught after %" PRIu64 " crashes: %s\n", totals.crashes, error.message);
   assert_memory_equal(error.message, "seed ", strlen("seed "));
-  assert_true(strstr(error.message, "coins") || strstr(error.message, "pledge"));
+  assert_true(strstr(error.message, "coins") || strstr(error.message, "pledge") ||
+              strstr(error.message, "ledger") || strstr(error.message, "damaged") ||
+              strstr(error.message, "fig"));
 }
 
 static void saving_a_leaver_alone_is_caught(void **state) {
@@ -83,6 +99,11 @@ static void leaving_a_leaver_out_is_caught(void **state) {
 static void ignoring_the_epoch_is_caught(void **state) {
   (void)state;
   assert_caught(SIM_EPOCH_IGNORED);
+}
+
+static void a_change_that_was_not_written_is_caught(void **state) {
+  (void)state;
+  assert_caught(SIM_CHANGE_UNWRITTEN);
 }
 
 static int run_long(uint64_t first, uint64_t count, bool postgres) {
@@ -113,6 +134,9 @@ static int run_long(uint64_t first, uint64_t count, bool postgres) {
               {"admissions rejected", totals.admissions_rejected},
               {"commits rejected", totals.commits_rejected},
               {"checkpoints", totals.checkpoints},
+              {"checkpoints that added a part", totals.parts_written},
+              {"checkpoints that replaced every part", totals.parts_replaced},
+              {"rooms opened from parts", totals.opened_from_parts},
               {"rooms fenced", totals.fenced},
               {"rooms paused", totals.pauses},
               {"ticks", totals.ticks},
@@ -141,6 +165,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(saving_a_leaver_alone_is_caught),
       cmocka_unit_test(leaving_a_leaver_out_is_caught),
       cmocka_unit_test(ignoring_the_epoch_is_caught),
+      cmocka_unit_test(a_change_that_was_not_written_is_caught),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

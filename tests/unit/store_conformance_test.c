@@ -400,6 +400,65 @@ static void pruning_spares_a_record_that_was_written_since_the_scan(void **state
   assert_stored(f->store, "room main=r2; ");
 }
 
+#define IN_PARTS "room main=h3 0:p0 1:p1; player ann=a1; "
+
+static uint64_t open_main_in_parts(fixture *f) {
+  uint64_t epoch = open_main(f);
+  DONE(with_part(commit_request("main", epoch, 2, "h2"), 0, "p0"));
+  DONE(with_part(commit_request("main", epoch, 3, "h3"), 1, "p1"));
+  return epoch;
+}
+
+static void parts_are_written_once_and_only_with_their_checkpoint(void **state) {
+  fixture *f = *state;
+  uint64_t epoch = open_main_in_parts(f);
+  DONE(with_part(commit_request("main", epoch, 3, "h3"), 1, "p1"));
+  FENCED(with_player(with_part(commit_request("main", epoch, 4, "x"), 0, "x"), "bob", "b1", false));
+  assert_reads(f->store, claim_request(1, "main"), "h3 0:p0 1:p1");
+  FENCED(with_part(commit_request("main", epoch, 4, "x"), 2, "x"));
+  assert_stored(f->store, IN_PARTS);
+  epoch = claim_room(f->store, 1, "main");
+  DONE(with_part(commit_request("main", epoch, 1, "h4"), 0, "q0"));
+  assert_stored(f->store, "room main=h4 0:q0; player ann=a1; ");
+  DONE(with_part(commit_request("main", epoch, 2, "whole"), 0, NULL));
+  assert_stored(f->store, "room main=whole; player ann=a1; ");
+}
+
+static void parts_go_with_their_room_in_a_copy_an_erase_and_a_prune(void **state) {
+  fixture *f = *state;
+  rk_error error;
+  DONE(releasing(commit_request("main", open_main_in_parts(f), 4, NULL)));
+  rk_store *backup = open_store(&(rk_store_def){0});
+  rk_store_copy_def restore = {backup, f->store, .replace = true};
+  assert_true(rk_store_copy(&(rk_store_copy_def){f->store, backup}, &error));
+  assert_stored(backup, IN_PARTS);
+  assert_true(rk_store_copy(&restore, &error));
+  assert_stored(f->store, IN_PARTS);
+
+  uint64_t saved_ms[2];
+  assert_true(rk_store_scan(f->store, (rk_store_filter){0}, note_time, saved_ms, &error));
+  rk_store_stale room = {RK_STORE_ROOM, "yard", "main", saved_ms[RK_STORE_ROOM]};
+  assert_true(rk_store_prune(f->store, &room, 1, false, &error));
+  assert_stored(f->store, "player ann=a1; ");
+  assert_true(rk_store_copy(&restore, &error));
+  assert_true(rk_store_erase(f->store, (rk_store_filter){"yard", "main", RK_STORE_ROOM}, &error));
+  assert_stored(f->store, "player ann=a1; ");
+  rk_store_close(backup);
+}
+
+static void parts_that_lost_their_room_are_shown_and_can_be_erased(void **state) {
+  fixture *f = *state;
+  rk_error error;
+  rk_store_request commit = commit_request("main", open_main_in_parts(f), 4, NULL);
+  commit.clear = true;
+  DONE(commit);
+  assert_reads(f->store, claim_request(1, "main"), " 0:p0 1:p1");
+  DONE(releasing(commit_request("main", claim_room(f->store, 1, "main"), 1, NULL)));
+  assert_stored(f->store, "room main= 0:p0 1:p1; player ann=a1; ");
+  assert_true(rk_store_erase(f->store, (rk_store_filter){"yard", "main", RK_STORE_ROOM}, &error));
+  assert_stored(f->store, "player ann=a1; ");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(a_released_room_goes_to_the_next_host_with_its_record),
@@ -428,6 +487,9 @@ int main(void) {
       TEST(erasing_removes_one_record_and_names_a_missing_one),
       TEST(space_that_a_restore_or_an_erase_frees_does_not_count),
       TEST(pruning_spares_a_record_that_was_written_since_the_scan),
+      TEST(parts_are_written_once_and_only_with_their_checkpoint),
+      TEST(parts_go_with_their_room_in_a_copy_an_erase_and_a_prune),
+      TEST(parts_that_lost_their_room_are_shown_and_can_be_erased),
   };
   return cmocka_run_group_tests_name("SQLite", tests, start_sqlite, stop_fixture) +
          cmocka_run_group_tests_name("PostgreSQL", tests, start_server, stop_fixture);

@@ -183,8 +183,26 @@ static void a_host_of_format_1_plays_on_beside_one_that_migrates(void **state) {
                   "\"size\":2,\"written\":[{\"id\":\"ann\",\"at\":2,\"size\":2}]",
                   "r2a2", "done", "");
   assert_reads(f->store, admit_request("side", side, "ann"), "a2");
-  DONE(releasing(commit_request("main", claim_room(f->store, 1, "main"), 1, "r3")));
+  DONE(releasing(
+      with_part(commit_request("main", claim_room(f->store, 1, "main"), 1, "RKS\3"), 0, "p")));
+  ask_as_format_1(old, claim, NULL, "held", "");
+  DONE(releasing(
+      with_part(commit_request("main", claim_room(f->store, 1, "main"), 1, "r3"), 0, NULL)));
   ask_as_format_1(old, claim, NULL, "done", "r3");
+  PQfinish(old);
+}
+
+static void a_host_of_format_1_is_not_given_a_player_that_it_cannot_read(void **state) {
+  fixture *f = *state;
+  make_postgres_format_1(f);
+  PGconn *old = PQconnectdb(f->location);
+  ask_as_format_1(old, "\"op\":\"claim\",\"host\":\"09\",\"address\":\"\"", NULL, "done", "r1");
+  f->store = open_another(f);
+  uint64_t side = claim_room(f->store, 1, "side");
+  assert_reads(f->store, admit_request("side", side, "ann"), "a1");
+  DONE(with_player(commit_request("side", side, 1, NULL), "ann", "RKS\2", true));
+  ask_as_format_1(old, "\"op\":\"admit\",\"player\":\"ann\"", NULL, "held", "");
+  assert_reads(f->store, admit_request("side", side, "ann"), "RKS\2");
   PQfinish(old);
 }
 
@@ -212,6 +230,7 @@ int main(void) {
       TEST(a_reader_reads_format_1_and_leaves_it_so),
       TEST(a_connection_lost_at_any_step_of_a_migration_leaves_format_1),
       TEST(a_host_of_format_1_plays_on_beside_one_that_migrates),
+      TEST(a_host_of_format_1_is_not_given_a_player_that_it_cannot_read),
       TEST(a_new_store_is_made_in_a_database_that_publishes_every_table),
   };
   return cmocka_run_group_tests_name("SQLite", sqlite, start_sqlite, stop_fixture) +

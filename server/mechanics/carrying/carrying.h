@@ -11,4 +11,7 @@
  * count. `entities` is a list of every saved entity: the world, its shelf and characters too. */
 bool rk_carrying_verify(rk_value saved_world, rk_value entities, rk_value *held, rk_error *error);
 
+/* Makes the next audit count every good afresh. */
+void rk_carrying_recount(rk_world *world);
+
 extern const rk_mechanic rk_carrying_mechanic, rk_stations_mechanic;

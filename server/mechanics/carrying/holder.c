@@ -38,9 +38,18 @@ static const rk_shape recovery_fields[] = {{ITEMS(RK_FIELD_PREVIEW)},
                                            {COUNT_SHOWN},
                                            {0}};
 
-void rk_goods_watch(rk_world *world, rk_entity *entity) {
-  (void)entity;
-  ((rk_carrying_cache *)rk_world_cache(world, &rk_carrying_mechanic))->audited = false;
+static void count_goods(rk_world *world, size_t field, const rk_value *goods, size_t count,
+                        int sign) {
+  rk_carrying_cache *cache = rk_world_cache(world, &rk_carrying_mechanic);
+  if (!cache->counted || (field != RK_ITEMS && field != RK_ASIDE)) return;
+  cache->audited = false;
+  for (size_t at = 0, end = 0; at < count; at = end) {
+    end = at + 1;
+    while (end < count && goods[end].items == goods[at].items) end++;
+    rk_value kind = rk_good_name(goods[at]);
+    double before = rk_number_or(rk_map_find(cache->held, kind), 0);
+    rk_map_put(&cache->held, rk_retain(kind), rk_number(before + sign * (double)(end - at)));
+  }
 }
 
 rk_active_set *rk_active_carriers(const rk_world *world) {
@@ -48,7 +57,6 @@ rk_active_set *rk_active_carriers(const rk_world *world) {
 }
 
 static void watch_carrier(rk_world *world, rk_entity *entity) {
-  rk_goods_watch(world, entity);
   rk_active_wake(rk_active_carriers(world), world, entity);
 }
 
@@ -70,7 +78,8 @@ const rk_trait rk_carrier_trait = {"carrier",
                                    .saved = true,
                                    .apply = rk_make_carrier,
                                    .remove = remove_carrier,
-                                   .watch = watch_carrier};
+                                   .watch = watch_carrier,
+                                   .count_items = count_goods};
 
 const rk_trait rk_store_trait = {"cargoStore",
                                  "It stores goods, and gives its oldest first.",
@@ -78,10 +87,10 @@ const rk_trait rk_store_trait = {"cargoStore",
                                  .saved = true,
                                  .apply = rk_make_store,
                                  .remove = remove_store,
-                                 .watch = rk_goods_watch};
+                                 .count_items = count_goods};
 
 const rk_trait rk_recovery_trait = {"$recovery", RK_FIELDS(recovery_fields), .saved = true,
-                                    .hidden = true, .watch = rk_goods_watch};
+                                    .hidden = true, .count_items = count_goods};
 
 static const rk_shape returning_fields[] = {
     {"count", RK_LIKE(count_shape), .fallback = RK_NUMBER_INIT(0)},

@@ -27,13 +27,15 @@ enum { RK_RETURNING_COUNT, RK_RETURNING_TICK };
 
 typedef struct rk_carrying_cache {
   bool audited; /* Nothing that the ledger's audit reads has changed since it last passed. */
+  /* What is held, by kind, once it has been counted. It follows the lists themselves, and not what
+   * the verbs tell the ledger, so the audit compares two independent counts and walks no goods. */
+  bool counted;
+  rk_value held, shelved; /* `held` includes `shelved`, which is as of `shelf_revision`. */
+  uint64_t shelf_revision;
   rk_active_set carriers; /* Those that may have dealings with a station. */
 } rk_carrying_cache;
 
 rk_active_set *rk_active_carriers(const rk_world *world);
-
-/* The `watch` of each trait that the audit reads. */
-void rk_goods_watch(rk_world *world, rk_entity *entity);
 
 /* The entity's own holder, or NULL. */
 rk_holder *rk_own_holder(const rk_entity *entity);

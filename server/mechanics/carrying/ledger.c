@@ -10,12 +10,21 @@ enum { MADE, CONSUMED };
 const char *const rk_holder_trait_names[] = {"carrier", "cargoStore", "$recovery", NULL};
 const char *const rk_goods_field_names[] = {"items", "aside", NULL};
 
+static rk_carrying_cache *cache_of(rk_world *world) {
+  return rk_world_cache(world, &rk_carrying_mechanic);
+}
+
+static void watch_ledger(rk_world *world, rk_entity *self) {
+  (void)self;
+  cache_of(world)->audited = false;
+}
+
 static const rk_shape counts_shape = {.type = RK_SHAPE_TABLE, .item = &rk_tick_shape};
 static const rk_shape fields[] = {{"made", RK_LIKE(counts_shape), .fallback = RK_MAP_INIT},
                                   {"consumed", RK_LIKE(counts_shape), .fallback = RK_MAP_INIT},
                                   {0}};
 const rk_trait rk_ledger_trait = {"$ledger",     RK_FIELDS(fields), .stream = RK_STREAM_NONE,
-                                  .saved = true, .hidden = true,    .watch = rk_goods_watch};
+                                  .saved = true, .hidden = true,    .watch = watch_ledger};
 
 static void add(rk_value *counts, rk_value kind, double count) {
   rk_map_put(counts, rk_retain(kind),
@@ -122,17 +131,41 @@ static rk_value column(rk_world *world, size_t field) {
   return ledger ? ledger->fields[field] : rk_map();
 }
 
-bool rk_ledger_audit(rk_world *world, rk_error *error) {
-  rk_carrying_cache *cache = rk_world_cache(world, &rk_carrying_mechanic);
-  if (cache->audited) return true;
-  rk_value held = rk_map(), shelf = rk_shelf(world);
-  tally_holder(&held, rk_get(rk_world_entity(world), &rk_recovery_trait));
-  RK_EACH (entity, world, &rk_carrier_trait) tally_holder(&held, rk_get(entity, &rk_carrier_trait));
-  RK_EACH (entity, world, &rk_store_trait) tally_holder(&held, rk_get(entity, &rk_store_trait));
+static void count_holders(rk_world *world, rk_carrying_cache *cache) {
+  rk_value *held = &cache->held;
+  rk_replace(held, rk_map());
+  rk_replace(&cache->shelved, rk_map());
+  tally_holder(held, rk_get(rk_world_entity(world), &rk_recovery_trait));
+  RK_EACH (entity, world, &rk_carrier_trait) tally_holder(held, rk_get(entity, &rk_carrier_trait));
+  RK_EACH (entity, world, &rk_store_trait) tally_holder(held, rk_get(entity, &rk_store_trait));
+}
+
+static void add_all(rk_value *counts, rk_value more, double sign) {
+  for (size_t i = 0; i < rk_map_count(more); i++)
+    add(counts, rk_map_key_at(more, i), sign * rk_map_at(more, i).number);
+}
+
+static void count_shelf(rk_world *world, rk_carrying_cache *cache) {
+  rk_value shelf = rk_shelf(world);
+  add_all(&cache->held, cache->shelved, -1);
+  rk_replace(&cache->shelved, rk_map());
   for (size_t i = 0; i < rk_map_count(shelf); i++)
-    RK_ASSERT(tally_saved(&held, rk_map_at(shelf, i)));
-  cache->audited = balances(column(world, MADE), column(world, CONSUMED), held, error);
-  rk_release(held);
+    RK_ASSERT(tally_saved(&cache->shelved, rk_map_at(shelf, i)));
+  add_all(&cache->held, cache->shelved, 1);
+  cache->shelf_revision = rk_shelf_revision(world);
+  cache->audited = false;
+}
+
+void rk_carrying_recount(rk_world *world) { cache_of(world)->counted = false; }
+
+bool rk_ledger_audit(rk_world *world, rk_error *error) {
+  rk_carrying_cache *cache = cache_of(world);
+  if (!cache->counted) count_holders(world, cache);
+  if (!cache->counted || cache->shelf_revision != rk_shelf_revision(world))
+    count_shelf(world, cache);
+  cache->counted = true;
+  if (!cache->audited)
+    cache->audited = balances(column(world, MADE), column(world, CONSUMED), cache->held, error);
   return cache->audited;
 }
 

@@ -259,7 +259,12 @@ static const rk_verb verbs[] = {
                 {"capacity", RK_LIKE(rk_capacity_shape), .required = true})},
     {0}};
 
-static void free_cache(void *memory) { rk_active_free(&((rk_carrying_cache *)memory)->carriers); }
+static void free_cache(void *memory) {
+  rk_carrying_cache *cache = memory;
+  rk_active_free(&cache->carriers);
+  rk_release(cache->held);
+  rk_release(cache->shelved);
+}
 
 const rk_mechanic rk_carrying_mechanic = {
     .name = "carrying",

@@ -50,6 +50,7 @@ bool rk_is_active(const rk_entity *entity);
 
 /* For the engine's save: each character's part of the room's record, as `{player, entity}`. */
 extern const rk_shape rk_saved_characters_shape;
+rk_value rk_character_save_in_room(const rk_entity *character, bool hand_over);
 rk_value rk_characters_save(rk_world *world, bool hand_over);
 
 /* Returns the players who will not get their characters back, for rk_characters_see_off. */

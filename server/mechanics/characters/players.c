@@ -106,6 +106,7 @@ static void lapse_until(rk_world *world, double tick, rk_value *lost) {
 
 static void set_name(rk_world *world, rk_entity *character, rk_value name) {
   rk_write(world, rk_get(character, &rk_player_trait), RK_PLAYER_NAME, rk_retain(name));
+  rk_unsaved_note_entity(rk_world_unsaved(world), character->id); /* See copy_name. */
 }
 
 static rk_entity *create_character(rk_world *world, rk_value player_id, rk_id id) {
@@ -183,17 +184,20 @@ static void copy_name(rk_value *saved, rk_value name) {
   rk_map_set(saved, "traits", traits);
 }
 
+rk_value rk_character_save_in_room(const rk_entity *character, bool hand_over) {
+  const rk_value *player = rk_get(character, &rk_player_trait)->fields;
+  rk_value saved = rk_map(),
+           entity = rk_entity_save(character, hand_over ? RK_SAVE_HAND_OVER : RK_SAVE_ROOM);
+  if (!rk_is_nil(player[RK_PLAYER_NAME])) copy_name(&entity, player[RK_PLAYER_NAME]);
+  rk_map_set(&saved, "entity", entity);
+  rk_map_set(&saved, "player", rk_retain(player[RK_PLAYER_ID]));
+  return saved;
+}
+
 rk_value rk_characters_save(rk_world *world, bool hand_over) {
   rk_value all = rk_list();
-  RK_EACH (character, world, &rk_player_trait) {
-    const rk_value *player = rk_get(character, &rk_player_trait)->fields;
-    rk_value saved = rk_map(),
-             entity = rk_entity_save(character, hand_over ? RK_SAVE_HAND_OVER : RK_SAVE_ROOM);
-    if (!rk_is_nil(player[RK_PLAYER_NAME])) copy_name(&entity, player[RK_PLAYER_NAME]);
-    rk_map_set(&saved, "entity", entity);
-    rk_map_set(&saved, "player", rk_retain(player[RK_PLAYER_ID]));
-    rk_list_push(&all, saved);
-  }
+  RK_EACH (character, world, &rk_player_trait)
+    rk_list_push(&all, rk_character_save_in_room(character, hand_over));
   return all;
 }
 

@@ -1,5 +1,5 @@
 #include "loader/json.h"
-#include "room/record.h"
+#include "room/room_record.h"
 #include "tools/store/store_tools.h"
 #include "tools/tools.h"
 
@@ -19,7 +19,7 @@ static bool print_entry(void *context, const rk_store_entry *entry, rk_error *er
   rk_map_set(&shown, "id", rk_text(entry->id));
   rk_map_set(&shown, "kind", rk_text(rk_store_kind_name(entry->kind)));
   rk_map_set(&shown, "lastSaved", rk_store_time_text(entry->saved_ms));
-  if (rk_record_decode(entry->bytes, entry->size, &record, error)) {
+  if (rk_room_read(entry->bytes, entry->size, entry->parts, &record, error)) {
     rk_map_set(&shown, "record", record);
   } else {
     rk_map_set(&shown, "problem", rk_text(error->message));

@@ -4,7 +4,7 @@
 #include "loader/json.h"
 #include "mechanics/engine.h"
 #include "room/player_record.h"
-#include "room/record.h"
+#include "room/room_record.h"
 #include "schema/limits.h"
 
 #include <errno.h>
@@ -66,7 +66,7 @@ static bool audit_player(rk_value record, rk_value *totals, rk_error *error) {
 
 bool rk_store_audit(const rk_store_entry *entry, rk_value *totals, rk_error *error) {
   rk_value record = rk_nil(), found = rk_nil();
-  bool sound = rk_record_decode(entry->bytes, entry->size, &record, error) &&
+  bool sound = rk_room_read(entry->bytes, entry->size, entry->parts, &record, error) &&
                (entry->kind == RK_STORE_ROOM ? rk_engine_verify_save(record, &found, error)
                                              : audit_player(record, &found, error));
   if (!sound) rk_store_blame(entry, error);

@@ -1,6 +1,6 @@
 /* Players, as the client library behaves: they come back after any close, through any host, and
  * send each unanswered pledge again. So the nth pledge must answer n, whatever happened between. */
-#include "tests/support/simulator/internal.h"
+#include "tests/support/simulator/players.h"
 
 #include <inttypes.h>
 #include <string.h>

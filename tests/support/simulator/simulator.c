@@ -1,4 +1,8 @@
-#include "tests/support/simulator/internal.h"
+#include "tests/support/simulator/simulator.h"
+
+#include "tests/support/simulator/players.h"
+#include "tests/support/simulator/store.h"
+#include "world/state.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -73,6 +77,10 @@ static void inject_faults(sim *world) {
     world->outage_until_ms = world->now_ms + sim_below(world, 2 * SIM_PAUSE_MS);
   }
   if (!host->keeper || !rk_keeper_read_stats(host->keeper).rooms) return;
+  if (world->protocol == SIM_CHANGE_UNWRITTEN && sim_one_in(world, 10)) {
+    rk_world *forgetful = rk_room_world(rk_keeper_room_at(host->keeper, 0));
+    if (forgetful) rk_unsaved_clear(rk_world_unsaved(forgetful));
+  }
   if (sim_one_in(world, 25)) {
     world->totals->crashes++;
     stop_host(world, host);

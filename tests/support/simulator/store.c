@@ -1,5 +1,4 @@
-/* What lies between the hosts and the store: delays, faults, and the known-bad protocols. */
-#include "tests/support/simulator/internal.h"
+#include "tests/support/simulator/store.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -82,6 +81,11 @@ static void run(sim *world, sim_errand *errand) {
     SIM_FAIL(world, "the store refused a request: %s", errand->result.problem);
   if (request->op == RK_STORE_CLAIM && errand->result.status == RK_STORE_DONE)
     world->owners[room_index(request)] = request->host.id;
+  if (errand->result.status == RK_STORE_DONE) {
+    world->totals->parts_written += request->part_number > 0;
+    world->totals->parts_replaced += request->drop_parts && request->part.size;
+    world->totals->opened_from_parts += errand->result.parts.size > 0;
+  }
   if (world->protocol == SIM_EPOCH_IGNORED && request->op == RK_STORE_COMMIT &&
       errand->result.status == RK_STORE_FENCED)
     force_commit(world, request);
@@ -93,7 +97,9 @@ static void save_leavers_alone(sim *world, sim_errand *errand) {
   alone.request = rk_store_request_copy(&errand->request);
   alone.request.seq--;
   alone.request.release = alone.to_answer = false;
+  alone.request.drop_parts = false;
   rk_buffer_free(&alone.request.record);
+  rk_buffer_free(&alone.request.part);
   bool any = false;
   for (size_t i = 0; i < alone.request.players.count; i++) {
     bool leaves = alone.request.players.items[i].release;

@@ -1,6 +1,7 @@
+/* The crash simulator's state: hosts, players, and requests on their way. */
 #pragma once
 
-#include "tests/support/simulator/simulator.h"
+#include "tests/support/bazaar.h"
 
 #include <libpq-fe.h>
 
@@ -15,6 +16,26 @@ enum {
   SIM_PAUSE_MS = 1200,
   SIM_EMPTY_MS = 300,
 };
+
+/* The known-bad protocols are made here, by rewriting requests or meddling with a room. The product
+ * has no switch for them. */
+typedef enum sim_protocol {
+  SIM_SOUND,
+  SIM_LEAVER_ALONE,     /* Her record is written at once, and her room's a moment later. */
+  SIM_LEAVER_LEFT_OUT,  /* She is released with her record as it was. */
+  SIM_EPOCH_IGNORED,    /* A checkpoint is written even though its room was fenced. */
+  SIM_CHANGE_UNWRITTEN, /* Now and then, a room forgets what has changed since its checkpoint. */
+} sim_protocol;
+
+typedef struct sim_totals {
+  uint64_t crashes, freezes, hand_overs, outages;
+  uint64_t failed, stalled, answers_lost, landed_late; /* Requests. */
+  uint64_t claims_rejected, admissions_rejected, commits_rejected;
+  uint64_t checkpoints, fenced, ticks, pauses;
+  uint64_t joins, hops, drops, relays, pledges, resent;
+  uint64_t parts_written, parts_replaced, opened_from_parts;
+  uint64_t audits, simulated_ms;
+} sim_totals;
 
 typedef struct sim sim;
 typedef struct sim_player sim_player;
@@ -87,13 +108,3 @@ static inline bool sim_is_running(const sim *world, const sim_host *host) {
 /* Keeps the first failure. */
 #define SIM_FAIL(world, ...)                                                                       \
   ((void)((world)->failed || rk_fail(&(world)->error, __VA_ARGS__)), (world)->failed = true)
-
-/* store.c */
-bool sim_store_open(sim *world, const char *postgres_url, rk_error *error);
-void sim_store_collect(sim *world, sim_host *host);
-void sim_store_step(sim *world);
-void sim_store_free(sim *world);
-
-/* players.c */
-void sim_players_step(sim *world);
-void sim_players_lose_host(sim *world, const sim_host *host);
