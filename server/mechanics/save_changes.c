@@ -209,14 +209,18 @@ bool rk_save_builder_apply(rk_save_builder *builder, rk_value changes, rk_error 
   return true;
 }
 
+static int compare_slots(const void *a, const void *b) {
+  return rk_compare_ids(&((const rk_id_slot *)a)->key, &((const rk_id_slot *)b)->key);
+}
+
 rk_value rk_save_builder_finish(rk_save_builder *builder) {
-  RK_ARRAY(rk_id) ids = {0};
-  for (size_t i = 0; i < builder->by_id.capacity; i++)
-    if (builder->by_id.slots[i].item) RK_PUSH(ids, builder->by_id.slots[i].key);
-  if (ids.count) qsort(ids.items, ids.count, sizeof *ids.items, rk_compare_ids);
+  /* Sorting spoils the table, which is not looked in again. */
+  rk_id_map *table = &builder->by_id;
+  if (table->count) qsort(table->slots, table->capacity, sizeof *table->slots, compare_slots);
   rk_value save = builder->save, entities = rk_list(), characters = rk_list();
-  for (size_t i = 0; i < ids.count; i++) {
-    built_entity *entity = rk_id_map_get(&builder->by_id, ids.items[i]);
+  for (size_t i = 0; i < table->capacity; i++) {
+    built_entity *entity = table->slots[i].item;
+    if (!entity) continue;
     if (entity->id == 0) {
       rk_map_set(&save, "world", entity->saved);
       rk_release(entity->player);
@@ -232,7 +236,6 @@ rk_value rk_save_builder_finish(rk_save_builder *builder) {
   }
   rk_map_set(&save, "characters", characters);
   rk_map_set(&save, "entities", entities);
-  free(ids.items);
   rk_id_map_free(&builder->by_id);
   *builder = (rk_save_builder){0};
   return save;
