@@ -115,5 +115,6 @@ typedef enum rk_step_code {
   RK_STEP_PRESSED,
   RK_STEP_PAUSED,
   RK_STEP_STALLED,
+  RK_STEP_GROUND,
   RK_STEP_FIXED_COUNT = 16,
 } rk_step_code;

@@ -39,6 +39,7 @@ export const Step = {
   pressed: 8,
   paused: 9,
   stalled: 10,
+  ground: 11,
 } as const;
 
 export interface FieldInfo {

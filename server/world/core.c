@@ -27,6 +27,9 @@ static const rk_shape room_members[] = {
      .fallback = RK_BOOL_INIT(true)},
     {"listed", RK_SHAPE_BOOL, "With false, its rooms are not listed, and are joined by id alone.",
      .fallback = RK_BOOL_INIT(true)},
+    {"sight", RK_SHAPE_NUMBER,
+     "Metres. A page is sent only what is so near its character. Without it, the whole room.",
+     .max = 4.0 * RK_COORDINATE_METRES_MAX, .above_min = true},
     {0}};
 
 const rk_shape rk_room_shape = {
@@ -98,6 +101,7 @@ rk_room_settings rk_room_settings_read(rk_value given) {
                            .send_rate = (unsigned)room_setting(given, "sendRate").number,
                            .checkpoint_seconds = room_setting(given, "checkpointSeconds").number,
                            .reconnect_seconds = room_setting(given, "reconnectSeconds").number,
+                           .sight_metres = rk_number_or(room_setting(given, "sight"), 0),
                            .save_world = room_setting(given, "saveWorld").boolean,
                            .listed = room_setting(given, "listed").boolean,
                            .scene = rk_map_get(given, "scene")};

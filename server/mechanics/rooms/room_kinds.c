@@ -73,8 +73,18 @@ static rk_room_kind read_kind(rk_game *game, rk_value name, rk_value own) {
   return kind;
 }
 
+static const rk_shape no_fields[] = {{0}};
+static const rk_trait landmark_trait = {"landmark", "Pages are sent it from beyond their sight.",
+                                        RK_FIELDS(no_fields), .saved = true};
+
+/* A game with no `sight` may use the name for plain data, and any game for a trait of its own. */
+static void declare_landmark(rk_game *game, const config *own, rk_problems *problems) {
+  for (size_t i = 0; i < own->count; i++)
+    if (own->kinds[i].settings.sight_metres > 0 && !rk_game_find_trait(game, landmark_trait.name))
+      rk_game_add_trait(game, &landmark_trait, NULL, problems);
+}
+
 static void declare(rk_game *game, rk_problems *problems) {
-  (void)problems;
   config *own = rk_game_config(game, &rk_room_kinds_mechanic);
   rk_value declared = rk_map_get(rk_game_document(game), "rooms");
   size_t count = rk_map_count(declared);
@@ -86,6 +96,7 @@ static void declare(rk_game *game, rk_problems *problems) {
     rk_game_add_name(game, "room kind", rk_map_key_at(declared, i));
     own->kinds[own->count++] = read_kind(game, rk_map_key_at(declared, i), rk_map_at(declared, i));
   }
+  declare_landmark(game, own, problems);
 }
 
 static void check_name(const rk_game *game, rk_value name, const rk_path *path,

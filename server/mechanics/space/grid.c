@@ -10,10 +10,12 @@ enum { ITEMS_PER_CELL_LOOKUP = 4 };
 /* For each item that a query finds: it is sorted here, and often again by the caller. */
 enum { FOUND_WORK = 40 };
 
-static double cell_metres(int level) { return (double)((uint64_t)4 << 2 * level); }
+static double cell_metres(const rk_grid *grid, int level) {
+  return (double)((4 + (uint64_t)grid->wider_metres) << 2 * level);
+}
 
-static int64_t cell_of(double coordinate, int level) {
-  return (int64_t)floor(coordinate / cell_metres(level));
+static int64_t cell_of(const rk_grid *grid, double coordinate, int level) {
+  return (int64_t)floor(coordinate / cell_metres(grid, level));
 }
 
 static uint64_t cell_key(int level, int64_t x, int64_t z) {
@@ -54,9 +56,9 @@ static void leave_cell(rk_grid *grid, rk_grid_item *item) {
 static void place(rk_grid *grid, rk_grid_item *item) {
   int level = 0;
   item->reach = rk_area_reach(&item->area);
-  while (level + 1 < RK_GRID_LEVELS && 2 * item->reach > cell_metres(level)) level++;
+  while (level + 1 < RK_GRID_LEVELS && 2 * item->reach > cell_metres(grid, level)) level++;
   rk_spot center = item->area.center;
-  uint64_t cell = cell_key(level, cell_of(center.x, level), cell_of(center.z, level));
+  uint64_t cell = cell_key(level, cell_of(grid, center.x, level), cell_of(grid, center.z, level));
   if (item->level == level && item->cell == cell) return;
   leave_cell(grid, item);
   item->level = level;
@@ -91,13 +93,20 @@ static void consider(rk_grid *grid, const rk_grid_item *item, rk_spot spot, doub
 }
 
 static void search_level(rk_grid *grid, int level, rk_spot spot, double radius) {
-  double reach = radius + cell_metres(level) / 2 + 1e-6;
-  int64_t last_x = cell_of(spot.x + reach, level), last_z = cell_of(spot.z + reach, level);
-  for (int64_t x = cell_of(spot.x - reach, level); x <= last_x; x++)
-    for (int64_t z = cell_of(spot.z - reach, level); z <= last_z; z++)
+  double reach = radius + cell_metres(grid, level) / 2 + 1e-6;
+  int64_t last_x = cell_of(grid, spot.x + reach, level),
+          last_z = cell_of(grid, spot.z + reach, level);
+  for (int64_t x = cell_of(grid, spot.x - reach, level); x <= last_x; x++)
+    for (int64_t z = cell_of(grid, spot.z - reach, level); z <= last_z; z++)
       for (const rk_grid_item *item = rk_id_map_get(&grid->cells, cell_key(level, x, z)); item;
            item = item->next)
         consider(grid, item, spot, radius);
+}
+
+void rk_grid_collect(rk_grid *grid, rk_spot spot, double radius) {
+  grid->found.count = 0;
+  for (int level = 0; level < RK_GRID_LEVELS; level++)
+    if (grid->level_counts[level]) search_level(grid, level, spot, radius);
 }
 
 static int compare_items(const void *a, const void *b) {
@@ -110,13 +119,12 @@ void rk_grid_query(rk_grid *grid, rk_world *world, rk_grid_measure *measure, rk_
                    double radius) {
   rk_grid_refresh(grid, world, measure);
   grid->found.count = 0;
-  double across = 2 * radius / cell_metres(0) + 2;
+  double across = 2 * radius / cell_metres(grid, 0) + 2;
   if (across * across * ITEMS_PER_CELL_LOOKUP >= (double)grid->items.count) {
     for (size_t i = 0; grid->items.count && i < grid->items.capacity; i++)
       if (grid->items.slots[i].item) consider(grid, grid->items.slots[i].item, spot, radius);
   } else {
-    for (int level = 0; level < RK_GRID_LEVELS; level++)
-      if (grid->level_counts[level]) search_level(grid, level, spot, radius);
+    rk_grid_collect(grid, spot, radius);
   }
   double looked_at = fmin(across * across * ITEMS_PER_CELL_LOOKUP, (double)grid->items.count);
   rk_charge(world, (uint64_t)looked_at * RK_ITEM_WORK + grid->found.count * FOUND_WORK);

@@ -24,6 +24,7 @@ typedef struct rk_grid_item {
 } rk_grid_item;
 
 typedef struct rk_grid {
+  uint32_t wider_metres; /* Than the usual 4, for its finest cells. Set it while it is empty. */
   rk_id_map items, cells;
   size_t level_counts[RK_GRID_LEVELS];
   RK_ARRAY(rk_grid_item *) stale;
@@ -36,6 +37,10 @@ void rk_grid_mark(rk_grid *grid, const rk_entity *entity);
 /* Measures what is stale, and forgets what is gone. A query does so first; a grid that may go
  * without one needs it once a tick, or it would remember every entity that ever was. */
 void rk_grid_refresh(rk_grid *grid, rk_world *world, rk_grid_measure *measure);
+
+/* A query for use between ticks, on a refreshed grid whose cells suit the radius. It spends none of
+ * the room's budget, and leaves `found` in no order. */
+void rk_grid_collect(rk_grid *grid, rk_spot spot, double radius);
 
 /* Sets `found` to the items whose circle of reach may come within `radius` of the spot. */
 void rk_grid_query(rk_grid *grid, rk_world *world, rk_grid_measure *measure, rk_spot spot,
