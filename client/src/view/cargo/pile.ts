@@ -53,7 +53,7 @@ export class Pile {
   departed: Piece[] = [];
   containers: { model: string; matrix: Matrix4 }[] = [];
 
-  #goods: readonly Good[] = [];
+  #goods: readonly Good[] | undefined;
   #layout: StackLayout | undefined;
 
   constructor(
@@ -68,6 +68,8 @@ export class Pile {
     this.arrived = [];
     this.departed = [];
     if (goods === this.#goods) return;
+    // What a body holds as it comes into view is not new, and does not swell.
+    const grown = this.#goods ? 0 : 1;
     this.#goods = goods;
     const before = this.pieces;
     const keys = goods.map(keyOf);
@@ -80,7 +82,7 @@ export class Pile {
     this.pieces = goods.map((good, index) => {
       if (origins[index] >= 0) return before[origins[index]];
       const { model } = this.catalog.shapeOf(good);
-      const piece = { key: keys[index], good, model, matrix: new Matrix4(), drawn: false, flying: false, grown: 0 };
+      const piece = { key: keys[index], good, model, matrix: new Matrix4(), drawn: false, flying: false, grown };
       this.arrived.push(piece);
       return piece;
     });
