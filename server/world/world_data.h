@@ -82,6 +82,7 @@ struct rk_world {
   rk_id subject;                    /* The entity for which the running system was called, or 0. */
   unsigned reads;                   /* That call's rk_reads. */
 
+  rk_arena arena;                    /* Its block follows this struct. */
   rk_pool entity_pool, *trait_pools; /* The second is by a trait's index. */
   uint32_t last_slot;                /* The highest that was given out. The world's own is 0. */
   RK_ARRAY(uint32_t) free_slots;
