@@ -307,7 +307,7 @@ static bool read_value(reader *in, int index, const step *at, rk_value *value) {
 
 void rk_lua_charge_reading(rk_vm *vm, size_t items, size_t text_bytes) {
   rk_vm_owe(vm, (int64_t)(items * ITEM_INSTRUCTIONS + text_bytes / 16));
-  vm->meter->work += items * ITEM_WORK;
+  vm->meter->work += items * ITEM_WORK + text_bytes / TEXT_BYTES_PER_WORK;
 }
 
 bool rk_lua_peek(lua_State *lua, int index, rk_lua_world *home, rk_value *value) {
@@ -321,7 +321,7 @@ bool rk_lua_read(lua_State *lua, int index, rk_lua_world *home, rk_lua_functions
   bool read = read_value(&in, index > 0 ? index : lua_absindex(lua, index), NULL, value);
   rk_vm *vm = rk_vm_of(lua);
   rk_lua_charge_reading(vm, in.items, in.text_bytes);
-  vm->meter->work += in.fractions * FRACTION_WORK + in.text_bytes / TEXT_BYTES_PER_WORK;
+  vm->meter->work += in.fractions * FRACTION_WORK;
   return read;
 }
 
