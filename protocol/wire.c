@@ -82,6 +82,13 @@ static bool read_whole(const msgpack_object *object, double max, uint64_t *whole
          rk_fail(error, "it must be a whole number from 0 to %.0f", max);
 }
 
+static bool is_aim(const msgpack_object *object) {
+  double number;
+  return object->type == MSGPACK_OBJECT_ARRAY && object->via.array.size == 2 &&
+         rk_unpack_number(&object->via.array.ptr[0], &number) &&
+         rk_unpack_number(&object->via.array.ptr[1], &number);
+}
+
 static bool read_held(const msgpack_object *object, rk_message *message, rk_error *error) {
   if (object->type != MSGPACK_OBJECT_ARRAY || object->via.array.size > RK_INPUTS_MAX)
     return rk_fail(error, "it must be a list of at most %d", RK_INPUTS_MAX);
@@ -93,8 +100,8 @@ static bool read_held(const msgpack_object *object, rk_message *message, rk_erro
       message->held[i] = rk_bool(item->via.boolean);
     else if (rk_unpack_number(item, &number))
       message->held[i] = rk_number(number);
-    else
-      return rk_fail(error, "each must be a boolean or a finite number");
+    else if (!is_aim(item) || !rk_unpack_value(item, &message->held[i], error))
+      return rk_fail(error, "each must be a boolean or a finite number, or a pair of numbers");
   }
   return true;
 }
@@ -243,4 +250,5 @@ void rk_message_release(rk_message *message) {
   rk_replace(&message->token, rk_nil());
   rk_replace(&message->name, rk_nil());
   rk_replace(&message->payload, rk_nil());
+  for (size_t i = 0; i < message->held_count; i++) rk_replace(&message->held[i], rk_nil());
 }

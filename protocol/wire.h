@@ -71,8 +71,8 @@ typedef struct rk_message {
   rk_value name;
 
   /* Input: everything that she holds. `held` goes by rk_input_at's indices, and those from
-   * `held_count` on are false. Each is a boolean or a finite number. The room checks that the game
-   * has so many, and passes over those that are presses. */
+   * `held_count` on are false. Each is a boolean, a finite number or a pair of them. The room
+   * checks that the game has so many, and passes over those that are presses. */
   double move_x, move_y;
   size_t held_count;
   rk_value held[RK_INPUTS_MAX];
@@ -91,7 +91,7 @@ typedef struct rk_message {
 } rk_message;
 
 /* On failure there is nothing to release, and the sender is closed with RK_CLOSE_BAD_MESSAGE. Only
- * a hello, a cast and a command allocate. */
+ * a hello, a cast, a command and an aim allocate. */
 bool rk_message_decode(rk_unpacker *unpacker, const uint8_t *bytes, size_t size,
                        rk_message *message, rk_error *error);
 

@@ -4,6 +4,8 @@
 #include "mechanics/carrying/carrying.h"
 #include "mechanics/characters/characters.h"
 #include "mechanics/characters/inputs.h"
+#include "mechanics/hits/projectiles.h"
+#include "mechanics/hits/rays.h"
 #include "mechanics/navigation/walkers.h"
 #include "mechanics/reach/reach.h"
 #include "mechanics/resources/resources.h"
@@ -24,20 +26,37 @@
 /* The order is that of an entry's components and of a signal's listeners: stats come before what
  * reads them, a cast lets go before holds are dropped, and spawning builds on all before it.
  */
-static const rk_mechanic *const mechanics[] = {&rk_core_mechanic,         &rk_events_mechanic,
-                                               &rk_timers_mechanic,       &rk_commands_mechanic,
-                                               &rk_scenes_mechanic,       &rk_space_mechanic,
-                                               &rk_reach_mechanic,        &rk_stats_mechanic,
-                                               &rk_players_mechanic,      &rk_inputs_mechanic,
-                                               &rk_characters_mechanic,   &rk_abilities_mechanic,
-                                               &rk_reservations_mechanic, &rk_resources_mechanic,
-                                               &rk_health_mechanic,       &rk_wallet_mechanic,
-                                               &rk_carrying_mechanic,     &rk_stations_mechanic,
-                                               &rk_momentum_mechanic,     &rk_zones_mechanic,
-                                               &rk_walkers_mechanic,      &rk_spawning_mechanic,
-                                               &rk_versions_mechanic,     &rk_saves_mechanic,
-                                               &rk_room_kinds_mechanic,   &rk_doors_mechanic,
-                                               &rk_queues_mechanic,       NULL};
+static const rk_mechanic *const mechanics[] = {&rk_core_mechanic,
+                                               &rk_events_mechanic,
+                                               &rk_timers_mechanic,
+                                               &rk_commands_mechanic,
+                                               &rk_scenes_mechanic,
+                                               &rk_space_mechanic,
+                                               &rk_reach_mechanic,
+                                               &rk_stats_mechanic,
+                                               &rk_players_mechanic,
+                                               &rk_inputs_mechanic,
+                                               &rk_characters_mechanic,
+                                               &rk_abilities_mechanic,
+                                               &rk_reservations_mechanic,
+                                               &rk_resources_mechanic,
+                                               &rk_health_mechanic,
+                                               &rk_wallet_mechanic,
+                                               &rk_carrying_mechanic,
+                                               &rk_stations_mechanic,
+                                               &rk_momentum_mechanic,
+                                               &rk_zones_mechanic,
+                                               &rk_walkers_mechanic,
+                                               &rk_spawning_mechanic,
+                                               &rk_history_mechanic,
+                                               &rk_rays_mechanic,
+                                               &rk_projectiles_mechanic,
+                                               &rk_versions_mechanic,
+                                               &rk_saves_mechanic,
+                                               &rk_room_kinds_mechanic,
+                                               &rk_doors_mechanic,
+                                               &rk_queues_mechanic,
+                                               NULL};
 
 rk_game *rk_engine_load(rk_value document, rk_value mods, rk_problems *problems) {
   return rk_game_create(mechanics, document, mods, problems);

@@ -3,6 +3,7 @@
 #include "mechanics/abilities/abilities.h"
 #include "mechanics/characters/characters.h"
 #include "mechanics/characters/inputs.h"
+#include "mechanics/hits/history.h"
 #include "world/commands.h"
 
 #include <math.h>
@@ -29,8 +30,8 @@ static bool apply_input(rk_world *world, rk_entity *character, const rk_action *
     rk_input_press(world, character, action->index);
     return true;
   }
-  if (action->value.type != RK_BOOL && !isfinite(rk_number_or(action->value, NAN)))
-    return rk_fail(error, "a held input is true, false or a finite number");
+  if (!rk_input_takes(input, action->value))
+    return rk_fail(error, "a held input is true, false or a finite number, and an aim is two");
   rk_input_hold(world, character, action->index, action->value);
   return true;
 }
@@ -69,6 +70,10 @@ bool rk_action_apply(rk_world *world, const rk_action *action, rk_value *result,
     case RK_ACTION_MOVE:
     case RK_ACTION_HOLD:
     case RK_ACTION_PRESS: return apply_input(world, character, action, error);
+    case RK_ACTION_DELAY:
+      if (!isfinite(action->x)) return rk_fail(error, "a delay is not finite");
+      rk_delay_set(world, character, action->x);
+      return true;
     case RK_ACTION_CLEAR: rk_input_clear(world, character); return true;
     case RK_ACTION_INTERACT:
       if (!rk_is_nil(target)) rk_character_interact(world, character, target.entity);

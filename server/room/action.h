@@ -21,6 +21,7 @@ typedef enum rk_action_type {
   RK_ACTION_CANCEL_CAST,
   RK_ACTION_DATE,    /* The world's date is `x`. */
   RK_ACTION_DELIVER, /* Between ticks: the waiting events are delivered. */
+  RK_ACTION_DELAY,   /* The character's page draws the others `x` seconds behind the room. */
   RK_ACTION_TYPES,
 } rk_action_type;
 

@@ -1,12 +1,15 @@
 #include "room/inputs.h"
 
 #include "mechanics/characters/inputs.h"
+#include "mechanics/hits/history.h"
+#include "room/lag.h"
 #include "room/link.h"
 #include "room/play.h"
 #include "room/room_state.h"
 
 static bool is_held(const rk_action *action) {
-  return action->type == RK_ACTION_MOVE || action->type == RK_ACTION_HOLD;
+  return action->type == RK_ACTION_MOVE || action->type == RK_ACTION_HOLD ||
+         action->type == RK_ACTION_DELAY;
 }
 
 static void release(const rk_queued_input *input) {
@@ -18,6 +21,7 @@ void rk_inputs_reset(rk_seat *seat) {
   for (size_t i = 0; i < seat->inputs.count; i++) release(&seat->inputs.items[i]);
   seat->inputs.count = 0;
   seat->move_x = seat->move_y = 0;
+  for (size_t i = 0; i < seat->held.count; i++) rk_release(seat->held.items[i]);
   seat->held.count = 0;
   seat->silence_tick = seat->backlog_ticks = 0;
 }
@@ -54,6 +58,34 @@ void rk_link_act(rk_link *link, const rk_action *action) {
     enqueue(link->seat, settle_tick(link->seat, 0), 0, *action);
 }
 
+/* An action that changes nothing would only make recordings longer. */
+static void apply_held(rk_seat *seat, rk_action action) {
+  if (action.type == RK_ACTION_DELAY) {
+    const rk_entity *character = rk_entity_find(seat->room->world, seat->character);
+    action.x = fmin(action.x, seat->room->settings->rewind_seconds);
+    if (!character || action.x == rk_delay_of(character)) return;
+  }
+  rk_room_do(seat->room, action);
+}
+
+void rk_inputs_note_lag(rk_link *link, const rk_message *message) {
+  rk_seat *seat = link->seat;
+  const rk_room *room = seat->room;
+  if (room->state != RK_ROOM_OPEN || room->paused) return;
+  uint64_t last = rk_world_tick(room->world);
+  rk_lag_hear(link->lag, message, last, room->settings);
+  if (message->type == RK_MESSAGE_ACK || message->type == RK_MESSAGE_PROBE) return;
+  bool commands = message->type == RK_MESSAGE_COMMAND;
+  uint64_t tick = commands ? last + 1 : settle_tick(seat, message->tick);
+  rk_action delay = {RK_ACTION_DELAY, seat->character,
+                     .x = rk_lag_seconds(link->lag, tick - last, room->settings)};
+  /* Commands run before a tick's inputs. */
+  if (commands)
+    apply_held(seat, delay);
+  else
+    enqueue(seat, tick, 0, delay);
+}
+
 /* The message has all that the player holds. Only what changed is queued. */
 static void receive_held(rk_seat *seat, const rk_message *message) {
   const rk_world *world = seat->room->world;
@@ -70,7 +102,7 @@ static void receive_held(rk_seat *seat, const rk_message *message) {
     rk_value value = i < message->held_count ? message->held[i] : rk_bool(false);
     holding = holding || rk_bool_or(value, true);
     if (rk_equal(value, seat->held.items[i])) continue;
-    seat->held.items[i] = value;
+    rk_replace(&seat->held.items[i], rk_retain(value));
     enqueue(seat, tick, 0, (rk_action){RK_ACTION_HOLD, .index = i, .value = value});
   }
   /* Counted in ticks, so that a stall of this host's own is not taken for a silent page. */
@@ -89,8 +121,10 @@ static rk_action press_of(const rk_message *message) {
 }
 
 static bool fits_game(const rk_game *game, const rk_message *message) {
-  if (message->type == RK_MESSAGE_INPUT)
-    return !message->held_count || rk_input_at(game, message->held_count - 1);
+  for (size_t i = 0; i < message->held_count; i++) {
+    const rk_input *held = rk_input_at(game, i);
+    if (!held || !rk_input_takes(held, message->held[i])) return false;
+  }
   if (message->type != RK_MESSAGE_PRESS) return true;
   const rk_input *input = rk_input_at(game, message->input);
   return input && input->press;
@@ -153,7 +187,7 @@ void rk_inputs_apply(rk_seat *seat) {
     const rk_queued_input *input = &seat->inputs.items[i];
     bool done = input->tick <= tick;
     if (done && is_held(&input->action))
-      rk_room_do(seat->room, input->action);
+      apply_held(seat, input->action);
     else if (done)
       done = settle_press(seat, input, &turn);
     if (done)

@@ -12,3 +12,7 @@ void rk_link_act(rk_link *link, const rk_action *action);
 void rk_inputs_receive(rk_link *link, const rk_message *message);
 void rk_inputs_apply(rk_seat *seat);
 void rk_inputs_reset(rk_seat *seat);
+
+/* Times the link by a message that has just come, and has the world told of the page's delay before
+ * that message takes effect. */
+void rk_inputs_note_lag(rk_link *link, const rk_message *message);

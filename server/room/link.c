@@ -22,6 +22,7 @@ void rk_link_drop(rk_link *link) {
   detach(link);
   const rk_value values[] = {link->game, link->room_id, link->player, link->token, link->name};
   for (size_t i = 0; i < RK_COUNT(values); i++) rk_release(values[i]);
+  free(link->lag);
   free(link);
 }
 

@@ -28,6 +28,7 @@ void rk_link_receive(rk_link *link, const uint8_t *bytes, size_t size, uint64_t 
     rk_link_close(link, RK_CLOSE_BAD_MESSAGE, "wait for the welcome");
   } else if (link->seat->state == RK_SEAT_PLAYING) {
     if (link->viewer) rk_stream_hear(link->room->stream, link->viewer, &message);
+    if (link->lag) rk_inputs_note_lag(link, &message);
     if (message.type == RK_MESSAGE_COMMAND)
       rk_link_command(link, message.number, message.settled, message.name, message.payload);
     else

@@ -1,7 +1,10 @@
 #include "room/play.h"
 
+#include "mechanics/hits/history.h"
+#include "room/lag.h"
 #include "room/link.h"
 #include "room/room_state.h"
+#include "room/stream/viewer.h"
 
 bool rk_room_act(rk_room *room, const rk_action *action, rk_value *result, rk_error *error) {
   rk_recording_action(&room->recording, action, room->ticking);
@@ -19,8 +22,9 @@ void rk_room_deliver(rk_room *room) {
 }
 
 static void send_message(void *context, void *viewer_context, uint8_t *bytes, size_t size) {
-  (void)context;
-  const rk_link *link = viewer_context;
+  const rk_world *timed = context;
+  rk_link *link = viewer_context;
+  if (timed) rk_lag_note_frame(&link->lag, link->viewer->sent, rk_world_tick(timed));
   link->ops->send(link->context, bytes, size);
 }
 
@@ -32,7 +36,9 @@ static void mark_overflow(void *context, void *viewer_context) {
 void rk_room_send(rk_room *room) {
   if (room->stream)
     rk_stream_send(room->stream,
-                   &(rk_stream_sink){.message = send_message, .overflow = mark_overflow});
+                   &(rk_stream_sink){.context = rk_keeps_history(room->world) ? room->world : NULL,
+                                     .message = send_message,
+                                     .overflow = mark_overflow});
 }
 
 rk_store_request rk_room_request(const rk_room *room, rk_store_op op) {

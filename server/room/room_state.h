@@ -36,8 +36,9 @@ struct rk_link {
   uint64_t session, attempt, origin, deadline_us;
   bool resume, guest;
   rk_room *room;
-  rk_seat *seat;     /* NULL while it is in the room's `waiting`. */
-  rk_viewer *viewer; /* Set while a page is being sent the stream. */
+  rk_seat *seat;      /* NULL while it is in the room's `waiting`. */
+  rk_viewer *viewer;  /* Set while a page is being sent the stream. */
+  struct rk_lag *lag; /* NULL unless the game keeps a history. */
   bool welcomed, overflowed;
 };
 

@@ -309,6 +309,7 @@ rk_script *rk_script_create(const rk_script_def *def, rk_script_problem *problem
   }
   rk_rules_follow(script->rules, def->order);
   claim_topics(script);
+  if (rk_sources_say(script->modules.loaded, "seenBy")) rk_rules_note_looking_back(script->rules);
   rk_rules_stamp(script->rules, rk_hash(0, script->modules.loaded));
   script->loading = NULL;
   return script;

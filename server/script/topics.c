@@ -76,3 +76,11 @@ bool rk_sources_emit(rk_value sources, const char *topic) {
   }
   return emits_variable && written;
 }
+
+bool rk_sources_say(rk_value sources, const char *word) {
+  for (size_t i = 0; i < rk_map_count(sources); i++)
+    for (token now = token_at(rk_map_at(sources, i).text); now.type != END;
+         now = token_at(now.next))
+      if (token_is(now, NAME, word) || token_is(now, STRING, word)) return true;
+  return false;
+}

@@ -8,3 +8,6 @@
  * topic, or the start of it joined to more; or is given a variable, while the topic is written
  * somewhere other than in a call of `game.on`. */
 bool rk_sources_emit(rk_value sources, const char *topic);
+
+/* Whether the word is a name or a whole string in any of them. Comments do not count. */
+bool rk_sources_say(rk_value sources, const char *word);

@@ -108,6 +108,7 @@ static rk_value describe_action(const rerun *run, const rk_replay_outcome *outco
   if (action->type != RK_ACTION_JOIN && !rk_is_nil(action->value))
     rk_map_set(&details, "value", rk_retain(action->value));
   if (action->type == RK_ACTION_DATE) rk_map_set(&details, "now", rk_number(action->x));
+  if (action->type == RK_ACTION_DELAY) rk_map_set(&details, "seconds", rk_number(action->x));
   if (action->type == RK_ACTION_MOVE) {
     rk_map_set(&details, "x", rk_number(action->x));
     rk_map_set(&details, "y", rk_number(action->y));
@@ -121,8 +122,8 @@ static rk_value describe_action(const rerun *run, const rk_replay_outcome *outco
 
 static void tell_action(rerun *run, const rk_replay_outcome *outcome) {
   static const char *const names[RK_ACTION_TYPES] = {
-      "join",  "drop",   "resume",   "leave", "give-up",     "command", "move",   "hold",
-      "press", "let-go", "interact", "cast",  "cancel-cast", "date",    "deliver"};
+      "join",  "drop",   "resume",   "leave", "give-up",     "command", "move",    "hold",
+      "press", "let-go", "interact", "cast",  "cancel-cast", "date",    "deliver", "delay"};
   rk_id actor = outcome->action.character;
   if (outcome->action.type == RK_ACTION_JOIN && !outcome->failed) {
     actor = outcome->value.entity;

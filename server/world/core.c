@@ -23,6 +23,8 @@ static const rk_shape room_members[] = {
      .fallback = RK_NUMBER_INIT(1), .max = RK_SECONDS_MAX, .above_min = true},
     {"reconnectSeconds", RK_LIKE(rk_seconds_shape), .fallback = RK_NUMBER_INIT(30),
      .doc = "How long a dropped player keeps her seat and her character."},
+    {"rewindSeconds", RK_SHAPE_NUMBER, "The farthest back that `seenBy` and projectiles look.",
+     .fallback = RK_NUMBER_INIT(0.3), .max = 1},
     {"saveWorld", RK_SHAPE_BOOL, "With false, only players are saved, and each room opens afresh.",
      .fallback = RK_BOOL_INIT(true)},
     {"listed", RK_SHAPE_BOOL, "With false, its rooms are not listed, and are joined by id alone.",
@@ -102,6 +104,7 @@ rk_room_settings rk_room_settings_read(rk_value given) {
                            .checkpoint_seconds = room_setting(given, "checkpointSeconds").number,
                            .reconnect_seconds = room_setting(given, "reconnectSeconds").number,
                            .sight_metres = rk_number_or(room_setting(given, "sight"), 0),
+                           .rewind_seconds = room_setting(given, "rewindSeconds").number,
                            .save_world = room_setting(given, "saveWorld").boolean,
                            .listed = room_setting(given, "listed").boolean,
                            .scene = rk_map_get(given, "scene")};

@@ -7,7 +7,7 @@
 
 typedef struct rk_room_settings {
   unsigned max_players, tick_rate, send_rate;
-  double checkpoint_seconds, reconnect_seconds;
+  double checkpoint_seconds, reconnect_seconds, rewind_seconds;
   double sight_metres; /* 0 where pages are sent the whole room. */
   bool save_world;
   bool listed;    /* Its rooms show in the list, and quick join may pick them. */

@@ -19,6 +19,7 @@ struct rk_rules {
   size_t engine_steps, game_slot;
   uint32_t callback_count;
   uint64_t stamp;
+  bool looks_back;
   rk_value kept;
 };
 
@@ -261,6 +262,9 @@ void rk_rules_follow(rk_rules *rules, rk_value order) {
     RK_PUSH(rules->steps, step);
   }
 }
+
+void rk_rules_note_looking_back(rk_rules *rules) { rules->looks_back = true; }
+bool rk_rules_look_back(const rk_rules *rules) { return rules->looks_back; }
 
 void rk_rules_claim_topic(rk_rules *rules, rk_value topic) {
   rk_list_push(&rules->claimed_topics, rk_retain(topic));

@@ -56,6 +56,10 @@ void rk_rules_stamp(rk_rules *rules, uint64_t stamp);
 void rk_rules_claim_topic(rk_rules *rules, rk_value topic);
 bool rk_rules_have_claimed(const rk_rules *rules, rk_value topic);
 
+/* Notes that the scripts use `seenBy`, so that a world keeps a history before the first shot. */
+void rk_rules_note_looking_back(rk_rules *rules);
+bool rk_rules_look_back(const rk_rules *rules);
+
 /* One place in a tick's order: an engine's system, or a game's. */
 typedef struct rk_step {
   const char *name;

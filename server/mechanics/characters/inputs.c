@@ -40,7 +40,8 @@ static void declare(rk_game *game, rk_problems *problems) {
       rk_problem_add(problems, RK_BAD_KEY, RK_AT_KEY(RK_AT_KEY(NULL, "inputs"), "move"),
                      "the input \"move\" is built in. Remove it, or choose another name.");
     rk_game_add_name(game, "input", name);
-    own->inputs[own->count++] = (rk_input){name.text, rk_text_is(rk_map_at(declared, i), "press")};
+    own->inputs[own->count++] = (rk_input){name.text, rk_text_is(rk_map_at(declared, i), "press"),
+                                           rk_text_is(rk_map_at(declared, i), "aim")};
   }
 }
 
@@ -56,15 +57,27 @@ bool rk_input_find(const rk_game *game, const char *name, size_t *index, rk_erro
   return rk_names_fail(rk_game_vocabulary(game), "input", name, error);
 }
 
-void rk_input_move(rk_world *world, rk_entity *character, double x, double y) {
+static rk_spot cut_to_one(double x, double y) {
   RK_ASSERT(isfinite(x) && isfinite(y));
   /* Brought near 1 first, as the square of a huge number is infinite. */
   double largest = fmax(fmax(fabs(x), fabs(y)), 1);
   rk_spot move = {x / largest, y / largest};
   double length = fmax(rk_length(move), 1);
+  return (rk_spot){move.x / length, move.z / length};
+}
+
+static rk_value pair_of(double x, double y) {
+  rk_value pair = rk_map();
+  rk_map_set(&pair, "x", rk_number(x));
+  rk_map_set(&pair, "y", rk_number(y));
+  return pair;
+}
+
+void rk_input_move(rk_world *world, rk_entity *character, double x, double y) {
+  rk_spot move = cut_to_one(x, y);
   rk_component *input = rk_attach(world, character, &input_trait);
-  rk_write(world, input, MOVE_X, rk_number(move.x / length));
-  rk_write(world, input, MOVE_Y, rk_number(move.z / length));
+  rk_write(world, input, MOVE_X, rk_number(move.x));
+  rk_write(world, input, MOVE_Y, rk_number(move.z));
 }
 
 rk_spot rk_input_heading(const rk_entity *character) {
@@ -73,12 +86,32 @@ rk_spot rk_input_heading(const rk_entity *character) {
                : (rk_spot){0, 0};
 }
 
+static bool is_finite(rk_value value) { return isfinite(rk_number_or(value, NAN)); }
+
+bool rk_input_takes(const rk_input *input, rk_value value) {
+  if (!input->aim) return value.type == RK_BOOL || is_finite(value);
+  return !rk_bool_or(value, true) ||
+         (rk_list_count(value) == 2 && is_finite(rk_list_at(value, 0)) &&
+          is_finite(rk_list_at(value, 1)));
+}
+
+/* Gives the caller what a script reads for the value, or nil for an input that is let go. */
+static rk_value held_form(rk_value value) {
+  if (value.type != RK_LIST)
+    return value.type == RK_NUMBER || rk_bool_or(value, false) ? value : rk_nil();
+  rk_spot aim = cut_to_one(rk_list_at(value, 0).number, rk_list_at(value, 1).number);
+  return pair_of(aim.x, aim.z);
+}
+
 void rk_input_hold(rk_world *world, rk_entity *character, size_t index, rk_value value) {
   RK_ASSERT(rk_input_at(rk_world_game(world), index));
   rk_value name = rk_map_key_at(declared_by(rk_world_game(world)), index);
   rk_component *input = rk_attach(world, character, &input_trait);
-  if (value.type != RK_NUMBER && !rk_bool_or(value, false)) value = rk_nil();
-  if (rk_equal(rk_map_find(input->fields[HELD], name), value)) return;
+  value = held_form(value);
+  if (rk_equal(rk_map_find(input->fields[HELD], name), value)) {
+    rk_release(value);
+    return;
+  }
   rk_value held = rk_retain(input->fields[HELD]);
   if (rk_is_nil(value))
     rk_map_remove(&held, name);
@@ -119,7 +152,11 @@ static bool read_input(rk_call *call) {
   uint32_t pressed = input ? (uint32_t)input->fields[PRESSED].number : 0;
   for (size_t i = 0; rk_input_at(game, i); i++) {
     rk_value name = rk_map_key_at(declared_by(game), i), value = rk_map_find(held, name);
-    rk_map_put(&all, rk_retain(name), rk_is_nil(value) ? rk_bool(pressed >> i & 1) : value);
+    if (!rk_is_nil(value))
+      rk_retain(value);
+    else
+      value = rk_input_at(game, i)->aim ? pair_of(0, 0) : rk_bool(pressed >> i & 1);
+    rk_map_put(&all, rk_retain(name), value);
   }
   rk_map_set(&move, "x", input ? input->fields[MOVE_X] : rk_number(0));
   rk_map_set(&move, "y", input ? input->fields[MOVE_Y] : rk_number(0));
@@ -131,9 +168,9 @@ static bool read_input(rk_call *call) {
 const rk_mechanic rk_inputs_mechanic = {
     .name = "inputs",
     .settings = RK_MEMBERS(
-        {"inputs", RK_SHAPE_TABLE, "The game's buttons, by name, besides \"move\".",
+        {"inputs", RK_SHAPE_TABLE, "The game's buttons and aims, by name, besides \"move\".",
          .max = RK_INPUTS_MAX,
-         .item = RK_ITEM(.type = RK_SHAPE_TEXT, .choices = RK_CHOICES("press", "hold"))}),
+         .item = RK_ITEM(.type = RK_SHAPE_TEXT, .choices = RK_CHOICES("press", "hold", "aim"))}),
     .traits = (const rk_trait *const[]){&input_trait, NULL},
     .systems = (const rk_system[]){{"inputs.release", 2000, end_presses, .predicted = true}, {0}},
     .verbs =

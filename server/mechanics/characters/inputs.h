@@ -7,6 +7,7 @@
 typedef struct rk_input {
   const char *name;
   bool press; /* True for the one tick of each press; otherwise held. */
+  bool aim;   /* It is held as a direction. */
 } rk_input;
 
 /* The game's own inputs, in the byte order of their names; NULL past the last. */
@@ -18,7 +19,10 @@ bool rk_input_find(const rk_game *game, const char *name, size_t *index, rk_erro
 /* Both must be finite. A longer move than 1 is shortened to it. */
 void rk_input_move(rk_world *world, rk_entity *character, double x, double y);
 
-/* A held input is false, true or a finite number, and stays until it is changed. */
+/* A held input takes false, true or a finite number. An aim takes false or a finite [x, y]. */
+bool rk_input_takes(const rk_input *input, rk_value value);
+
+/* It stays until it is changed. A longer aim than 1 is shortened to it. */
 void rk_input_hold(rk_world *world, rk_entity *character, size_t index, rk_value value);
 
 /* It shows in the tick that is running, or between ticks in the next. */

@@ -1,6 +1,5 @@
 #include "mechanics/space/space.h"
 
-#include "mechanics/reach/reach.h"
 #include "mechanics/scenes/scenes.h"
 #include "schema/limits.h"
 
@@ -17,7 +16,7 @@ typedef struct cache {
   rk_move_follower *followers[6];
   size_t follower_count;
   bool stepping;         /* rk_step_to is writing, and will tell of the move once. */
-  bool everyone_is_kept; /* Only from a game's first `near`. */
+  bool everyone_is_kept; /* Only from the first rk_entities_near. */
 } cache;
 
 static cache *cache_of(const rk_world *world) { return rk_world_cache(world, &rk_space_mechanic); }
@@ -302,32 +301,14 @@ rk_value rk_ranked_list(rk_ranked *items, size_t count) {
   return list;
 }
 
-static bool near(rk_call *call) {
-  rk_world *world = call->world;
-  rk_vector point = rk_vector_of(call->args[0]);
-  if (call->args[0].type != RK_LIST) {
-    const rk_entity *center = rk_entity_require(world, call->args[0], call->error);
-    if (!center) return false;
-    point = rk_position_of(center);
-  }
+const rk_grid *rk_entities_near(rk_world *world, rk_spot spot, double radius) {
   cache *own = cache_of(world);
   if (!own->everyone_is_kept)
     RK_EACH (entity, world, &rk_transform_trait) rk_grid_mark(&own->everyone, entity);
   own->everyone_is_kept = true;
-
-  double radius = fmin(call->args[1].number, 4.0 * RK_COORDINATE_METRES_MAX);
-  rk_grid_query(&own->everyone, world, measure_spot, rk_flat(point), radius);
-  rk_targets targets = rk_targets_of(call->args[2]);
-  RK_ARRAY(rk_ranked) found = {0};
-  for (size_t i = 0; i < own->everyone.found.count; i++) {
-    const rk_grid_item *item = own->everyone.found.items[i];
-    double distance = rk_reach_distance(world, point, rk_position_of(item->entity));
-    if (distance <= radius + 1e-9 && rk_targets_pass(&targets, item->entity))
-      RK_PUSH(found, (rk_ranked){distance, item->entity});
-  }
-  call->results[0] = rk_ranked_list(found.items, found.count);
-  free(found.items);
-  return true;
+  rk_grid_query(&own->everyone, world, measure_spot, spot,
+                fmin(radius, 4.0 * RK_COORDINATE_METRES_MAX));
+  return &own->everyone;
 }
 
 static const rk_shape scene_members[] = {
@@ -381,16 +362,6 @@ const rk_mechanic rk_space_mechanic = {
                             .members = space_members}),
     .traits = (const rk_trait *const[]){&rk_transform_trait, &rk_velocity_trait, &model_trait,
                                         &rk_obstacle_trait, &rk_nav_cost_trait, NULL},
-    .verbs =
-        (const rk_verb[]){
-            {"near", near, "The entities within a radius, nearest first.",
-             RK_MEMBERS({"point", RK_LIKE(rk_place_shape), .required = true},
-                        {"radius", RK_SHAPE_NUMBER, .required = true, .max = RK_WHOLE_MAX},
-                        {"filter", RK_LIKE(rk_targets_shape), .doc = "Players, without it."}),
-             RK_MEMBERS({"entities", RK_SHAPE_LIST, .required = true,
-                         .item = RK_ITEM(.type = RK_SHAPE_ENTITY)}),
-             RK_VERB_READS},
-            {0}},
     .config_bytes = sizeof(config),
     .declare = declare,
     .cache_bytes = sizeof(cache),

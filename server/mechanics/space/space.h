@@ -106,6 +106,9 @@ rk_bounds rk_walkable_bounds(rk_world *world);
  * the grid's `found`, until the next call for that trait. */
 const rk_grid *rk_areas_near(rk_world *world, const rk_trait *trait, rk_spot spot, double radius);
 
+/* The same for every entity that has a transform. */
+const rk_grid *rk_entities_near(rk_world *world, rk_spot spot, double radius);
+
 /* The entity's obstacle, if it has one. */
 bool rk_obstacle_area(const rk_entity *entity, rk_area *area);
 

@@ -142,7 +142,7 @@ static rk_value describe_inputs(const rk_game *game) {
   for (size_t i = 0; (input = rk_input_at(game, i)); i++) {
     rk_value entry = rk_list();
     rk_list_push(&entry, rk_text(input->name));
-    rk_list_push(&entry, rk_text(input->press ? "press" : "hold"));
+    rk_list_push(&entry, rk_text(input->press ? "press" : input->aim ? "aim" : "hold"));
     rk_list_push(&inputs, entry);
   }
   return inputs;

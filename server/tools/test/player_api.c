@@ -39,12 +39,26 @@ static size_t check_input(lua_State *lua, bool press) {
   return index;
 }
 
-static int hold_move(lua_State *lua, rk_value move) {
+static void check_pair(lua_State *lua, rk_value pair, const char *name) {
   const rk_shape shape = {.type = RK_SHAPE_RECORD,
                           .members = RK_MEMBERS({"x", RK_SHAPE_NUMBER}, {"y", RK_SHAPE_NUMBER})};
   rk_error error;
-  if (!rk_shape_accepts(&shape, move, &(rk_vocabulary){0}, "move", &error))
-    return rk_vm_throw(lua, error.message);
+  if (!rk_shape_accepts(&shape, pair, &(rk_vocabulary){0}, name, &error))
+    rk_vm_throw(lua, error.message);
+}
+
+static int hold_aim(lua_State *lua, size_t index, rk_value aim) {
+  check_pair(lua, aim, lua_tostring(lua, 2));
+  rk_value pair = rk_list();
+  rk_list_push(&pair, rk_number(rk_number_or(rk_map_get(aim, "x"), 0)));
+  rk_list_push(&pair, rk_number(rk_number_or(rk_map_get(aim, "y"), 0)));
+  act(lua, &(rk_action){RK_ACTION_HOLD, .value = pair, .index = index});
+  rk_release(pair);
+  return 0;
+}
+
+static int hold_move(lua_State *lua, rk_value move) {
+  check_pair(lua, move, "move");
   return act(lua, &(rk_action){RK_ACTION_MOVE, .x = rk_number_or(rk_map_get(move, "x"), 0),
                                .y = rk_number_or(rk_map_get(move, "y"), 0)});
 }
@@ -55,9 +69,17 @@ static int player_hold(lua_State *lua) {
   rk_value value = rk_lua_check(lua, 3, NULL, "the value");
   if (strcmp(luaL_checkstring(lua, 2), "move") == 0) return hold_move(lua, value);
   size_t index = check_input(lua, false);
+  if (rk_input_at(rk_test_check_room(lua)->home->game, index)->aim)
+    return hold_aim(lua, index, value);
   if (value.type != RK_BOOL && value.type != RK_NUMBER)
     return luaL_error(lua, "a held input is true, false or a number");
   return act(lua, &(rk_action){RK_ACTION_HOLD, .value = value, .index = index});
+}
+
+static int player_lag(lua_State *lua) {
+  double seconds = luaL_checknumber(lua, 2);
+  luaL_argcheck(lua, seconds >= 0 && seconds <= RK_SECONDS_MAX, 2, "a time in seconds is needed");
+  return act(lua, &(rk_action){RK_ACTION_DELAY, .x = seconds});
 }
 
 static int player_press(lua_State *lua) {
@@ -173,6 +195,7 @@ int rk_test_join(lua_State *lua) {
                                      {"disconnect", player_disconnect},
                                      {"hold", player_hold},
                                      {"interact", player_interact},
+                                     {"lag", player_lag},
                                      {"leave", player_leave},
                                      {"notices", player_notices},
                                      {"press", player_press},

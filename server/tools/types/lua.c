@@ -64,7 +64,10 @@ static void write_inputs(writer *to) {
   for (size_t i = 0; (input = rk_input_at(to->game, i)); i++) {
     SAY(to, "---@field [");
     rk_spell_string(&to->code, input->name);
-    SAY(to, "] %s\n", input->press ? "boolean" : "boolean | number");
+    SAY(to, "] %s\n",
+        input->press ? "boolean"
+        : input->aim ? "{ x: number, y: number }"
+                     : "boolean | number");
   }
   SAY(to, "\n");
 }

@@ -137,11 +137,12 @@ static void write_replies(const writer *to) {
   SAY(to, "  };\n");
 }
 
-static void write_inputs(const writer *to, const char *key, bool press) {
+static void write_inputs(const writer *to, const char *key, bool press, bool aim) {
   rk_value names = rk_map();
   const rk_input *input = NULL;
   for (size_t i = 0; (input = rk_input_at(to->game, i)); i++)
-    if (input->press == press) rk_map_put(&names, rk_text(input->name), rk_bool(true));
+    if (input->press == press && input->aim == aim)
+      rk_map_put(&names, rk_text(input->name), rk_bool(true));
   SAY(to, "  %s: ", key);
   rk_spell_names(to->out, names, "never");
   SAY(to, ";\n");
@@ -163,8 +164,9 @@ void rk_types_write_typescript(const rk_game *game, rk_buffer *out) {
   write_topics(&to);
   write_commands(&to);
   write_replies(&to);
-  write_inputs(&to, "holds", false);
-  write_inputs(&to, "presses", true);
+  write_inputs(&to, "holds", false, false);
+  write_inputs(&to, "aims", false, true);
+  write_inputs(&to, "presses", true, false);
   write_names(&to, "abilities", "ability");
   write_names(&to, "cargo", "cargo kind");
   write_names(&to, "resources", "resource");

@@ -91,6 +91,7 @@ function open(options) end
 ---@field id string
 ---@field character Entity
 ---@field hold fun(self: TestPlayer, input: InputName | "move", value: boolean | number | { x: number, y: number })
+---@field lag fun(self: TestPlayer, seconds: number) # How far behind the room her page draws.
 ---@field press fun(self: TestPlayer, input: InputName)
 ---@field interact fun(self: TestPlayer, entity: EntityRef)
 ---@field cast fun(self: TestPlayer, ability: AbilityName, target?: EntityRef)
