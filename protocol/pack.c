@@ -13,13 +13,7 @@ static int append(void *buffer, const char *bytes, size_t size) {
 
 #define PACKER(out) (&(msgpack_packer){.data = (out), .callback = append})
 
-void rk_pack_int(rk_buffer *out, int64_t number) {
-  /* Nearly all of a frame is one-byte integers, so they skip the packer's callback. */
-  if (number >= -32 && number <= INT8_MAX && out->size < out->capacity)
-    out->bytes[out->size++] = (uint8_t)number;
-  else
-    msgpack_pack_int64(PACKER(out), number);
-}
+void rk_pack_wide_int(rk_buffer *out, int64_t number) { msgpack_pack_int64(PACKER(out), number); }
 
 void rk_pack_number(rk_buffer *out, double number) {
   bool minus_zero = number == 0 && signbit(number);

@@ -17,9 +17,17 @@ enum {
 /* Each appends the shortest encoding that reads back as the same bits. */
 void rk_pack_value(rk_buffer *out, rk_value value);
 void rk_pack_number(rk_buffer *out, double number);
-void rk_pack_int(rk_buffer *out, int64_t number);
+void rk_pack_wide_int(rk_buffer *out, int64_t number);
 void rk_pack_text(rk_buffer *out, const char *text);
 void rk_pack_ext(rk_buffer *out, int8_t type, const void *bytes, size_t size);
+
+/* Nearly all of a frame is one-byte integers, so they cost no call. */
+static inline void rk_pack_int(rk_buffer *out, int64_t number) {
+  if (number >= -32 && number <= INT8_MAX && out->size < out->capacity)
+    out->bytes[out->size++] = (uint8_t)number;
+  else
+    rk_pack_wide_int(out, number);
+}
 
 /* Headers: `count` values, or keys and values in turn, must follow. */
 void rk_pack_array(rk_buffer *out, size_t count);

@@ -29,7 +29,7 @@ export class Component {
     return this.values[this.trait.fields.findIndex((field) => field.name === name)];
   }
 
-  /** What `get` answers. */
+  /** What `get` returns. */
   view(): unknown {
     if (this.#view !== undefined) return this.#view;
     // A list is edited in place until someone reads it, and copied at the next edit after that.

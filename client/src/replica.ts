@@ -12,6 +12,14 @@ interface Column {
   readonly edits: boolean;
 }
 
+/** What a page knows of an obstacle or of costly ground at any distance: enough to find a way round it. */
+export interface Ground {
+  readonly kind: string;
+  readonly tags: readonly string[];
+  /** The fields of each trait that shapes it, by name. */
+  readonly traits: Record<string, Record<string, unknown>>;
+}
+
 /** What one frame did, and what it said besides state. */
 export class Frame {
   /** The traits that changed, by entity; null where it is new, gone or told again in whole. */
@@ -24,6 +32,8 @@ export class Frame {
 export class Replica {
   readonly entities = new Map<string, RoomEntity>();
   readonly world: RoomEntity;
+  /** By the entity's number, in a room with `sight`. An entity that is in view says more. */
+  readonly ground = new Map<number, Ground>();
   tick = 0;
 
   readonly #surroundings: Surroundings;
@@ -68,6 +78,7 @@ export class Replica {
   forget(): void {
     for (const entity of this.entities.values()) this.#remove(entity);
     this.#objects.clear();
+    this.ground.clear();
   }
 
   /** Takes a welcome's numbering, for its snapshot and the frames after it. */
@@ -99,6 +110,8 @@ export class Replica {
     this.tick = (snapshot ? 0 : lastTick) + (message[1] as number);
     let entity = this.world;
     let nextId = 0;
+    const reshaped = snapshot ? [...this.ground.keys()] : [];
+    if (snapshot) this.ground.clear();
     for (let at = 2; at < message.length;) {
       const code = message[at++] as number;
       const topic = this.#topics.get(code);
@@ -110,11 +123,17 @@ export class Replica {
         at += topic.members.length;
       } else if (code === Step.spawn) {
         entity = this.#spawn(entity, message[at++], frame);
+      } else if (code === Step.ground) {
+        reshaped.push(this.#learnGround(message[at++]));
       } else {
         this.#applyStep(entity, code, message[at++], frame);
       }
     }
     if (snapshot) this.#removeUntold(frame);
+    for (const id of reshaped) {
+      const shaped = this.entityOf(id);
+      if (!shaped.alive) frame.touched.set(shaped, null);
+    }
     this.#index(frame, lastTick, snapshot);
     return frame;
   }
@@ -123,6 +142,8 @@ export class Replica {
     const [kind, tags] = frozen(operand) as [string, string[]];
     // After a crash, an id that was never saved may be given to something else.
     const other = known.kind !== "" && known.kind !== kind;
+    // What comes back into view is drawn where it is, and does not glide from where it was last seen.
+    if (!known.alive) known.track.clear();
     this.#remove(known);
     frame.touched.set(known, null);
     const entity = other ? this.#newObject(known.number) : known;
@@ -131,6 +152,25 @@ export class Replica {
     if (entity !== this.world) this.entities.set(entity.id, entity);
     frame.touched.set(entity, null);
     return entity;
+  }
+
+  /** Returns the number of the entity that the step is about. */
+  #learnGround(operand: unknown): number {
+    const [id, kind, tags, ...parts] = operand as [number, string?, string[]?, ...unknown[][]];
+    const traits: Ground["traits"] = {};
+    for (const [number, ...values] of parts) {
+      const trait = this.#traitOf(number);
+      traits[trait.name] = Object.fromEntries(trait.fields.map(({ name }, at) => [name, values[at]]));
+    }
+    if (kind === undefined || !tags) this.ground.delete(id);
+    else this.ground.set(id, { kind, tags, traits });
+    return id;
+  }
+
+  #traitOf(number: unknown): TraitInfo {
+    const trait = this.#traits.get(number);
+    if (!trait) throw new TypeError(`there is no trait ${String(number)}`);
+    return trait;
   }
 
   #remove(entity: RoomEntity): void {
@@ -156,8 +196,7 @@ export class Replica {
       this.#write(entity, component, column, operand);
       touch(frame, entity, column.trait);
     } else if (code === Step.attach || code === Step.detach) {
-      const trait = this.#traits.get(operand);
-      if (!trait) throw new TypeError(`there is no trait ${String(operand)}`);
+      const trait = this.#traitOf(operand);
       if (code === Step.attach) entity.attach(trait);
       else entity.detach(trait);
       touch(frame, entity, trait);

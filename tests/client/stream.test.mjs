@@ -4,39 +4,9 @@ import test from "node:test";
 import { scratch } from "../live/harness.mjs";
 import { seeded } from "./clock.mjs";
 import { startRig } from "./rig.mjs";
+import { assertSees } from "./seen.mjs";
 
 const [DELTA, SNAPSHOT] = [2, 3];
-const PREVIEW = 32;
-
-/** Lua has one empty table, which may come as either kind. */
-const plain = (value) =>
-  JSON.parse(JSON.stringify(value ?? null).replaceAll("{}", "[]"), (_, item) => item?.id ?? item);
-
-function ownerOf(truth, id) {
-  if (!truth[id]) return undefined;
-  return truth[id].wallet ? id : ownerOf(truth, truth[id].owner?.entity?.id);
-}
-
-function assertSees(room, truth) {
-  const inScope = ({ scope }) => !scope || Object.values(scope.players).includes(room.playerId);
-  const visible = Object.keys(truth).filter((id) => inScope(truth[id]));
-  assert.deepEqual([...room.entities.keys()].sort(), visible.sort());
-  for (const id of visible) {
-    const [entity, is] = [room.find(id), truth[id]];
-    const owned = ownerOf(truth, id) === room.character.id;
-    for (const trait of ["open", "flag", "wallet"]) {
-      assert.deepEqual(plain(entity.get(trait)), plain(is[trait]), `${id}'s ${trait}`);
-    }
-    assert.deepEqual(plain(entity.get("private")), plain(owned ? is.private : null), id);
-    assert.equal(entity.get("secret"), undefined);
-    const exact = is.solid || entity === room.character;
-    assert.ok(Math.abs(entity.get("transform").x - is.transform.x) <= (exact ? 0 : 0.00501), id);
-    if (!is.goods) continue;
-    const goods = Object.values(is.goods);
-    const { count, items } = entity.get("cargoStore");
-    assert.deepEqual([count, items], [goods.length, goods.slice(0, PREVIEW)], id);
-  }
-}
 
 for (const seed of [1, 2, 3]) {
   test(`after any changes, each page holds exactly what it may see (seed ${seed})`, async (t) => {
@@ -45,6 +15,8 @@ for (const seed of [1, 2, 3]) {
     const players = [await rig.join("ann"), await rig.join("ben")];
     for (let round = 0; round < 150; round++) {
       if (round === 70) players.push(await rig.join("cy"));
+      // From five viewers on, each delta is mostly copied from a common one.
+      if (round > 90 && players.length < 6) players.push(await rig.join(`guest${round}`));
       const truth = await players[0].ask("stir", { times: 1 + Math.floor(random() * 25) });
       for (const player of players) assertSees(player, truth);
     }

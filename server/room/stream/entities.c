@@ -3,30 +3,12 @@
 #include "mechanics/characters/characters.h"
 #include "mechanics/reach/reach.h"
 
-typedef struct audience {
-  bool exists;
-  rk_value scope;
-  rk_id owner; /* A character, or 0. */
-} audience;
+/* For fewer viewers, a common delta costs more to write than it saves. */
+enum { COMMON_VIEWERS_MIN = 5 };
 
-struct rk_tracked {
-  rk_id id;
-  uint64_t generation;
-  rk_shadow shadow;
-  audience now;
+typedef enum standing { UNSEEN, SEEN, OWNED, SELF } standing;
 
-  /* While it is among a send's changes. */
-  bool listed;
-  bool fresh; /* Its spans start from nothing. */
-  audience before;
-  const rk_entity *entity;
-  uint64_t changed;
-  rk_span for_everyone, for_owner;
-};
-
-typedef enum sight { UNSEEN, SEEN, OWNED, SELF } sight;
-
-static sight sight_of(const rk_viewer *viewer, rk_id id, const audience *of) {
+static standing standing_of(const rk_viewer *viewer, rk_id id, const rk_exposure *of) {
   if (!of->exists) return UNSEEN;
   if (id == viewer->def.character) return SELF;
   if (!rk_is_nil(of->scope) && !rk_viewer_in_scope(viewer, id, of->scope)) return UNSEEN;
@@ -39,7 +21,7 @@ rk_value rk_entity_scope(const rk_entity *entity) {
   return rk_is_nil(scope->fields[0]) ? rk_list() : scope->fields[0];
 }
 
-static rk_id owner_of(rk_world *world, rk_entity *entity) {
+rk_id rk_entity_owner(rk_world *world, rk_entity *entity) {
   const rk_entity *owner = rk_owner_with(world, entity, &rk_player_trait);
   return owner ? owner->id : 0;
 }
@@ -54,15 +36,17 @@ typedef struct gathering {
 static void list_change(gathering *at, rk_tracked *tracked, rk_entity *entity) {
   RK_PUSH(at->feed->changes, tracked);
   tracked->listed = true;
-  tracked->fresh = false;
   tracked->for_everyone = tracked->for_owner = (rk_span){0};
   tracked->entity = entity;
   tracked->changed = entity ? entity->changed : 0;
   tracked->before = tracked->now;
-  tracked->now = (audience){0};
+  tracked->now = (rk_exposure){0};
   if (entity)
     tracked->now =
-        (audience){true, rk_retain(rk_entity_scope(entity)), owner_of(at->world, entity)};
+        (rk_exposure){.exists = true,
+                      .local = at->feed->sight && rk_sight_is_local(at->feed->sight, entity),
+                      .scope = rk_retain(rk_entity_scope(entity)),
+                      .owner = rk_entity_owner(at->world, entity)};
   at->owners_moved = at->owners_moved || tracked->before.owner != tracked->now.owner;
 }
 
@@ -94,84 +78,162 @@ static void gather_one(void *context, rk_id id, rk_entity *entity) {
 static void gather_handed_on(gathering *at) {
   RK_EACH (entity, at->world, &rk_owner_trait) {
     rk_tracked *tracked = rk_id_map_get(&at->feed->tracked, entity->id);
-    if (!tracked->listed && tracked->now.owner != owner_of(at->world, entity))
+    if (!tracked->listed && tracked->now.owner != rk_entity_owner(at->world, entity))
       list_change(at, tracked, entity);
   }
 }
 
-static int by_id(const void *a, const void *b) {
-  rk_id left = (*(rk_tracked *const *)a)->id, right = (*(rk_tracked *const *)b)->id;
-  return (left > right) - (left < right);
+/* One viewer's frame, as it is being written. */
+typedef struct writing {
+  rk_entity_feed *feed;
+  rk_world *world;
+  const rk_catalog *catalog;
+  rk_viewer *viewer;
+  rk_steps *frame;
+  rk_id next; /* The lowest id that the frame can still turn to. */
+} writing;
+
+static inline void turn_to(writing *to, rk_id id) {
+  rk_steps_int(to->frame, -(int64_t)(id - to->next) - 1);
+  to->next = id + 1;
 }
 
-void rk_entity_feed_gather(rk_entity_feed *feed, rk_world *world, const rk_catalog *catalog) {
+static void write_whole(writing *to, const rk_tracked *tracked, standing seen, rk_steps *out) {
+  rk_entity *entity =
+      tracked->id ? rk_entity_find(to->world, tracked->id) : rk_world_entity(to->world);
+  rk_shadow_pass pass = {to->catalog, out, seen == SEEN ? NULL : out, .exact = seen == SELF};
+  rk_shadow_start(seen == SELF ? &to->viewer->character : NULL, entity, &pass);
+}
+
+static void write_arrival(writing *to, rk_tracked *tracked, standing seen) {
+  rk_entity_feed *feed = to->feed;
+  turn_to(to, tracked->id);
+  if (seen != SEEN) {
+    write_whole(to, tracked, seen, to->frame);
+    return;
+  }
+  if (tracked->whole_send != feed->sends) {
+    rk_span start = rk_steps_mark(&feed->wholes);
+    write_whole(to, tracked, SEEN, &feed->wholes);
+    tracked->whole = rk_steps_since(&feed->wholes, start);
+    tracked->whole_send = feed->sends;
+  }
+  rk_steps_copy(to->frame, &feed->wholes, tracked->whole);
+}
+
+static void write_own_change(writing *to, const rk_tracked *change) {
+  rk_span start = rk_steps_mark(to->frame);
+  rk_id next = to->next;
+  turn_to(to, change->id);
+  rk_shadow_pass pass = {to->catalog, to->frame, to->frame, .exact = true,
+                         .traits = change->changed};
+  rk_shadow_follow(&to->viewer->character, change->entity, &pass);
+  if (to->frame->count > start.count + 1) return;
+  rk_steps_rewind(to->frame, start);
+  to->next = next;
+}
+
+/* `was` and `is` say whether the entity is in the viewer's range, at the last send and now. */
+static void write_change(writing *to, rk_tracked *tracked, bool was, bool is) {
+  const rk_exposure *earlier = tracked->listed ? &tracked->before : &tracked->now;
+  standing before = was ? standing_of(to->viewer, tracked->id, earlier) : UNSEEN;
+  standing now = is ? standing_of(to->viewer, tracked->id, &tracked->now) : UNSEEN;
+  if (now == UNSEEN) {
+    if (before == UNSEEN) return;
+    turn_to(to, tracked->id);
+    rk_steps_value(to->frame, RK_STEP_GONE, rk_nil());
+  } else if (now == SELF && !tracked->fresh) {
+    write_own_change(to, tracked);
+  } else if (now == SELF || (now != before && !tracked->fresh)) {
+    write_arrival(to, tracked, now);
+  } else if (tracked->for_everyone.count || (now == OWNED && tracked->for_owner.count)) {
+    turn_to(to, tracked->id);
+    rk_steps_copy(to->frame, &to->feed->everyone, tracked->for_everyone);
+    if (now == OWNED) rk_steps_copy(to->frame, &to->feed->owners, tracked->for_owner);
+  }
+}
+
+/* Without sight, one viewer's delta is nearly another's. So that of a stranger is written once, and
+ * each viewer copies long runs of it. */
+static void write_common(rk_entity_feed *feed, rk_world *world, const rk_catalog *catalog) {
+  static const rk_viewer_def nobody = {.character = RK_NO_CHARACTER};
+  rk_viewer stranger = {.def = nobody};
+  writing to = {feed, world, catalog, &stranger, &feed->common};
+  for (size_t i = 0; i < feed->changes.count; i++) {
+    rk_tracked *change = feed->changes.items[i];
+    bool varies = change->before.owner != change->now.owner || !rk_is_nil(change->before.scope) ||
+                  !rk_is_nil(change->now.scope);
+    RK_PUSH(feed->marks, (rk_common_mark){feed->common.buffer.size, feed->common.count, to.next,
+                                          change->now.owner, varies});
+    write_change(&to, change, true, true);
+  }
+  RK_PUSH(feed->marks,
+          (rk_common_mark){feed->common.buffer.size, feed->common.count, to.next, .varies = true});
+}
+
+void rk_entity_feed_gather(rk_entity_feed *feed, rk_world *world, const rk_catalog *catalog,
+                           size_t viewer_count) {
   gathering at = {feed, world, catalog};
+  feed->sends++;
   if (feed->tracked.count == 0) {
     gather_one(&at, 0, rk_world_entity(world));
     RK_EACH (entity, world, NULL) gather_one(&at, entity->id, entity);
   }
   rk_world_take_changes(world, gather_one, &at);
-  if (!at.owners_moved) return;
-  gather_handed_on(&at);
-  qsort(feed->changes.items, feed->changes.count, sizeof(rk_tracked *), by_id);
-}
-
-/* `next` is the lowest id that the frame can still turn to. */
-static void turn_to(rk_steps *frame, rk_id *next, rk_id id) {
-  rk_steps_int(frame, -(int64_t)(id - *next) - 1);
-  *next = id + 1;
-}
-
-static void write_whole(const rk_entity *entity, sight seen, const rk_catalog *catalog,
-                        rk_viewer *viewer, rk_steps *frame) {
-  rk_shadow_pass pass = {catalog, frame, seen == SEEN ? NULL : frame, .exact = seen == SELF};
-  rk_shadow_start(seen == SELF ? &viewer->character : NULL, entity, &pass);
-}
-
-static void write_change(const rk_entity_feed *feed, const rk_tracked *change,
-                         const rk_catalog *catalog, rk_viewer *viewer, rk_steps *frame) {
-  sight before = sight_of(viewer, change->id, &change->before);
-  sight now = sight_of(viewer, change->id, &change->now);
-  if (now == UNSEEN) {
-    if (before != UNSEEN) rk_steps_value(frame, RK_STEP_GONE, rk_nil());
-  } else if (now == SELF && !change->fresh) {
-    rk_shadow_pass pass = {catalog, frame, frame, .exact = true, .traits = change->changed};
-    rk_shadow_follow(&viewer->character, change->entity, &pass);
-  } else if (now == SELF || (now != before && !change->fresh)) {
-    write_whole(change->entity, now, catalog, viewer, frame);
-  } else {
-    rk_steps_copy(frame, &feed->everyone, change->for_everyone);
-    if (now == OWNED) rk_steps_copy(frame, &feed->owners, change->for_owner);
+  if (at.owners_moved) {
+    gather_handed_on(&at);
+    qsort(feed->changes.items, feed->changes.count, sizeof(rk_tracked *), rk_tracked_compare);
   }
+  if (feed->sight)
+    rk_sight_follow(feed->sight, world, &feed->changes);
+  else if (viewer_count >= COMMON_VIEWERS_MIN && feed->changes.count)
+    write_common(feed, world, catalog);
 }
 
-void rk_entity_feed_delta(const rk_entity_feed *feed, const rk_catalog *catalog, rk_viewer *viewer,
-                          rk_steps *frame) {
-  rk_id next = 0;
+/* Copies the common delta from that change on, for as long as it is the viewer's too. Returns the
+ * first change that it did not copy. */
+static size_t copy_common(writing *to, size_t first) {
+  const rk_common_mark *start = &to->feed->marks.items[first], *end = start;
+  if (start->next != to->next) return first;
+  while (!end->varies && end->owner != to->viewer->def.character) end++;
+  rk_steps_copy(to->frame, &to->feed->common,
+                (rk_span){start->at, end->at - start->at, end->count - start->count});
+  to->next = end->next;
+  return first + (size_t)(end - start);
+}
+
+void rk_entity_feed_delta(rk_entity_feed *feed, rk_world *world, const rk_catalog *catalog,
+                          rk_viewer *viewer, rk_steps *frame) {
+  writing to = {feed, world, catalog, viewer, frame};
+  if (rk_sight_limits(feed->sight, viewer)) {
+    for (size_t i = 0; i < feed->sight->sightings.count; i++) {
+      rk_sighting seen = feed->sight->sightings.items[i];
+      if (seen.tracked->listed || seen.was != seen.is)
+        write_change(&to, seen.tracked, seen.was, seen.is);
+    }
+    return;
+  }
   for (size_t i = 0; i < feed->changes.count; i++) {
-    rk_span start = rk_steps_mark(frame);
-    rk_id after = next;
-    turn_to(frame, &after, feed->changes.items[i]->id);
-    write_change(feed, feed->changes.items[i], catalog, viewer, frame);
-    if (frame->count > start.count + 1)
-      next = after;
-    else
-      rk_steps_rewind(frame, start);
+    if (feed->marks.count) i = copy_common(&to, i);
+    if (i < feed->changes.count) write_change(&to, feed->changes.items[i], true, true);
   }
 }
 
-void rk_entity_feed_snapshot(const rk_entity_feed *feed, rk_world *world, const rk_catalog *catalog,
+static void write_if_seen(writing *to, rk_tracked *tracked) {
+  standing seen = standing_of(to->viewer, tracked->id, &tracked->now);
+  if (seen != UNSEEN) write_arrival(to, tracked, seen);
+}
+
+void rk_entity_feed_snapshot(rk_entity_feed *feed, rk_world *world, const rk_catalog *catalog,
                              rk_viewer *viewer, rk_steps *frame) {
-  rk_id next = 0;
-  rk_cursor cursor = rk_cursor_start(world, NULL);
-  for (rk_entity *entity = rk_world_entity(world); entity;
-       entity = rk_cursor_next(world, &cursor)) {
-    const rk_tracked *tracked = rk_id_map_get(&feed->tracked, entity->id);
-    sight seen = sight_of(viewer, entity->id, &tracked->now);
-    if (seen == UNSEEN) continue;
-    turn_to(frame, &next, entity->id);
-    write_whole(entity, seen, catalog, viewer, frame);
+  writing to = {feed, world, catalog, viewer, frame};
+  if (rk_sight_limits(feed->sight, viewer)) {
+    for (size_t i = 0; i < feed->sight->sightings.count; i++)
+      write_if_seen(&to, feed->sight->sightings.items[i].tracked);
+    return;
   }
+  write_if_seen(&to, rk_id_map_get(&feed->tracked, 0));
+  RK_EACH (entity, world, NULL) write_if_seen(&to, rk_id_map_get(&feed->tracked, entity->id));
 }
 
 static void destroy_tracked(rk_tracked *tracked) {
@@ -184,12 +246,18 @@ void rk_entity_feed_settle(rk_entity_feed *feed) {
   for (size_t i = 0; i < feed->changes.count; i++) {
     rk_tracked *tracked = feed->changes.items[i];
     rk_release(tracked->before.scope);
-    tracked->listed = false;
+    tracked->listed = tracked->fresh = false;
     if (tracked->now.exists) continue;
     rk_id_map_put(&feed->tracked, tracked->id, NULL);
     destroy_tracked(tracked);
   }
-  feed->changes.count = 0;
+  feed->changes.count = feed->marks.count = 0;
+  rk_steps_clear(&feed->common);
+  /* It may be as large as a snapshot, and most sends need none. */
+  if (feed->wholes.count) {
+    rk_buffer_free(&feed->wholes.buffer);
+    feed->wholes.count = 0;
+  }
   rk_steps_clear(&feed->everyone);
   rk_steps_clear(&feed->owners);
 }
@@ -198,7 +266,10 @@ void rk_entity_feed_free(rk_entity_feed *feed) {
   for (size_t i = 0; i < feed->tracked.capacity; i++)
     if (feed->tracked.slots[i].item) destroy_tracked(feed->tracked.slots[i].item);
   rk_id_map_free(&feed->tracked);
+  rk_sight_destroy(feed->sight);
   free(feed->changes.items);
+  free(feed->marks.items);
+  rk_buffer_free(&feed->common.buffer);
   rk_buffer_free(&feed->everyone.buffer);
   rk_buffer_free(&feed->owners.buffer);
 }

@@ -1,14 +1,31 @@
 #include "room/stream/events.h"
 
+#include "mechanics/space/space.h"
 #include "room/stream/entities.h"
 
-static void find_mentions(rk_event_feed *feed, rk_world *world, rk_value value) {
+enum { WORD_BITS = 64 };
+
+/* Returns whether it is a landmark, which all have in range. */
+static bool note_place(rk_event_feed *feed, rk_world *world, rk_entity *entity) {
+  if (!feed->sight || !entity) return false;
+  if (!rk_sight_is_local(feed->sight, entity)) return rk_sight_is_landmark(feed->sight, entity);
+  RK_PUSH(feed->locals, (rk_local_mention){feed->events.count, entity->id,
+                                           rk_entity_owner(world, entity), rk_spot_of(entity)});
+  return false;
+}
+
+/* Returns whether the value mentions a landmark. */
+static bool find_mentions(rk_event_feed *feed, rk_world *world, rk_value value) {
+  bool landmark = false;
   for (size_t i = 0; i < rk_list_count(value); i++)
-    find_mentions(feed, world, rk_list_at(value, i));
-  for (size_t i = 0; i < rk_map_count(value); i++) find_mentions(feed, world, rk_map_at(value, i));
-  const rk_entity *entity = value.type == RK_ENTITY ? rk_entity_recall(world, value.entity) : NULL;
-  rk_value scope = entity ? rk_entity_scope(entity) : rk_nil();
+    landmark |= find_mentions(feed, world, rk_list_at(value, i));
+  for (size_t i = 0; i < rk_map_count(value); i++)
+    landmark |= find_mentions(feed, world, rk_map_at(value, i));
+  rk_entity *entity = value.type == RK_ENTITY ? rk_entity_recall(world, value.entity) : NULL;
+  if (!entity) return landmark;
+  rk_value scope = rk_entity_scope(entity);
   if (!rk_is_nil(scope)) RK_PUSH(feed->mentions, (rk_mention){entity->id, rk_retain(scope)});
+  return note_place(feed, world, entity);
 }
 
 /* Returns false for a payload that is not the topic's own, as a script may emit. */
@@ -54,11 +71,54 @@ void rk_event_feed_add(rk_event_feed *feed, rk_world *world, const rk_catalog *c
     rk_pack_value(operand, event->topic);
     rk_pack_value(operand, event->payload);
   }
-  size_t first = feed->mentions.count;
+  size_t first = feed->mentions.count, first_local = feed->locals.count;
   /* The game chose who reads a notice to one page, whatever it mentions. */
-  if (!event->to) find_mentions(feed, world, event->payload);
-  RK_PUSH(feed->events, (rk_fed_event){rk_steps_since(&feed->steps, start), event->to, first,
-                                       feed->mentions.count - first});
+  bool landmark = event->to ? note_place(feed, world, rk_entity_recall(world, event->to))
+                            : find_mentions(feed, world, event->payload);
+  feed->addressed |= event->to != 0;
+  if (landmark) feed->locals.count = first_local;
+  RK_PUSH(feed->events,
+          (rk_fed_event){rk_steps_since(&feed->steps, start), event->to, first,
+                         feed->mentions.count - first, feed->locals.count > first_local});
+}
+
+static void set_bit(uint64_t *words, size_t bit) {
+  words[bit / WORD_BITS] |= (uint64_t)1 << bit % WORD_BITS;
+}
+
+/* Hangs each event on the entities that it mentions, so that a viewer meets only those near it. */
+void rk_event_feed_index(rk_event_feed *feed) {
+  feed->everywhere.count = 0;
+  for (size_t i = 0; i < feed->events.count; i++) {
+    if (i % WORD_BITS == 0) RK_PUSH(feed->everywhere, 0);
+    if (!feed->events.items[i].local) set_bit(feed->everywhere.items, i);
+  }
+  for (size_t i = 0; i < feed->locals.count; i++) {
+    rk_local_mention *mention = &feed->locals.items[i];
+    mention->tracked = rk_id_map_get(feed->sight->tracked, mention->entity);
+    if (!mention->tracked) {
+      RK_PUSH(feed->passing, i);
+      continue;
+    }
+    mention->earlier = mention->tracked->last_mention;
+    mention->tracked->last_mention = i + 1;
+  }
+}
+
+static void find_due(rk_event_feed *feed, const rk_viewer *viewer) {
+  const rk_sight *sight = feed->sight;
+  feed->due.count = 0;
+  for (size_t i = 0; i < feed->everywhere.count; i++) RK_PUSH(feed->due, feed->everywhere.items[i]);
+  for (size_t i = 0; feed->locals.count && i < sight->sightings.count; i++)
+    for (size_t at = sight->sightings.items[i].tracked->last_mention; at;
+         at = feed->locals.items[at - 1].earlier)
+      set_bit(feed->due.items, feed->locals.items[at - 1].event);
+  for (size_t i = 0; i < feed->passing.count; i++) {
+    const rk_local_mention *mention = &feed->locals.items[feed->passing.items[i]];
+    if (mention->owner == viewer->def.character ||
+        rk_within(sight->eye, mention->spot, sight->metres))
+      set_bit(feed->due.items, mention->event);
+  }
 }
 
 static bool may_hear(const rk_event_feed *feed, const rk_fed_event *event,
@@ -71,19 +131,42 @@ static bool may_hear(const rk_event_feed *feed, const rk_fed_event *event,
   return true;
 }
 
-void rk_event_feed_write(const rk_event_feed *feed, const rk_viewer *viewer, bool addressed_only,
-                         rk_steps *out) {
-  for (size_t i = viewer->first_event; i < feed->events.count; i++) {
-    const rk_fed_event *event = &feed->events.items[i];
-    if ((event->to || !addressed_only) && may_hear(feed, event, viewer))
-      rk_steps_copy(out, &feed->steps, event->span);
+static void write_near(rk_event_feed *feed, const rk_viewer *viewer, rk_steps *out) {
+  find_due(feed, viewer);
+  for (size_t word = 0; word < feed->due.count; word++)
+    for (uint64_t left = feed->due.items[word]; left; left &= left - 1) {
+      size_t at = word * WORD_BITS + (size_t)__builtin_ctzll(left);
+      if (at >= viewer->first_event && may_hear(feed, &feed->events.items[at], viewer))
+        rk_steps_copy(out, &feed->steps, feed->events.items[at].span);
+    }
+}
+
+void rk_event_feed_write(rk_event_feed *feed, const rk_viewer *viewer, rk_steps *out) {
+  if (rk_sight_limits(feed->sight, viewer)) {
+    write_near(feed, viewer, out);
+  } else if (!feed->mentions.count && !feed->addressed && viewer->first_event == 0) {
+    rk_steps_copy(out, &feed->steps, rk_steps_since(&feed->steps, (rk_span){0}));
+  } else {
+    for (size_t i = viewer->first_event; i < feed->events.count; i++)
+      if (may_hear(feed, &feed->events.items[i], viewer))
+        rk_steps_copy(out, &feed->steps, feed->events.items[i].span);
   }
 }
 
+void rk_event_feed_write_notices(const rk_event_feed *feed, const rk_viewer *viewer,
+                                 rk_steps *out) {
+  for (size_t i = viewer->first_event; i < feed->events.count; i++)
+    if (feed->events.items[i].to == viewer->def.character)
+      rk_steps_copy(out, &feed->steps, feed->events.items[i].span);
+}
+
 void rk_event_feed_clear(rk_event_feed *feed) {
+  for (size_t i = 0; i < feed->locals.count; i++)
+    if (feed->locals.items[i].tracked) feed->locals.items[i].tracked->last_mention = 0;
+  feed->locals.count = feed->passing.count = 0;
   for (size_t i = 0; i < feed->mentions.count; i++) rk_release(feed->mentions.items[i].scope);
   feed->mentions.count = feed->events.count = 0;
-  feed->full = false;
+  feed->full = feed->addressed = false;
   rk_steps_clear(&feed->steps);
 }
 
@@ -92,4 +175,8 @@ void rk_event_feed_free(rk_event_feed *feed) {
   rk_buffer_free(&feed->steps.buffer);
   free(feed->events.items);
   free(feed->mentions.items);
+  free(feed->locals.items);
+  free(feed->passing.items);
+  free(feed->everywhere.items);
+  free(feed->due.items);
 }

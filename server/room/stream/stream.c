@@ -2,6 +2,7 @@
 
 #include "room/stream/entities.h"
 #include "room/stream/events.h"
+#include "room/stream/ground.h"
 
 struct rk_stream {
   rk_world *world;
@@ -10,8 +11,10 @@ struct rk_stream {
   RK_ARRAY(rk_viewer *) viewers;
   rk_entity_feed entities;
   rk_event_feed events;
+  rk_ground_feed ground;
 
   bool paused, paused_told;
+  bool has_news; /* In this send, for any viewer. */
   uint64_t sent_tick;
 
   rk_steps frame;
@@ -23,6 +26,8 @@ rk_stream *rk_stream_create(rk_world *world, const rk_catalog *catalog) {
   stream->world = world;
   stream->room = rk_world_room(world);
   stream->catalog = catalog;
+  stream->entities.sight = rk_sight_create(world, &stream->entities.tracked);
+  stream->events.sight = stream->entities.sight;
   return stream;
 }
 
@@ -32,6 +37,7 @@ void rk_stream_destroy(rk_stream *stream) {
   free(stream->viewers.items);
   rk_entity_feed_free(&stream->entities);
   rk_event_feed_free(&stream->events);
+  rk_ground_feed_free(&stream->ground);
   rk_buffer_free(&stream->frame.buffer);
   rk_buffer_free(&stream->message);
   free(stream);
@@ -112,14 +118,28 @@ static void open_welcome(rk_stream *stream, const rk_viewer *viewer) {
   rk_pack_text(out, "snapshot");
 }
 
-static void write_state(rk_stream *stream, rk_viewer *viewer, bool snapshot) {
+static void write_snapshot(rk_stream *stream, rk_viewer *viewer) {
+  rk_entity_feed *entities = &stream->entities;
+  bool limited = rk_sight_limits(entities->sight, viewer);
+  if (limited) rk_sight_look_afresh(entities->sight, stream->world, viewer);
+  rk_entity_feed_snapshot(entities, stream->world, stream->catalog, viewer, &stream->frame);
+  if (limited) rk_ground_feed_snapshot(&stream->ground, viewer, &stream->frame);
+}
+
+static void write_delta(rk_stream *stream, rk_viewer *viewer) {
+  rk_entity_feed *entities = &stream->entities;
+  bool limited = rk_sight_limits(entities->sight, viewer);
+  if (limited) rk_sight_look(entities->sight, viewer);
+  rk_entity_feed_delta(entities, stream->world, stream->catalog, viewer, &stream->frame);
+  if (limited) rk_ground_feed_delta(&stream->ground, viewer, &stream->frame);
+}
+
+static void write_news(rk_stream *stream, rk_viewer *viewer, bool snapshot) {
   rk_steps *frame = &stream->frame;
-  if (snapshot)
-    rk_entity_feed_snapshot(&stream->entities, stream->world, stream->catalog, viewer, frame);
-  else
-    rk_entity_feed_delta(&stream->entities, stream->catalog, viewer, frame);
+  (snapshot ? write_snapshot : write_delta)(stream, viewer);
   if (snapshot || stream->paused != stream->paused_told)
     rk_steps_value(frame, RK_STEP_PAUSED, rk_bool(stream->paused));
+  rk_event_feed_write(&stream->events, viewer, frame);
 }
 
 static void send_frame(rk_stream *stream, rk_viewer *viewer, const rk_stream_sink *sink) {
@@ -127,8 +147,7 @@ static void send_frame(rk_stream *stream, rk_viewer *viewer, const rk_stream_sin
   uint64_t tick = rk_world_tick(stream->world);
   rk_steps *frame = &stream->frame;
   rk_steps_clear(frame);
-  write_state(stream, viewer, snapshot);
-  rk_event_feed_write(&stream->events, viewer, false, frame);
+  if (snapshot || stream->has_news) write_news(stream, viewer, snapshot);
   if (!rk_viewer_finish_frame(viewer, frame, snapshot, tick, stream->room)) return;
 
   rk_buffer *out = &stream->message;
@@ -150,7 +169,7 @@ static void send_frame(rk_stream *stream, rk_viewer *viewer, const rk_stream_sin
 }
 
 static void keep_for_later(rk_stream *stream, rk_viewer *viewer, const rk_stream_sink *sink) {
-  rk_event_feed_write(&stream->events, viewer, true, &viewer->waiting);
+  rk_event_feed_write_notices(&stream->events, viewer, &viewer->waiting);
   if (viewer->waiting.buffer.size <= RK_STREAM_WAITING_BYTES_MAX) return;
   viewer->state = RK_VIEWER_LOST;
   sink->overflow(sink->context, viewer->def.context);
@@ -161,8 +180,19 @@ bool rk_stream_owes(const rk_stream *stream, const rk_viewer *viewer) {
          (viewer->state == RK_VIEWER_LIVE && viewer->waiting.count > 0);
 }
 
+static void gather_news(rk_stream *stream) {
+  rk_entity_feed *entities = &stream->entities;
+  rk_entity_feed_gather(entities, stream->world, stream->catalog, stream->viewers.count);
+  if (entities->sight) {
+    rk_ground_feed_follow(&stream->ground, stream->world, stream->catalog, &entities->changes);
+    rk_event_feed_index(&stream->events);
+  }
+  stream->has_news = entities->changes.count || stream->events.events.count ||
+                     stream->ground.news.count || stream->paused != stream->paused_told;
+}
+
 void rk_stream_send(rk_stream *stream, const rk_stream_sink *sink) {
-  rk_entity_feed_gather(&stream->entities, stream->world, stream->catalog);
+  gather_news(stream);
   for (size_t i = 0; i < stream->viewers.count; i++) {
     rk_viewer *viewer = stream->viewers.items[i];
     if (viewer->state == RK_VIEWER_STALLED && viewer->acknowledged < viewer->sent)
@@ -171,8 +201,8 @@ void rk_stream_send(rk_stream *stream, const rk_stream_sink *sink) {
       send_frame(stream, viewer, sink);
     viewer->first_event = 0;
   }
-  rk_entity_feed_settle(&stream->entities);
   rk_event_feed_clear(&stream->events);
+  rk_entity_feed_settle(&stream->entities);
   stream->paused_told = stream->paused;
   stream->sent_tick = rk_world_tick(stream->world);
 }

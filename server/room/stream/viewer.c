@@ -115,5 +115,6 @@ void rk_viewer_destroy(rk_viewer *viewer) {
   rk_release(viewer->def.token);
   rk_shadow_free(&viewer->character);
   rk_buffer_free(&viewer->waiting.buffer);
+  free(viewer->in_range.items);
   free(viewer);
 }

@@ -2,8 +2,8 @@
  * messages arrive, and what waits for it alone. */
 #pragma once
 
-#include "room/stream/shadow.h"
 #include "room/stream/stream_limits.h"
+#include "room/stream/tracked.h"
 #include "room/stream/viewer_def.h"
 
 typedef enum rk_viewer_state {
@@ -20,6 +20,7 @@ struct rk_viewer {
   uint64_t tick;       /* Of its last frame. */
   size_t first_event;  /* Earlier events happened before it was added. */
   rk_steps waiting;
+  rk_tracked_list in_range; /* Local entities, in id order. Valid only while it is live. */
 
   uint64_t sent, acknowledged; /* Frames. */
   uint64_t lag_frames;         /* The fewest that an ack has been behind: the round trip. */
