@@ -56,6 +56,7 @@ export class Predictor {
     const { game, scripts, development, systems = [] } = welcome;
     module.call("open", game, scripts, !development, this.#character, systems);
     for (const entity of [replica.world, ...replica.entities.values()]) this.#mirror(entity, null);
+    for (const id of replica.ground.keys()) this.#mirror(replica.entityOf(id), null);
     module.call("rewind", replica.tick);
   }
 
@@ -65,6 +66,12 @@ export class Predictor {
   }
 
   #mirror(entity: RoomEntity, changed: Set<string> | null): void {
+    const ground = entity.alive ? undefined : this.#replica.ground.get(entity.number);
+    if (ground) {
+      this.#module.call("learn", entity, ground, true);
+      this.#mirrored.add(entity);
+      return;
+    }
     const needed =
       entity === this.#character ||
       entity === this.#replica.world ||
