@@ -8,21 +8,21 @@ import * as measure from "./measure.mjs";
 
 const { benchGame, botsFor, printTable, rise, runBots, scoped, startRoomkeep } = measure;
 const settings = measure.readSettings({
-  only: ["", "Some of: rooms,players,stations,walkers,recovery,quiet,checks,leaves,restart,postgres,relay"],
+  only: ["", "Some of: rooms,players,stations,walkers,recovery,quiet,sight,plain,checks,leaves,restart,postgres,relay"],
   seconds: [10, "How long each run is measured."],
   warmup: [4, "How long it plays first."],
-  rounds: [1, "Runs of each size, and of `quiet`. The table holds each figure's median."],
+  rounds: [1, "Runs of each size, and of `quiet`, `sight` and `plain`. The table holds each figure's median."],
   other: measure.OTHER_BUILD,
 });
 const timing = { seconds: settings.seconds, warmup: settings.warmup };
 
-/** The benchmark's game, with game.json changed by `edit` and more rules after its own. */
-function variant(t, { edit = () => {}, rules = "" }) {
+/** The benchmark's game, with game.json changed by `edit` and more rules after its own, or with `ownRules` in their place. */
+function variant(t, { edit = () => {}, rules = "", ownRules = false }) {
   const read = (name) => readFileSync(join(benchGame, name), "utf8");
   const game = JSON.parse(read("game.json"));
   game.spawning = { maxEntities: 5000 };
   edit(game);
-  const files = { "game.json": game, "rules.lua": read("rules.lua") + rules };
+  const files = { "game.json": game, "rules.lua": (ownRules ? "" : read("rules.lua")) + rules };
   return scratch(t, { ...files, "predicted.lua": read("predicted.lua") });
 }
 
@@ -99,6 +99,8 @@ function costOf({ bots, ...game }, build) {
   });
 }
 
+const medians = (runs) => runs[0].map((_, at) => measure.median(runs.map((run) => run[at])));
+
 /** The rows for one size: this build's medians and, given another build, its medians and the ratios. */
 async function sideBySide(size, cost) {
   const [ours, theirs] = [[], []];
@@ -106,7 +108,6 @@ async function sideBySide(size, cost) {
     ours.push(await cost());
     if (settings.other) theirs.push(await cost(settings.other));
   }
-  const medians = (runs) => runs[0].map((_, at) => measure.median(runs.map((run) => run[at])));
   const rows = [[size, ...medians(ours)]];
   if (settings.other) rows.push(["other build", ...medians(theirs)], ["÷ other build", ...ratios(medians(ours), medians(theirs))]);
   return rows;
@@ -208,6 +209,51 @@ async function quiet() {
   printTable(["Players who stand still", ...COSTS], await sideBySide(200, (build) => costOf({ bots }, build)));
 }
 
+const SIGHT_METRES = 30;
+/** The ground for each player, so that about 30 others are within sight of one in a large room. */
+const SPACING_METRES = 9;
+
+/** One room with `sight`. Each bot has a place on a square grid, and never stops walking round it. */
+function spreadOut(players) {
+  const across = Math.ceil(Math.sqrt(players));
+  const rules = `
+game.on("player.joined", function(world, event)
+  local at = (world:get("joined") or { count = 0 }).count
+  world:set(world, "joined", { count = at + 1 })
+  world:set(event.character, "transform", { x = at % ${across} * ${SPACING_METRES}, z = at // ${across} * ${SPACING_METRES} })
+end)`;
+  const edit = (game) => {
+    Object.assign(game.room, { maxPlayers: players, sight: SIGHT_METRES });
+    game.traits = { joined: { fields: { count: 0 }, stream: "none" } };
+    game.spawns = [];
+  };
+  const places = Array.from({ length: players }, (_, at) => [at % across, Math.floor(at / across)]);
+  const near = ([x, z]) => places.filter(([u, v]) => Math.hypot(u - x, v - z) * SPACING_METRES <= SIGHT_METRES).length - 1;
+  const seen = places.reduce((sum, place) => sum + near(place), 0) / players;
+  return { seen, load: { edit, rules, ownRules: true, bots: { players, rest: 0 } } };
+}
+
+async function sight() {
+  const rowOf = async (players) => {
+    const { seen, load } = spreadOut(players);
+    const runs = [];
+    while (runs.length < settings.rounds) runs.push(await costOf(load));
+    const [cpuMs, , sentKB, , , ticks] = medians(runs);
+    return [players, seen, cpuMs, ticks, (cpuMs * 1000) / players, (sentKB * 1000) / players];
+  };
+  const [small, large] = [await rowOf(100), await rowOf(1000)];
+  printTable(["Players in a room with sight", "Others in sight", "CPU ms/s", "Ticks/s", "µs/player-s", "B/player-s"], [
+    small,
+    large,
+    ["large ÷ small", ...ratios(large.slice(1), small.slice(1))],
+  ]);
+}
+
+/** The benchmark's own game, which uses no sight, for a comparison with `--other`. */
+async function plain() {
+  printTable(["Players in rooms of 8", ...COSTS], await sideBySide(400, (build) => costOf({ bots: { players: 400 } }, build)));
+}
+
 async function restart(t) {
   const daemon = await startRoomkeep(t);
   const flags = { players: 1000, "room-size": 1, warmup: 0 };
@@ -295,6 +341,8 @@ async function relay() {
 const measurements = {
   ...Object.fromEntries(Object.entries(SIZES).map(([name, size]) => [name, () => growth(size)])),
   quiet,
+  sight,
+  plain,
   checks,
   leaves,
   restart: () => scoped(restart),
