@@ -12,12 +12,15 @@ $(PEER)/$(NODE_MODULES): $(PEER)/package-lock.json | $(call setup_for,bench)
 	$(Q)npm ci --prefix $(PEER) --ignore-scripts --no-audit --no-fund --loglevel=error
 	@touch $@
 
-.PHONY: bench bench-growth bench-memory bench-pauses
+.PHONY: bench bench-growth bench-memory bench-pauses bench-rooms
 bench: all build/bench/floor build/bench/peer_bots $(PEER)/$(NODE_MODULES) | $(call setup_for,bench) ## Compare with Colyseus, on Node and Bun, and the floor
 	@node tests/bench/compare.mjs $(ARGS)
 
 bench-growth: all | $(call setup_for,bench) ## Measure how cost grows with each size
 	@node tests/bench/growth.mjs $(ARGS)
+
+bench-rooms: all | $(call setup_for,test) ## Measure matching, personal rooms and sending, over two hosts
+	@node tests/bench/rooms.mjs $(ARGS)
 
 bench-memory: all | $(call setup_for,bench) ## Watch memory over an hour of joining and leaving
 	@node tests/bench/memory.mjs $(ARGS)

@@ -32,7 +32,8 @@ bool rk_store_prune(rk_store *store, rk_store_stale *records, size_t count, bool
 
 static bool copy_entry(void *context, const rk_store_entry *entry, rk_error *error) {
   const rk_store_copy_def *def = context;
-  if (def->inspect && !def->inspect(def->context, entry, error)) return false;
+  if (entry->kind != RK_STORE_EXPIRED && def->inspect && !def->inspect(def->context, entry, error))
+    return false;
   return def->to->backend->fill(def->to, entry, error);
 }
 
@@ -46,7 +47,8 @@ bool rk_store_copy(const rk_store_copy_def *def, rk_error *error) {
                      "%s already holds saves. Back it up, then pass --replace to put those of %s "
                      "in their place.",
                      to->name, def->from->name);
-  copied = copied && rk_store_scan(def->from, (rk_store_filter){0}, copy_entry, &copy, error);
+  copied = copied &&
+           rk_store_scan(def->from, (rk_store_filter){.expired = true}, copy_entry, &copy, error);
   rk_error ignored;
   if (!to->backend->end_fill(to, copied, copied ? error : &ignored) || !copied) return false;
   memcpy(to->guest_key, def->from->guest_key, sizeof to->guest_key);

@@ -18,6 +18,7 @@ static bool visit_row(const PGresult *row, rk_store_kind kind, rk_store_visit vi
       .bytes = (const uint8_t *)PQgetvalue(row, 0, 3),
       .size = (size_t)PQgetlength(row, 0, 3),
       .parts = {(const uint8_t *)PQgetvalue(row, 0, 4), (size_t)PQgetlength(row, 0, 4)}};
+  if (kind == RK_STORE_EXPIRED) entry.amount = entry.saved_ms;
   return visit(context, &entry, error);
 }
 
@@ -66,6 +67,18 @@ static bool scan_table(rk_postgres *store, rk_store_kind kind, const char *sql,
   return going;
 }
 
+#define EXPIRED                                                                                    \
+  "(SELECT game, item id, amount saved_ms, NULL::bytea record FROM roomkeep.expired) r"
+
+static bool scan_expired(rk_postgres *store, rk_store_visit visit, void *context, rk_error *error) {
+  int64_t exists = false;
+  rk_postgres_query probe = {.doing = "read",
+                             .sql = "SELECT to_regclass('roomkeep.expired') IS NOT NULL"};
+  return ask_number(store, &probe, &exists, error) &&
+         (!exists || scan_table(store, RK_STORE_EXPIRED, SCAN("NULL", EXPIRED),
+                                (rk_store_filter){0}, visit, context, error));
+}
+
 bool rk_postgres_scan(rk_store *base, rk_store_filter filter, rk_store_visit visit, void *context,
                       rk_error *error) {
   rk_postgres *store = (rk_postgres *)base;
@@ -80,7 +93,8 @@ bool rk_postgres_scan(rk_store *base, rk_store_filter filter, rk_store_visit vis
                  has_parts ? SCAN(PARTS, ROOMS_AND_ORPHANS) : SCAN("NULL", "roomkeep.rooms"),
                  filter, visit, context, error) &&
       scan_table(store, RK_STORE_PLAYER, SCAN("NULL", "roomkeep.players"), filter, visit, context,
-                 error);
+                 error) &&
+      (!filter.expired || scan_expired(store, visit, context, error));
   PQclear(PQexec(store->connection, "ROLLBACK"));
   return done;
 }
@@ -179,6 +193,8 @@ bool rk_postgres_begin_fill(rk_store *base, const uint8_t *guest_key, bool *had_
     return rk_fail(error, "cannot write to %s: a host has rooms open in it. Stop every host first.",
                    base->name);
   return rk_postgres_script(store, "write to",
+                            "DELETE FROM roomkeep.passes; DELETE FROM roomkeep.tickets;"
+                            "DELETE FROM roomkeep.expired;"
                             "DELETE FROM roomkeep.wants; DELETE FROM roomkeep.holds;"
                             "DELETE FROM roomkeep.leases; DELETE FROM roomkeep.rooms;"
                             "DELETE FROM roomkeep.parts; DELETE FROM roomkeep.players",
@@ -245,8 +261,21 @@ static bool copy_row(rk_postgres *store, const rk_store_entry *entry, uint64_t n
   return sent;
 }
 
+static bool fill_expired(rk_postgres *store, const rk_store_entry *entry, rk_error *error) {
+  char amount[24];
+  (void)snprintf(amount, sizeof amount, "%" PRIu64, entry->amount);
+  rk_postgres_query query = {
+      .doing = "write to",
+      .sql = "INSERT INTO roomkeep.expired VALUES ($1, $2, $3) RETURNING amount",
+      .count = 3,
+      .values = {entry->game, entry->id, amount}};
+  int64_t written = 0;
+  return end_copy(store, error) && ask_number(store, &query, &written, error);
+}
+
 bool rk_postgres_fill(rk_store *base, const rk_store_entry *entry, rk_error *error) {
   rk_postgres *store = (rk_postgres *)base;
+  if (entry->kind == RK_STORE_EXPIRED) return fill_expired(store, entry, error);
   const char *sql =
       entry->kind == RK_STORE_ROOM ? COPY("rooms", "saved_ms") : COPY("players", "saved_ms");
   bool going = begin_copy(store, sql, error) &&

@@ -4,8 +4,8 @@
 #include "saves/postgres.h"
 
 #include "saves/migrations.h"
+#include "saves/postgres_passage.h"
 
-#include <cjson/cJSON.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -19,55 +19,30 @@ enum {
 /* The server drops a connection that sends it a message of 1 GiB. */
 enum { BATCH_BYTES_MAX = 1000 * 1024 * 1024 };
 
-typedef struct wire_batch {
-  rk_buffer json, records;
-  bool sweeps;
-} wire_batch;
-
-static void put_text(rk_buffer *json, const char *before, const char *text) {
-  rk_buffer_printf(json, "%s\"", before);
-  for (; *text; text++) {
-    if ((unsigned char)*text < ' ' || *text == '"' || *text == '\\')
-      rk_buffer_printf(json, "\\u%04x", (unsigned)*text);
-    else
-      rk_buffer_append(json, text, 1);
-  }
-  rk_buffer_append(json, "\"", 1);
-}
-
-static void put_flag(rk_buffer *json, const char *name, bool set) {
-  if (set) rk_buffer_printf(json, ",\"%s\":true", name);
-}
-
-static void put_record(wire_batch *batch, rk_buffer record) {
-  rk_buffer_printf(&batch->json, ",\"at\":%zu,\"size\":%zu", batch->records.size, record.size);
-  rk_buffer_append(&batch->records, record.bytes, record.size);
-}
-
-static void put_commit(wire_batch *batch, const rk_store_request *request) {
+static void put_commit(rk_pg_batch *batch, const rk_store_request *request) {
   rk_buffer *json = &batch->json;
   rk_buffer_printf(json, ",\"seq\":%" PRIu64, request->seq);
-  put_flag(json, "clear", request->clear);
-  put_flag(json, "release", request->release);
-  put_flag(json, "writes", rk_store_commit_writes(request));
-  if (request->record.size) put_record(batch, request->record);
-  put_flag(json, "drop_parts", request->drop_parts);
+  rk_pg_put_flag(json, "clear", request->clear);
+  rk_pg_put_flag(json, "release", request->release);
+  rk_pg_put_flag(json, "writes", rk_store_commit_writes(request));
+  if (request->record.size) rk_pg_put_record(batch, request->record);
+  rk_pg_put_flag(json, "drop_parts", request->drop_parts);
   if (request->part.size) {
     rk_buffer_printf(json, ",\"part\":{\"number\":%" PRIu32, request->part_number);
-    put_record(batch, request->part);
+    rk_pg_put_record(batch, request->part);
     rk_buffer_printf(json, "}");
   }
   size_t written = 0, released = 0;
   for (size_t i = 0; i < request->players.count; i++) {
     const rk_store_player *player = &request->players.items[i];
     if (!player->record.size) continue;
-    put_text(json, written++ ? "},{\"id\":" : ",\"written\":[{\"id\":", player->id);
-    put_record(batch, player->record);
+    rk_pg_put_text(json, written++ ? "},{\"id\":" : ",\"written\":[{\"id\":", player->id);
+    rk_pg_put_record(batch, player->record);
   }
   if (written) rk_buffer_printf(json, "}]");
   for (size_t i = 0; i < request->players.count; i++)
     if (request->players.items[i].release)
-      put_text(json, released++ ? "," : ",\"released\":[", request->players.items[i].id);
+      rk_pg_put_text(json, released++ ? "," : ",\"released\":[", request->players.items[i].id);
   if (released) rk_buffer_printf(json, "]");
 }
 
@@ -75,51 +50,55 @@ static void put_leases(rk_buffer *json, const rk_store_request *request) {
   rk_buffer_printf(json, ",\"leases\":[");
   for (size_t i = 0; i < request->leases.count; i++) {
     const rk_store_lease *lease = &request->leases.items[i];
-    rk_buffer_printf(json, "%s[%" PRIu64 ",%" PRIu32 ",%d]", i ? "," : "", lease->epoch,
-                     lease->players, lease->listed);
+    rk_buffer_printf(json, "%s[%" PRIu64 ",%" PRIu32 ",%d,%d", i ? "," : "", lease->epoch,
+                     lease->players, lease->listed, lease->hidden);
+    if (lease->params) rk_pg_put_text(json, ",", lease->params);
+    rk_buffer_printf(json, "]");
   }
   rk_buffer_printf(json, "]");
 }
 
-static void put_request(wire_batch *batch, const rk_store_request *request, bool patient) {
-  static const char *const ops[] = {[RK_STORE_CLAIM] = "claim",
-                                    [RK_STORE_ADMIT] = "admit",
-                                    [RK_STORE_COMMIT] = "commit",
-                                    [RK_STORE_RENEW] = "renew",
-                                    [RK_STORE_LIST] = "list"};
+static void put_request(rk_pg_batch *batch, const rk_store_request *request, bool patient) {
+  static const char *const ops[] = {
+      [RK_STORE_CLAIM] = "claim", [RK_STORE_ADMIT] = "admit", [RK_STORE_COMMIT] = "commit",
+      [RK_STORE_RENEW] = "renew", [RK_STORE_LIST] = "list",   [RK_STORE_PASSES] = "passes",
+      [RK_STORE_MAKE] = "make",   [RK_STORE_QUEUE] = "queue", [RK_STORE_MATCH] = "match",
+      [RK_STORE_STALE] = "stale"};
   rk_buffer *json = &batch->json;
   rk_buffer_printf(json, "{\"op\":\"%s\",\"lease_ms\":%" PRIu32 ",\"epoch\":%" PRIu64,
                    ops[request->op], request->lease_ms, request->epoch);
-  put_text(json, ",\"game\":", request->game);
-  put_text(json, ",\"room\":", request->room);
-  put_flag(json, "patient", patient);
+  rk_pg_put_text(json, ",\"game\":", request->game);
+  rk_pg_put_text(json, ",\"room\":", request->room);
+  rk_pg_put_flag(json, "patient", patient);
   if (request->op == RK_STORE_CLAIM || request->op == RK_STORE_ADMIT)
     rk_buffer_printf(json, ",\"format\":%d", RK_STORE_VERSION);
+  rk_buffer_printf(json, ",\"host\":\"%016" PRIx64 "\"", request->host.id);
+  rk_pg_put_passage(batch, request);
   switch (request->op) {
     case RK_STORE_CLAIM:
-      rk_buffer_printf(json, ",\"host\":\"%016" PRIx64 "\"", request->host.id);
-      put_text(json, ",\"address\":", request->host.address);
-      put_flag(json, "listed", request->listed);
+      rk_pg_put_text(json, ",\"address\":", request->host.address);
+      rk_pg_put_flag(json, "listed", request->listed);
       break;
-    case RK_STORE_ADMIT: put_text(json, ",\"player\":", request->player); break;
+    case RK_STORE_ADMIT: rk_pg_put_text(json, ",\"player\":", request->player); break;
     case RK_STORE_COMMIT: put_commit(batch, request); break;
     case RK_STORE_RENEW: put_leases(json, request); break;
     case RK_STORE_LIST:
       rk_buffer_printf(json, ",\"players_below\":%" PRIu32 ",\"limit\":%d", request->players_below,
                        RK_STORE_LIST_ROOMS_MAX);
       break;
+    default: break;
   }
   rk_buffer_printf(json, "}");
 }
 
 /* A host that has just got through again cannot tell whether the others have. For one lease it is
  * patient, and takes nothing from them. */
-static wire_batch write_batch(rk_postgres *store, const rk_store_request *requests, size_t count) {
-  wire_batch batch = {0};
+static rk_pg_batch write_batch(rk_postgres *store, const rk_store_request *requests, size_t count) {
+  rk_pg_batch batch = {0};
   uint64_t now_ms = rk_store_monotonic_ms();
   uint64_t connected_ms = store->reconnected_ms ? now_ms - store->reconnected_ms : UINT64_MAX;
   rk_buffer_printf(&batch.json, "{\"stall_ms\":%" PRIu32, store->stall_ms);
-  put_flag(&batch.json, "prove", !store->proven);
+  rk_pg_put_flag(&batch.json, "prove", !store->proven);
   if (connected_ms > RK_STORE_SWEEP_MS &&
       (!store->swept_ms || now_ms - store->swept_ms > RK_STORE_SWEEP_MS)) {
     store->swept_ms = now_ms;
@@ -134,44 +113,36 @@ static wire_batch write_batch(rk_postgres *store, const rk_store_request *reques
   return batch;
 }
 
-static const cJSON *member(const cJSON *object, const char *key) {
-  return cJSON_GetObjectItemCaseSensitive(object, key);
-}
-
-static uint64_t whole(const cJSON *number) {
-  bool fits = cJSON_IsNumber(number) && number->valuedouble >= 0 && number->valuedouble < 0x1p63;
-  return fits ? (uint64_t)number->valuedouble : 0;
-}
-
-static const char *text_member(const cJSON *object, const char *key) {
-  const char *text = cJSON_GetStringValue(member(object, key));
-  return text ? text : "";
-}
-
 static rk_store_room read_room(const cJSON *json) {
-  rk_store_room room = {.host.id = strtoull(text_member(json, "host"), NULL, 16),
-                        .players = (uint32_t)whole(member(json, "players"))};
-  RK_STORE_SET(room.id, text_member(json, "id"));
-  RK_STORE_SET(room.host.address, text_member(json, "address"));
+  rk_store_room room = {.host.id = strtoull(rk_pg_text_member(json, "host"), NULL, 16),
+                        .players = (uint32_t)rk_pg_whole(rk_pg_member(json, "players"))};
+  RK_STORE_SET(room.id, rk_pg_text_member(json, "id"));
+  RK_STORE_SET(room.host.address, rk_pg_text_member(json, "address"));
   return room;
 }
 
 static void read_answer(const cJSON *answer, rk_store_result *result) {
-  const char *status = text_member(answer, "status");
+  const char *status = rk_pg_text_member(answer, "status");
   if (strcmp(status, "done") == 0) result->status = RK_STORE_DONE;
   if (strcmp(status, "held") == 0) result->status = RK_STORE_HELD;
   if (strcmp(status, "fenced") == 0) result->status = RK_STORE_FENCED;
-  result->epoch = whole(member(answer, "epoch"));
-  result->away_ms = whole(member(answer, "away_ms"));
-  result->bytes = whole(member(answer, "bytes"));
-  result->holder = read_room(member(answer, "holder"));
-  const cJSON *fenced = member(answer, "fenced"), *rooms = member(answer, "rooms");
-  const cJSON *wanted = member(answer, "wanted"), *item = NULL;
-  cJSON_ArrayForEach(item, fenced) RK_PUSH(result->fenced, whole(item));
-  cJSON_ArrayForEach(item, rooms) RK_PUSH(result->rooms, read_room(item));
+  result->epoch = rk_pg_whole(rk_pg_member(answer, "epoch"));
+  result->away_ms = rk_pg_whole(rk_pg_member(answer, "away_ms"));
+  result->bytes = rk_pg_whole(rk_pg_member(answer, "bytes"));
+  result->holder = read_room(rk_pg_member(answer, "holder"));
+  const cJSON *fenced = rk_pg_member(answer, "fenced"), *rooms = rk_pg_member(answer, "rooms");
+  const cJSON *wanted = rk_pg_member(answer, "wanted"), *item = NULL;
+  cJSON_ArrayForEach(item, fenced) RK_PUSH(result->fenced, rk_pg_whole(item));
+  cJSON_ArrayForEach(item, rooms) {
+    rk_store_room room = read_room(item);
+    room.hidden = cJSON_IsTrue(rk_pg_member(item, "hidden"));
+    room.params = rk_copy_text(rk_pg_text_member(item, "params"));
+    RK_PUSH(result->rooms, room);
+  }
+  rk_pg_read_passage(answer, result);
   cJSON_ArrayForEach(item, wanted) {
-    rk_store_want want = {.epoch = whole(member(item, "epoch"))};
-    RK_STORE_SET(want.player, text_member(item, "player"));
+    rk_store_want want = {.epoch = rk_pg_whole(rk_pg_member(item, "epoch"))};
+    RK_STORE_SET(want.player, rk_pg_text_member(item, "player"));
     RK_PUSH(result->wanted, want);
   }
 }
@@ -183,14 +154,15 @@ static bool read_answers(const PGresult *row, rk_store_result *results, size_t c
   size_t left = (size_t)PQgetlength(row, 0, 1), done = 0;
   for (const cJSON *answer = answers ? answers->child : NULL; answer && done < count;
        answer = answer->next) {
-    size_t size = whole(member(answer, "size"));
-    size_t parts_size = whole(member(answer, "parts_size")), own_size = size - parts_size;
+    size_t size = rk_pg_whole(rk_pg_member(answer, "size"));
+    size_t parts_size = rk_pg_whole(rk_pg_member(answer, "parts_size")),
+           own_size = size - parts_size;
     if (size > left || parts_size > size) break;
     read_answer(answer, &results[done]);
     /* An empty record must not pass for one that was never saved. */
     if (own_size)
       rk_buffer_append(&results[done].record, bytes, own_size);
-    else if (member(answer, "size") && !parts_size)
+    else if (rk_pg_member(answer, "size") && !parts_size)
       rk_buffer_append(&results[done].record, "", 1);
     if (parts_size) rk_buffer_append(&results[done].parts, bytes + own_size, parts_size);
     bytes += size;
@@ -234,7 +206,7 @@ static rk_batch_outcome outcome_of(const char *state) {
   return *state ? RK_BATCH_REJECTED : RK_BATCH_AWAY;
 }
 
-static rk_batch_outcome send_batch(rk_postgres *store, wire_batch *batch, rk_store_result *results,
+static rk_batch_outcome send_batch(rk_postgres *store, rk_pg_batch *batch, rk_store_result *results,
                                    size_t count, rk_error *error) {
   if (batch->records.size + batch->json.size > BATCH_BYTES_MAX) {
     rk_fail(error, "cannot write to %s: a checkpoint of %zu bytes is more than PostgreSQL takes.",
@@ -291,7 +263,7 @@ rk_batch_outcome rk_postgres_run(rk_store *base, const rk_store_request *request
                                  rk_store_result *results, size_t count, rk_error *error) {
   rk_postgres *store = (rk_postgres *)base;
   if (!rk_postgres_connect(store, error)) return RK_BATCH_AWAY;
-  wire_batch batch = write_batch(store, requests, count);
+  rk_pg_batch batch = write_batch(store, requests, count);
   rk_batch_outcome outcome = send_batch(store, &batch, results, count, error);
   rk_buffer_free(&batch.json);
   rk_buffer_free(&batch.records);
@@ -300,6 +272,7 @@ rk_batch_outcome rk_postgres_run(rk_store *base, const rk_store_request *request
     return rk_postgres_run(base, requests, results, count, error);
   store->proven = outcome == RK_BATCH_DONE;
   for (size_t i = 0; outcome == RK_BATCH_DONE && i < count; i++) {
+    if (requests[i].op == RK_STORE_QUEUE) rk_pg_read_waiters(&results[i]);
     if (requests[i].op != RK_STORE_RENEW) continue;
     /* The renewal gave the size of the files, which no estimate can exceed. */
     uint64_t bytes = live_bytes(store);

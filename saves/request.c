@@ -8,7 +8,11 @@ void rk_store_request_free(rk_store_request *request) {
   for (size_t i = 0; i < request->players.count; i++)
     rk_buffer_free(&request->players.items[i].record);
   free(request->players.items);
+  for (size_t i = 0; i < request->leases.count; i++) free(request->leases.items[i].params);
   free(request->leases.items);
+  rk_store_passage_free(&request->passage);
+  free(request->params);
+  free(request->placings.items);
   *request = (rk_store_request){0};
 }
 
@@ -17,7 +21,12 @@ void rk_store_result_free(rk_store_result *result) {
   rk_buffer_free(&result->parts);
   free(result->fenced.items);
   free(result->wanted.items);
+  for (size_t i = 0; i < result->rooms.count; i++) free(result->rooms.items[i].params);
   free(result->rooms.items);
+  free(result->passes.items);
+  free(result->matched.items);
+  free(result->waiters.items);
+  free(result->placings.items);
   free(result->problem);
   *result = (rk_store_result){0};
 }
@@ -46,7 +55,16 @@ rk_store_request rk_store_request_copy(const rk_store_request *request) {
     player.record = copy_buffer(player.record);
     RK_PUSH(copy.players, player);
   }
-  for (size_t i = 0; i < request->leases.count; i++) RK_PUSH(copy.leases, request->leases.items[i]);
+  for (size_t i = 0; i < request->leases.count; i++) {
+    rk_store_lease lease = request->leases.items[i];
+    if (lease.params) lease.params = rk_copy_text(lease.params);
+    RK_PUSH(copy.leases, lease);
+  }
+  copy.passage = rk_store_passage_copy(&request->passage);
+  if (request->params) copy.params = rk_copy_text(request->params);
+  copy.placings = (rk_placings){0};
+  for (size_t i = 0; i < request->placings.count; i++)
+    RK_PUSH(copy.placings, request->placings.items[i]);
   return copy;
 }
 

@@ -10,14 +10,13 @@
  * RK_STORE_REJECTED. */
 #pragma once
 
-#include "base/buffer.h"
-#include "base/memory.h"
+#include "saves/matching.h"
+#include "saves/passage.h"
 
 enum {
-  RK_STORE_NAME_BYTES_MAX = 64,     /* A game's name or a room's id. */
-  RK_STORE_PLAYER_BYTES_MAX = 255,  /* A player's id: UTF-8, with no NUL. */
-  RK_STORE_ADDRESS_BYTES_MAX = 263, /* HOST:PORT. */
   RK_STORE_LIST_ROOMS_MAX = 1000,
+  RK_STORE_STALE_LOOKED_AT_MAX = 1000,
+  RK_STORE_STALE_ROOMS_MAX = 50,
 };
 
 /* One run of one process. */
@@ -28,34 +27,58 @@ typedef struct rk_store_host {
 
 typedef enum rk_store_op {
   /* Takes `game`/`room` if it is new, unowned, expired or already this host's, and frees the
-   * players that it held. Also reads `listed`.
-   *   DONE: `epoch`, `record`, `parts` and `away_ms`.   HELD: `holder`. */
+   * players that it held. Also reads `listed` and `kind`.
+   *   DONE: `epoch`, `record`, `parts`, `away_ms` and the room's `passes`.   HELD: `holder`. */
   RK_STORE_CLAIM,
 
   /* Gives `player` to `game`/`room` at `epoch`. If a room whose lease has expired holds her, that
    * room is fenced. If a live one does, it finds her in `wanted` at its next renewals, for one
    * lease from now: ask again until it has let her go.
-   *   DONE: her `record`, also when this room holds her already.   HELD: `holder`.   FENCED. */
+   *   DONE: her `record`, also when this room holds her already; and `passes`: the room's, and
+   *   hers to another room while it keeps her seat.   HELD: `holder`.   FENCED. */
   RK_STORE_ADMIT,
 
-  /* Writes `record`, `part` and `players` for `game`/`room` at `epoch`, all or nothing, and renews
-   * the lease or, with `release`, gives up the room and every player it holds. `seq` starts at 1
-   * for an epoch, and rises. A repeat of one that landed changes nothing, and is DONE even after a
-   * release or another's claim. Only once a later owner has committed is it FENCED. One that
-   * releases the room and writes nothing is always DONE. A room or a player with no record leaves
-   * nothing behind. DONE.   FENCED: close the room. If an earlier try was AWAY, that one may have
-   * landed.
+  /* Writes `record`, `part`, `players` and `passage` for `game`/`room` at `epoch`, all or nothing,
+   * and renews the lease or, with `release`, gives up the room and every player it holds. `seq`
+   * starts at 1 for an epoch, and rises. A repeat of one that landed changes nothing, and is DONE
+   * even after a release or another's claim. Only once a later owner has committed is it FENCED.
+   * One that releases the room and writes nothing is always DONE. A room or a player with no record
+   * leaves nothing behind. DONE.   FENCED: close the room. If an earlier try was AWAY, that one may
+   * have landed.
    */
   RK_STORE_COMMIT,
 
   /* Extends each of `leases`. With none, it only shows that the store answers.
-   *   DONE: `fenced`, `wanted`, `bytes` and `cramped`. */
+   *   DONE: `fenced`, `wanted`, `matched`, `bytes` and `cramped`. */
   RK_STORE_RENEW,
 
   /* The listed rooms of `game` that have a live lease, on any host, fullest first and then by id.
-   * Also reads `players_below`.
+   * Also reads `kind`, `params`, `players_below` and `page`. With a `page`, they are that many, by
+   * id, after the id `room`. Without, hidden rooms are among them.
    *   DONE: `rooms`. */
   RK_STORE_LIST,
+
+  /* DONE: the `passes` to `game`/`room`, by player. */
+  RK_STORE_PASSES,
+
+  /* Gives `game`/`room` the `record`, unless it has one. With no record it only looks.
+   *   DONE: `found`, where it had one. */
+  RK_STORE_MAKE,
+
+  /* Looks for matches in the queue `kind` of `game`, by `rule`, and writes nothing. Unless it is
+   * `eager`, it leaves that to the host of the party that has waited longest.
+   *   DONE: `placings` and `matched`. */
+  RK_STORE_QUEUE,
+
+  /* Makes `game`/`room` for `placings`, and turns their tickets into passes with the stamp `seq`.
+   * It does nothing unless each ticket stands, and no player's earlier match is still untold.
+   *   DONE: `found`, where it made the match; and, if it is `eager`, `matched`. */
+  RK_STORE_MATCH,
+
+  /* Looks at the next saved rooms of `game` whose ids start with `kind`, after the id `room`.
+   *   DONE: `rooms`, those that are not open and were last written `age_ms` ago or more; and in
+   *   `holder.id` the id to go on after, which is empty at the end. */
+  RK_STORE_STALE,
 } rk_store_op;
 
 /* A player in a checkpoint. Leave out one whose record is unchanged and who stays. */
@@ -68,7 +91,8 @@ typedef struct rk_store_player {
 typedef struct rk_store_lease {
   uint64_t epoch;   /* It names the room, since no two share one. */
   uint32_t players; /* Seats taken, for listings. */
-  bool listed;
+  bool listed, hidden;
+  char *params; /* Owned, or NULL. Opaque text, for listings. */
 } rk_store_lease;
 
 typedef struct rk_store_request {
@@ -90,6 +114,15 @@ typedef struct rk_store_request {
   uint32_t players_below; /* Lists only rooms with fewer players than this. 0 lists all. */
   RK_ARRAY(rk_store_player) players;
   RK_ARRAY(rk_store_lease) leases;
+  rk_store_passage passage; /* A commit's. */
+
+  char kind[RK_STORE_NAME_BYTES_MAX + 1];
+  char *params; /* Owned, or NULL. A pattern for SQL's LIKE, with no capital letters. */
+  uint32_t page;
+  uint64_t age_ms;
+  bool eager;
+  rk_match_rule rule;
+  rk_placings placings;
 } rk_store_request;
 
 typedef enum rk_store_status {
@@ -107,6 +140,8 @@ typedef struct rk_store_room {
   char id[RK_STORE_NAME_BYTES_MAX + 1];
   rk_store_host host;
   uint32_t players;
+  bool hidden;
+  char *params; /* Owned, in a listing. Otherwise NULL. */
 } rk_store_room;
 
 typedef struct rk_store_want {
@@ -127,6 +162,11 @@ typedef struct rk_store_result {
   RK_ARRAY(uint64_t) fenced; /* The epochs among `leases` that no longer stand. */
   RK_ARRAY(rk_store_want) wanted;
   RK_ARRAY(rk_store_room) rooms;
+  rk_store_passes passes;
+  rk_store_passes matched; /* The untold passes of players whom this host's rooms hold. */
+  rk_waiters waiters;      /* From a backend to rk_store_run, which makes `placings` of them. */
+  rk_placings placings;
+  bool found;
   uint64_t bytes; /* What the store's records take up, without space that is free for reuse. */
   bool cramped;   /* It is over its `bytes_max`, or its file's disk is nearly full. */
   char *problem;  /* For AWAY and REJECTED: the cause and the remedy, for the log. May be NULL. */

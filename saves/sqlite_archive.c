@@ -32,6 +32,16 @@ static sqlite3_stmt *first_entry(rk_sqlite *store, rk_store_kind kind, bool with
                          filter.id);
 }
 
+static bool scan_expired(rk_sqlite *store, rk_store_visit visit, void *context, rk_error *error) {
+  sqlite3_stmt *row = rk_sqlite_query(store, "SELECT game, item, amount FROM expired", "");
+  for (; row; row = rk_sqlite_next(store, row)) {
+    rk_store_entry entry = {RK_STORE_EXPIRED, rk_sqlite_text(row, 0), rk_sqlite_text(row, 1),
+                            .amount = (uint64_t)sqlite3_column_int64(row, 2)};
+    if (!visit(context, &entry, error)) return false;
+  }
+  return true;
+}
+
 bool rk_sqlite_scan(rk_store *base, rk_store_filter filter, rk_store_visit visit, void *context,
                     rk_error *error) {
   rk_sqlite *store = (rk_sqlite *)base;
@@ -56,6 +66,7 @@ bool rk_sqlite_scan(rk_store *base, rk_store_filter filter, rk_store_visit visit
     }
   }
   rk_buffer_free(&parts);
+  if (going && has_parts && filter.expired) going = scan_expired(store, visit, context, error);
   if (!going) rk_sqlite_undo(store);
   return going && rk_sqlite_end(store, "read", error);
 }
@@ -122,7 +133,8 @@ bool rk_sqlite_begin_fill(rk_store *base, const uint8_t *guest_key, bool *had_re
                       " OR EXISTS (SELECT 1 FROM parts)",
                       "");
   *had_records = row && sqlite3_column_int(row, 0);
-  rk_sqlite_script(store, "DELETE FROM rooms; DELETE FROM parts; DELETE FROM players");
+  rk_sqlite_script(store, "DELETE FROM rooms; DELETE FROM parts; DELETE FROM players;"
+                          "DELETE FROM passes; DELETE FROM expired");
   rk_sqlite_query(store, "REPLACE INTO secrets VALUES ('guest', ?)", "b", guest_key,
                   (size_t)RK_STORE_KEY_BYTES);
   return still_filling(store, error);
@@ -130,6 +142,11 @@ bool rk_sqlite_begin_fill(rk_store *base, const uint8_t *guest_key, bool *had_re
 
 bool rk_sqlite_fill(rk_store *base, const rk_store_entry *entry, rk_error *error) {
   rk_sqlite *store = (rk_sqlite *)base;
+  if (entry->kind == RK_STORE_EXPIRED) {
+    rk_sqlite_query(store, "INSERT INTO expired VALUES (?, ?, ?)", "tti", entry->game, entry->id,
+                    entry->amount);
+    return still_filling(store, error);
+  }
   rk_sqlite_query(store,
                   entry->kind == RK_STORE_ROOM ? "INSERT INTO rooms VALUES (?, ?, 0, 0, ?, ?)"
                                                : "INSERT INTO players VALUES (?, ?, ?, ?)",

@@ -2,6 +2,7 @@
  * a restart finds every room free, and only a commit waits for the disk. They share each batch's
  * transaction with the records, so a failed write undoes both. */
 #include "saves/sqlite.h"
+#include "saves/sqlite_passage.h"
 
 #include <sys/statvfs.h>
 #include <time.h>
@@ -17,7 +18,13 @@ void rk_sqlite_start_leases(rk_sqlite *store) {
   rk_sqlite_script(
       store, "CREATE TEMP TABLE leases (epoch INTEGER PRIMARY KEY, game TEXT, room TEXT,"
              "  host INTEGER, address TEXT, until_ms INTEGER, listed INTEGER, players INTEGER,"
-             "  done_epoch INTEGER DEFAULT 0, done_seq INTEGER DEFAULT 0, UNIQUE (game, room));"
+             "  done_epoch INTEGER DEFAULT 0, done_seq INTEGER DEFAULT 0, kind TEXT,"
+             "  params TEXT, hidden INTEGER, UNIQUE (game, room));"
+             "CREATE TEMP TABLE tickets (id INTEGER PRIMARY KEY, epoch INTEGER, game TEXT,"
+             "  queue TEXT, grouping INTEGER, since_ms INTEGER, size INTEGER, rating BLOB,"
+             "  players BLOB, record BLOB);"
+             "CREATE INDEX temp.tickets_by_epoch ON tickets (epoch);"
+             "CREATE INDEX temp.tickets_by_queue ON tickets (game, queue);"
              "CREATE TEMP TABLE holds (game TEXT, player TEXT, epoch INTEGER, wanted_ms INTEGER,"
              "  PRIMARY KEY (game, player)) WITHOUT ROWID;"
              "CREATE INDEX temp.holds_by_epoch ON holds (epoch);"
@@ -78,6 +85,7 @@ static void read_record(sqlite3_stmt *row, rk_buffer *record) {
 
 static void end_lease(rk_sqlite *store, int64_t epoch) {
   rk_sqlite_query(store, "DELETE FROM holds WHERE epoch = ?", "i", epoch);
+  rk_sqlite_query(store, "DELETE FROM tickets WHERE epoch = ?", "i", epoch);
   rk_sqlite_query(store, "UPDATE leases SET host = 0, until_ms = ? WHERE epoch = ?", "ii",
                   store->lease_clock_ms, epoch);
 }
@@ -100,11 +108,14 @@ static rk_store_status claim(rk_sqlite *store, const rk_store_request *request,
   if (lease) end_lease(store, sqlite3_column_int64(lease, EPOCH_COLUMN));
   result->epoch = (uint64_t)++store->last_epoch;
   rk_sqlite_query(store,
-                  "INSERT INTO leases (epoch, game, room, host, address, until_ms, listed, players)"
-                  " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, 0) ON CONFLICT (game, room) DO UPDATE SET"
-                  " epoch = ?1, host = ?4, address = ?5, until_ms = ?6, listed = ?7, players = 0",
-                  "ittitii", result->epoch, request->game, request->room, request->host.id,
-                  request->host.address, lease_end(store, request), (int64_t)request->listed);
+                  "INSERT INTO leases (epoch, game, room, host, address, until_ms, listed, players,"
+                  " kind, hidden) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, 0, ?8, 0)"
+                  " ON CONFLICT (game, room) DO UPDATE SET epoch = ?1, host = ?4, address = ?5,"
+                  " until_ms = ?6, listed = ?7, players = 0, kind = ?8, params = NULL, hidden = 0",
+                  "ittitiit", result->epoch, request->game, request->room, request->host.id,
+                  request->host.address, lease_end(store, request), (int64_t)request->listed,
+                  request->kind);
+  rk_sqlite_read_passes(store, request, result);
   rk_sqlite_read_parts(store, request->game, request->room, &result->parts);
   sqlite3_stmt *row =
       rk_sqlite_query(store, "SELECT record, saved_ms FROM rooms WHERE game = ? AND id = ?", "tt",
@@ -134,6 +145,7 @@ static rk_store_status admit(rk_sqlite *store, const rk_store_request *request,
   if (other) end_lease(store, sqlite3_column_int64(other, EPOCH_COLUMN));
   rk_sqlite_query(store, "REPLACE INTO holds VALUES (?, ?, ?, NULL)", "tti", request->game,
                   request->player, request->epoch);
+  rk_sqlite_read_passes(store, request, result);
   sqlite3_stmt *row = rk_sqlite_query(store, "SELECT record FROM players WHERE game = ? AND id = ?",
                                       "tt", request->game, request->player);
   if (row) read_record(row, &result->record);
@@ -194,6 +206,7 @@ static rk_store_status commit(rk_sqlite *store, const rk_store_request *request)
   if (repeated || (!standing && only_releases)) return RK_STORE_DONE;
   if (!standing || !holds_each_written(store, request)) return RK_STORE_FENCED;
   write_records(store, request);
+  rk_sqlite_write_passage(store, request);
   rk_sqlite_query(store,
                   "UPDATE leases SET done_epoch = epoch, done_seq = ?, until_ms = ?"
                   " WHERE epoch = ?",
@@ -224,11 +237,12 @@ static rk_store_status renew(rk_sqlite *store, const rk_store_request *request,
                              rk_store_result *result) {
   for (size_t i = 0; i < request->leases.count; i++) {
     const rk_store_lease *lease = &request->leases.items[i];
-    rk_sqlite_query(store,
-                    "UPDATE leases SET until_ms = ?, players = ?, listed = ?"
-                    " WHERE epoch = ? AND host <> 0",
-                    "iiii", lease_end(store, request), (int64_t)lease->players,
-                    (int64_t)lease->listed, lease->epoch);
+    rk_sqlite_query(
+        store,
+        "UPDATE leases SET until_ms = ?, players = ?, listed = ?, hidden = ?, params = ?"
+        " WHERE epoch = ? AND host <> 0",
+        "iiiiti", lease_end(store, request), (int64_t)lease->players, (int64_t)lease->listed,
+        (int64_t)lease->hidden, lease->params, lease->epoch);
     if (sqlite3_changes(store->db) == 0) RK_PUSH(result->fenced, lease->epoch);
   }
   sqlite3_stmt *row = rk_sqlite_query(store, "SELECT epoch, player FROM holds WHERE wanted_ms > ?",
@@ -238,6 +252,7 @@ static rk_store_status renew(rk_sqlite *store, const rk_store_request *request,
     RK_STORE_SET(want.player, rk_sqlite_text(row, 1));
     if (renews(request, want.epoch)) RK_PUSH(result->wanted, want);
   }
+  rk_sqlite_read_matched(store, request, result);
   measure(store, result);
   return RK_STORE_DONE;
 }
@@ -246,11 +261,20 @@ static rk_store_status list(rk_sqlite *store, const rk_store_request *request,
                             rk_store_result *result) {
   sqlite3_stmt *row = rk_sqlite_query(
       store,
-      "SELECT " LEASE_COLUMNS " FROM leases WHERE game = ?1 AND listed AND host <> 0"
-      " AND until_ms > ?2 AND (?3 = 0 OR players < ?3) ORDER BY players DESC, room LIMIT ?4",
-      "tiii", request->game, store->lease_clock_ms, (int64_t)request->players_below,
+      "SELECT " LEASE_COLUMNS
+      ", hidden, params FROM leases WHERE game = ?1 AND listed AND host <> 0"
+      " AND until_ms > ?2 AND (?3 = 0 OR players < ?3) AND kind = ?4"
+      " AND (?5 IS NULL OR params LIKE ?5) AND (?6 = 0 OR (room > ?7 AND NOT hidden))"
+      " ORDER BY iif(?6, 0, players) DESC, room LIMIT iif(?6, ?6, ?8)",
+      "tiittiti", request->game, store->lease_clock_ms, (int64_t)request->players_below,
+      request->kind, request->params, (int64_t)request->page, request->room,
       (int64_t)RK_STORE_LIST_ROOMS_MAX);
-  for (; row; row = rk_sqlite_next(store, row)) RK_PUSH(result->rooms, read_room(row));
+  for (; row; row = rk_sqlite_next(store, row)) {
+    rk_store_room room = read_room(row);
+    room.hidden = sqlite3_column_int(row, EPOCH_COLUMN + 1);
+    room.params = rk_copy_text(rk_sqlite_text(row, EPOCH_COLUMN + 2));
+    RK_PUSH(result->rooms, room);
+  }
   return RK_STORE_DONE;
 }
 
@@ -262,8 +286,8 @@ static rk_store_status answer(rk_sqlite *store, const rk_store_request *request,
     case RK_STORE_COMMIT: return commit(store, request);
     case RK_STORE_RENEW: return renew(store, request, result);
     case RK_STORE_LIST: return list(store, request, result);
+    default: return rk_sqlite_answer_passage(store, request, result);
   }
-  return RK_STORE_AWAY;
 }
 
 static void sweep(rk_sqlite *store) {
@@ -273,7 +297,12 @@ static void sweep(rk_sqlite *store) {
   rk_sqlite_query(store,
                   "DELETE FROM holds WHERE epoch IN (SELECT epoch FROM leases WHERE until_ms < ?)",
                   "i", before_ms);
+  rk_sqlite_query(
+      store, "DELETE FROM tickets WHERE epoch IN (SELECT epoch FROM leases WHERE until_ms < ?)",
+      "i", before_ms);
   rk_sqlite_query(store, "DELETE FROM leases WHERE until_ms < ?", "i", before_ms);
+  rk_sqlite_query(store, "DELETE FROM passes WHERE until_ms < ?", "i",
+                  store->wall_ms - RK_STORE_RECEIPT_MS);
 }
 
 static rk_batch_outcome outcome_of(int failure) {

@@ -32,7 +32,8 @@ void rk_store_close(rk_store *store) {
 }
 
 static bool concerns_one_room(rk_store_op op) {
-  return op == RK_STORE_CLAIM || op == RK_STORE_ADMIT || op == RK_STORE_COMMIT;
+  return op == RK_STORE_CLAIM || op == RK_STORE_ADMIT || op == RK_STORE_COMMIT ||
+         op == RK_STORE_MAKE || op == RK_STORE_MATCH;
 }
 
 static void fail_all(rk_store_result *results, size_t count, rk_store_status status,
@@ -71,6 +72,7 @@ void rk_store_run(rk_store *store, const rk_store_request *requests, rk_store_re
   run_batch(store, requests, results, count, &error);
   for (size_t i = 0; i < count; i++) {
     if (store->bytes_max && results[i].bytes > store->bytes_max) results[i].cramped = true;
+    rk_matches_find(&requests[i].rule, &results[i].waiters, &results[i].placings);
     results[i].op = requests[i].op;
     results[i].tag = requests[i].tag;
   }

@@ -29,7 +29,11 @@ typedef struct rk_store_def {
   void *context;
 } rk_store_def;
 
-typedef enum rk_store_kind { RK_STORE_ROOM, RK_STORE_PLAYER } rk_store_kind;
+typedef enum rk_store_kind {
+  RK_STORE_ROOM,
+  RK_STORE_PLAYER,
+  RK_STORE_EXPIRED, /* No record, but a game's total of one rk_store_loss, whose item is the id. */
+} rk_store_kind;
 
 /* Lent for one call. */
 typedef struct rk_store_entry {
@@ -39,13 +43,15 @@ typedef struct rk_store_entry {
   const uint8_t *bytes;
   size_t size;
   rk_store_parts parts; /* A room's. Where only they are left of it, `size` is 0. */
+  uint64_t amount;      /* For RK_STORE_EXPIRED. */
 } rk_store_entry;
 
-/* Zeroed, it passes everything. */
+/* Zeroed, it passes every record. */
 typedef struct rk_store_filter {
   const char *game;
   const char *id; /* With `game` and `kind`, it names one record. */
   rk_store_kind kind;
+  bool expired; /* After the records, every total of what has expired. */
 } rk_store_filter;
 
 typedef bool (*rk_store_visit)(void *context, const rk_store_entry *entry, rk_error *error);

@@ -1,4 +1,5 @@
 /** A WebSocket that comes back: it notices silence, retries, and stops at a final refusal. */
+import { isRoomId } from "./address.js";
 import { Alarm, backoffMs } from "./clock.js";
 import { RoomError } from "./errors.js";
 import type { Clock, CloseCode, ConnectOptions, SocketLike, WaitCause } from "./types.js";
@@ -22,6 +23,8 @@ const STEADY_MS = 5000;
 const FAILURES_AFTER_WELCOME_MAX = 3;
 
 const SOCKET_CLOSING = 2;
+/** The player is sent on. The words are the id of her next room. */
+const CLOSE_SENT = 4009;
 
 const FINAL_CLOSES = new Map<number, CloseCode>([
   [1009, "too-large"],
@@ -59,6 +62,7 @@ export interface LinkHandlers {
   /** The connection or the attempt failed, and another follows. */
   lost(cause: WaitCause): void;
   refused(refusal: RoomError): void;
+  sent(room: string): void;
 }
 
 export class Link {
@@ -196,6 +200,11 @@ export class Link {
       this.#fail(message || "the connection failed"),
     );
     on("close", ({ code, reason }: { code: number; reason: string }) => {
+      const room = reason.slice("sent: ".length);
+      if (code === CLOSE_SENT && isRoomId(room)) {
+        this.#letGo();
+        return this.#handlers.sent(room);
+      }
       const refusal = refusalOf(code, reason);
       const trouble = reason || `the connection closed with ${code}`;
       if (!refusal) return this.#fail(trouble, WAITING_CLOSES.get(code));

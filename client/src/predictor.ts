@@ -53,7 +53,10 @@ export class Predictor {
     this.#traits = new Map(welcome.traits.map((trait) => [trait.name, trait]));
     this.#tickRate = welcome.tickRate;
     this.#tick = replica.tick;
-    const { game, scripts, development, systems = [] } = welcome;
+    const { scripts, development, tickRate, systems = [] } = welcome;
+    // The room's kind may have a rate of its own.
+    const room = { ...(welcome.game.room as object | undefined), tickRate };
+    const game = { ...welcome.game, room };
     module.call("open", game, scripts, !development, this.#character, systems);
     for (const entity of [replica.world, ...replica.entities.values()]) this.#mirror(entity, null);
     for (const id of replica.ground.keys()) this.#mirror(replica.entityOf(id), null);

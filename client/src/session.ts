@@ -13,12 +13,13 @@ import type {
   ConnectOptions,
   Entity,
   Place,
+  QueueWait,
   Room,
   Status,
   TraitHolder,
   WaitCause,
 } from "./types.js";
-import { Codec, Down, Step, Up, type Welcome, frozen, wellFormed } from "./wire.js";
+import { Codec, Down, NO_CHARACTER, Step, Up, type Welcome, frozen, wellFormed } from "./wire.js";
 
 const TIMEOUT_MS = 30_000;
 /** For the room to confirm a leave, or to answer the commands before a move. */
@@ -26,12 +27,15 @@ const PARTING_MS = 3000;
 /** Hello to welcome also takes the time to open a room, so it is a poor guess at a long round trip. */
 const FIRST_RTT_MS_MAX = 300;
 const NAME_LENGTH_MAX = 64;
+const NO_PARAMS = Object.freeze({});
 
 /** A game's event of one of these names must not pass for the library's own. */
 const LIBRARY_TOPICS = new Set(["status", "update", "paused"]);
 
 /** The refusals that are about one room, after which a move returns to the room that it left. */
 const SHUT_DOORS = new Set(["room-full", "damaged", "not-admitted"]);
+
+const SPECTATORS_MESSAGES = new Set<unknown>([Up.ack, Up.probe, Up.command, Up.leave]);
 
 type Listener = (event: never) => void;
 
@@ -85,6 +89,8 @@ export class Session implements Room {
   /** The room that she was last welcomed to. */
   #homeUrl: URL | undefined;
   #moveTo: URL | undefined;
+  /** She has given up her seat in the room of `#homeUrl`, so a return there is no resume. */
+  #sentOn = false;
   /** A hello names the player anew, so it must bring her latest name, which a crash may have lost. */
   #name: string | undefined;
   #welcome!: Welcome;
@@ -106,6 +112,7 @@ export class Session implements Room {
       message: (bytes) => this.#read(bytes),
       lost: (cause) => this.#lose(cause),
       refused: (refusal) => this.#refuse(refusal),
+      sent: (room) => this.#follow(room),
     });
     this.#commands = new CommandQueue(
       clock,
@@ -125,6 +132,30 @@ export class Session implements Room {
 
   get id(): string {
     return roomIdOf(this.#homeUrl ?? this.#url);
+  }
+  get kind(): Room["kind"] {
+    return this.#charter("kind") as Room["kind"];
+  }
+  get params(): Room["params"] {
+    return (this.#charter("params") ?? NO_PARAMS) as Room["params"];
+  }
+  get owner(): string | undefined {
+    return this.#charter("owner") as string | undefined;
+  }
+  get teams(): Room["teams"] {
+    return this.#charter("teams") as Room["teams"];
+  }
+  #charter(field: string): unknown {
+    return this.#replica.world.components.get("$room")?.field(field) ?? undefined;
+  }
+  get spectating(): boolean {
+    return this.#welcome.character === NO_CHARACTER;
+  }
+  get queue(): QueueWait | undefined {
+    const wait = this.#replica.character.components.get("$queued");
+    if (!wait || this.#sentOn) return undefined;
+    const seconds = (this.tick - (wait.field("startTick") as number)) / this.tickRate;
+    return { name: wait.field("queue") as QueueWait["name"], seconds };
   }
   get playerId(): string {
     return this.#welcome.playerId;
@@ -238,6 +269,7 @@ export class Session implements Room {
 
   #send(message: readonly unknown[]): boolean {
     if (!this.#pilot || this.#leaving) return false;
+    if (this.spectating && !SPECTATORS_MESSAGES.has(message[0])) return true;
     this.#link.send(this.#codec.encode(message));
     return true;
   }
@@ -276,6 +308,7 @@ export class Session implements Room {
       ...(token ? { token } : {}),
       ...(name ? { name: wellFormed(name.slice(0, NAME_LENGTH_MAX)) } : {}),
       ...(this.#homeUrl === this.#url ? { resume: true } : {}),
+      ...(this.#options.spectate ? { spectate: true } : {}),
     };
     return this.#codec.encode([Up.hello, greeting]);
   }
@@ -295,8 +328,11 @@ export class Session implements Room {
     this.#pilot?.hear(frame);
     this.waitCause = undefined;
     this.#name = this.character.get("player")?.name ?? this.#name;
+    this.#sentOn = false;
     if (this.#homeUrl) {
+      const arrived = this.#homeUrl !== this.#url;
       this.#homeUrl = this.#url;
+      if (arrived) this.#emit("room.entered", { room: this.id });
       this.#tell(frame);
       return;
     }
@@ -339,7 +375,7 @@ export class Session implements Room {
     // Each welcome may come from a newer daemon, and the module must be that daemon's.
     const { predict = true } = this.#options;
     const url = moduleUrl(this.#url);
-    if (predict) void this.#pilot.load(() => (predict === true ? fetchModule : predict)(url));
+    if (predict && !this.spectating) void this.#pilot.load(() => (predict === true ? fetchModule : predict)(url));
     return frame;
   }
 
@@ -382,9 +418,19 @@ export class Session implements Room {
     this.#deadline.set(PARTING_MS, () => this.#move());
   }
 
+  /** The room has let her go, and her seat in the next one is kept. */
+  #follow(room: string): void {
+    if (this.#leaving) return this.#lose();
+    this.#tellFirstNews();
+    this.#sentOn = true;
+    this.#moveTo = siblingUrl(this.#url, room);
+    this.#emit("room.move", { room });
+    this.#move();
+  }
+
   #move(): void {
     if (!this.#moveTo || this.#leaving || this.status === "closed") return;
-    this.#deadline.clear();
+    if (this.#homeUrl) this.#deadline.clear();
     this.#url = this.#moveTo;
     this.#moveTo = undefined;
     this.#commands.rejectAll(new RoomError("moved", "she moved to another room first"));
@@ -408,9 +454,9 @@ export class Session implements Room {
   #refuse(refusal: RoomError): void {
     const [home, wanted] = [this.#homeUrl, this.#url];
     const { code, detail } = refusal;
-    if (!home || home === wanted || !SHUT_DOORS.has(code)) return this.#close(refusal);
-    this.#url = home;
-    this.#link.open(home);
+    if (!home || home.href === wanted.href || !SHUT_DOORS.has(code)) return this.#close(refusal);
+    this.#url = this.#sentOn ? new URL(home) : home;
+    this.#link.open(this.#url);
     this.#emit("room.moveRefused", { room: roomIdOf(wanted), code, ...(detail ? { detail } : {}) });
   }
 

@@ -16,6 +16,25 @@ export type HoldName = Declared<"holds", string>;
 export type PressName = Declared<"presses", string>;
 export type Commands = Declared<"commands", Record<string, unknown>>;
 
+export type QueueName = Declared<"queues", string>;
+
+/** Each kind's params. The rooms of no kind are under the empty name. */
+type Kinds = Declared<"rooms", Record<string, Readonly<Record<string, unknown>>>>;
+export type RoomKind = Exclude<keyof Kinds, "">;
+export type RoomParams = Kinds[keyof Kinds];
+
+/** A kind of room, and any of its params. */
+export type RoomChoice =
+  | { [Kind in RoomKind]: { kind: Kind; params?: Partial<Kinds[Kind]> | undefined } }[RoomKind]
+  | { kind?: undefined; params?: Partial<Kinds[keyof Kinds & ""]> | undefined };
+
+/** A player's wait for a match. */
+export interface QueueWait {
+  readonly name: QueueName;
+  /** By the room's clock, so it is right after a reload too. */
+  readonly seconds: number;
+}
+
 /** What `send` resolves to, by command. It is unknown where game.json declares no `reply`. */
 export type Replies = Declared<"replies", Record<string, unknown>> & Record<string, unknown>;
 
@@ -95,6 +114,8 @@ export interface LibraryTopics {
   paused: boolean;
   /** The game sends her to another room, and the library follows. */
   "room.move": { readonly room: string };
+  /** She has arrived in another room, whose state is in. */
+  "room.entered": { readonly room: string };
   /** That room refused her, so she is back in the one that she came from. */
   "room.moveRefused": { readonly room: string; readonly code: CloseCode; readonly detail?: string };
 }
@@ -168,6 +189,16 @@ export type Place = readonly number[] | { readonly x: number; readonly z: number
 export interface Room {
   /** The room's id. It changes when the game sends her to another. */
   readonly id: string;
+  readonly kind: RoomKind | undefined;
+  readonly params: RoomParams;
+  /** The id of the player whose request made it. */
+  readonly owner: string | undefined;
+  /** For a queue's match: the ids of each team's players. */
+  readonly teams: readonly (readonly string[])[] | undefined;
+  /** She only watches. Inputs do nothing, commands are refused, and `character` is never alive. */
+  readonly spectating: boolean;
+  /** Set while she waits for a match. Read it again on `update`. */
+  readonly queue: QueueWait | undefined;
   readonly playerId: string;
   /** Keep it, and pass it to `connect`, to be the same player next time. */
   readonly token: string;
@@ -244,6 +275,8 @@ export interface ConnectOptions {
   token?: string | null | undefined | (() => string | Promise<string>);
   /** Her display name. A later connection brings the name that she has by then. */
   name?: string | undefined;
+  /** Asks to watch, with no seat. The room must let her in, and have a place for a spectator. */
+  spectate?: boolean;
   /** For Node before 22, which has none of its own. */
   WebSocket?: new (url: string, protocol: string) => SocketLike;
   /** How long the first connection may take, retries included. 30 seconds by default. */

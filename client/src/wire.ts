@@ -64,6 +64,9 @@ export interface TopicInfo {
   readonly members: readonly (readonly [name: string, form: "plain" | "entity" | "word"])[];
 }
 
+/** A spectator's `character`, which no entity has. */
+export const NO_CHARACTER = Number.MAX_SAFE_INTEGER;
+
 export interface Welcome {
   readonly playerId: string;
   readonly token: string;

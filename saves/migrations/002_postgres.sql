@@ -100,6 +100,273 @@ BEGIN
   answer := '{"status": "done"}';
 END $$;
 
+-- Kinds of room, and what takes players from one room to another: see saves/passage.h.
+
+ALTER TABLE roomkeep.leases ADD room_kind text NOT NULL DEFAULT '', ADD params text,
+  ADD hidden boolean NOT NULL DEFAULT false;
+
+CREATE TABLE roomkeep.passes (
+  game text COLLATE "C",
+  room text COLLATE "C",
+  player text COLLATE "C",
+  stamp bigint NOT NULL,
+  state integer NOT NULL, -- 0 untold, 1 told, 2 void.
+  team integer NOT NULL,
+  until_ms bigint NOT NULL,
+  PRIMARY KEY (game, room, player)
+);
+CREATE INDEX ON roomkeep.passes (game, player);
+CREATE INDEX ON roomkeep.passes (until_ms) WHERE state = 0;
+
+CREATE TABLE roomkeep.tickets (
+  id bigint PRIMARY KEY,
+  epoch bigint NOT NULL,
+  game text COLLATE "C" NOT NULL,
+  queue text COLLATE "C" NOT NULL,
+  since_ms bigint NOT NULL,
+  summary bytea NOT NULL, -- Its id, since_ms, group, size and rating, in 8 bytes each.
+  players text[] COLLATE "C" NOT NULL,
+  record bytea NOT NULL
+);
+CREATE INDEX ON roomkeep.tickets (epoch);
+CREATE INDEX ON roomkeep.tickets (game, queue, since_ms);
+
+-- The totals of what went with rooms that expired.
+CREATE TABLE roomkeep.expired (
+  game text COLLATE "C",
+  item text COLLATE "C",
+  amount bigint NOT NULL,
+  PRIMARY KEY (game, item)
+);
+
+CREATE OR REPLACE FUNCTION roomkeep.end_lease(ended bigint) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  DELETE FROM roomkeep.holds WHERE epoch = ended;
+  DELETE FROM roomkeep.tickets WHERE epoch = ended;
+  UPDATE roomkeep.leases SET host = NULL, until_ms = roomkeep.now_ms() WHERE epoch = ended;
+END $$;
+
+CREATE FUNCTION roomkeep.describe(pass roomkeep.passes, at_ms bigint) RETURNS jsonb
+LANGUAGE sql STABLE AS $$
+  SELECT jsonb_build_object('player', pass.player, 'room', pass.room, 'stamp', pass.stamp,
+    'state', pass.state, 'team', pass.team, 'kept_ms', greatest(0, pass.until_ms - at_ms))
+$$;
+
+-- Those to the request's room, and that of its player where it names one.
+CREATE FUNCTION roomkeep.read_passes(request jsonb) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+  the_game text := request->>'game';
+  the_room text := request->>'room';
+  the_player text := request->>'player';
+  at_ms bigint := roomkeep.now_ms();
+BEGIN
+  RETURN jsonb_build_object('passes', ARRAY(
+    SELECT roomkeep.describe(p, at_ms) FROM roomkeep.passes p
+      WHERE game = the_game AND room = the_room ORDER BY player) || ARRAY(
+    SELECT roomkeep.describe(p, at_ms) FROM roomkeep.passes p
+      WHERE game = the_game AND player = the_player AND room <> the_room AND state < 2
+        AND until_ms > at_ms));
+END $$;
+
+CREATE FUNCTION roomkeep.read_matched(request jsonb) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+  at_ms bigint := roomkeep.now_ms();
+BEGIN
+  RETURN jsonb_build_object('matched', ARRAY(
+    SELECT roomkeep.describe(p, at_ms) || jsonb_build_object('epoch', l.epoch)
+      FROM roomkeep.passes p, LATERAL (
+        SELECT epoch, room, host FROM roomkeep.leases WHERE epoch = (
+          SELECT epoch FROM roomkeep.holds WHERE game = p.game AND player = p.player) LIMIT 1) l
+      WHERE state = 0 AND until_ms > at_ms AND l.host = request->>'host' AND l.room <> p.room
+      ORDER BY player));
+END $$;
+
+CREATE FUNCTION roomkeep.write_pass(pass roomkeep.passes) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE roomkeep.passes SET state = 2
+    WHERE game = pass.game AND player = pass.player AND room <> pass.room AND state < 2;
+  INSERT INTO roomkeep.passes SELECT pass.* ON CONFLICT (game, room, player)
+    DO UPDATE SET stamp = pass.stamp, state = pass.state, until_ms = pass.until_ms;
+END $$;
+
+-- Returns whether the room had a record. It looks first, so as not to wait for that room's commit.
+CREATE FUNCTION roomkeep.make_room(the_game text, the_room text, bytes bytea) RETURNS boolean
+LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM FROM roomkeep.rooms WHERE game = the_game AND id = the_room;
+  IF FOUND OR bytes IS NULL THEN RETURN FOUND; END IF;
+  INSERT INTO roomkeep.rooms (game, id, saved_ms, record)
+    VALUES (the_game, the_room, roomkeep.now_ms(), bytes) ON CONFLICT DO NOTHING;
+  RETURN NOT FOUND;
+END $$;
+
+-- Tickets come before passes: to take a ticket out waits for a match that has it, and that match's
+-- passes are then seen.
+CREATE FUNCTION roomkeep.write_passage(request jsonb, records bytea) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  the_game text := request->>'game';
+  the_epoch bigint := request->>'epoch';
+  passage jsonb := request->'passage';
+  kept_until_ms bigint := roomkeep.now_ms() + (request->>'kept_ms')::bigint;
+  one jsonb;
+BEGIN
+  FOR one IN SELECT jsonb_array_elements(passage->'tickets') LOOP
+    DELETE FROM roomkeep.tickets WHERE id = (one->>'id')::bigint
+      AND (epoch = the_epoch OR one ? 'players');
+    CONTINUE WHEN NOT one ? 'players';
+    INSERT INTO roomkeep.tickets VALUES (
+      (one->>'id')::bigint, the_epoch, the_game, one->>'queue', (one->>'since_ms')::bigint,
+      int8send((one->>'id')::bigint) || int8send((one->>'since_ms')::bigint)
+        || int8send((one->>'group')::bigint) || int8send(jsonb_array_length(one->'players'))
+        || float8send((one->>'rating')::float8),
+      ARRAY(SELECT jsonb_array_elements_text(one->'players')), roomkeep.cut(records, one));
+  END LOOP;
+  FOR one IN SELECT jsonb_array_elements(passage->'spent') LOOP
+    DELETE FROM roomkeep.passes WHERE game = the_game AND room = request->>'room'
+      AND player = one->>'player' AND stamp = (one->>'stamp')::bigint;
+  END LOOP;
+  FOR one IN SELECT jsonb_array_elements(passage->'rooms') LOOP
+    PERFORM roomkeep.make_room(the_game, one->>'room', roomkeep.cut(records, one));
+  END LOOP;
+  FOR one IN SELECT jsonb_array_elements(passage->'passes') LOOP
+    PERFORM roomkeep.write_pass((the_game, one->>'room', one->>'player', (one->>'stamp')::bigint,
+                                 1, 0, kept_until_ms));
+  END LOOP;
+  -- A total that outgrows 64 bits stays at their limit.
+  FOR one IN SELECT jsonb_array_elements(passage->'losses') LOOP
+    INSERT INTO roomkeep.expired AS e VALUES (the_game, one->>0, (one->>1)::bigint)
+      ON CONFLICT (game, item)
+      DO UPDATE SET amount = least(e.amount::numeric + excluded.amount, 9223372036854775807);
+  END LOOP;
+END $$;
+
+CREATE FUNCTION roomkeep.read_queue(request jsonb) RETURNS bytea LANGUAGE plpgsql AS $$
+DECLARE
+  the_game text := request->>'game';
+  the_queue text := request->>'kind';
+  at_ms bigint := roomkeep.now_ms();
+BEGIN
+  IF NOT request ? 'eager' AND request->>'host' <> (
+    SELECT host FROM roomkeep.leases WHERE until_ms > at_ms AND epoch = (
+      SELECT epoch FROM roomkeep.tickets WHERE game = the_game AND queue = the_queue
+        ORDER BY since_ms LIMIT 1)) THEN
+    RETURN NULL;
+  END IF;
+  RETURN (SELECT string_agg(summaries, '') FROM (
+    SELECT epoch, string_agg(summary, '') summaries FROM roomkeep.tickets
+      WHERE game = the_game AND queue = the_queue GROUP BY epoch) t
+    WHERE (SELECT until_ms FROM roomkeep.leases WHERE epoch = t.epoch) > at_ms);
+END $$;
+
+-- It waits for no ticket: one that is locked is being withdrawn, or matched by another host.
+CREATE FUNCTION roomkeep.make_match(request jsonb) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+  the_game text := request->>'game';
+  the_room text := request->>'room';
+  at_ms bigint := roomkeep.now_ms();
+  one jsonb;
+  ticket roomkeep.tickets;
+BEGIN
+  FOR one IN SELECT jsonb_array_elements(request->'placings') LOOP
+    SELECT * INTO ticket FROM roomkeep.tickets WHERE id = (one->>0)::bigint FOR UPDATE SKIP LOCKED;
+    PERFORM FROM roomkeep.leases WHERE epoch = ticket.epoch AND until_ms > at_ms;
+    IF NOT FOUND THEN RETURN false; END IF;
+    PERFORM FROM roomkeep.passes
+      WHERE game = the_game AND player = ANY (ticket.players) AND state = 0 AND until_ms > at_ms;
+    IF FOUND THEN RETURN false; END IF;
+  END LOOP;
+  PERFORM roomkeep.make_room(the_game, the_room, ticket.record);
+  FOR one IN SELECT jsonb_array_elements(request->'placings') LOOP
+    DELETE FROM roomkeep.tickets WHERE id = (one->>0)::bigint RETURNING * INTO ticket;
+    PERFORM roomkeep.write_pass((the_game, the_room, player, (request->>'stamp')::bigint, 0,
+                                 (one->>1)::integer, at_ms + (request->>'kept_ms')::bigint))
+      FROM unnest(ticket.players) player;
+  END LOOP;
+  RETURN true;
+END $$;
+
+CREATE FUNCTION roomkeep.find_stale(request jsonb) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+  the_game text := request->>'game';
+  prefix text COLLATE "C" := coalesce(request->>'kind', '');
+  at_ms bigint := roomkeep.now_ms();
+  stale jsonb[] := '{}';
+  looked_at integer := 0;
+  saved record;
+BEGIN
+  FOR saved IN SELECT id, saved_ms FROM roomkeep.rooms
+      WHERE game = the_game AND id > greatest(prefix, request->>'room') AND id < prefix || '~'
+      ORDER BY id LIMIT (request->>'look_at')::integer LOOP
+    looked_at := looked_at + 1;
+    IF saved.saved_ms <= at_ms - (request->>'age_ms')::bigint THEN
+      PERFORM FROM roomkeep.leases
+        WHERE game = the_game AND room = saved.id AND host IS NOT NULL AND until_ms > at_ms;
+      IF NOT FOUND THEN stale := array_append(stale, jsonb_build_object('id', saved.id)); END IF;
+    END IF;
+    IF looked_at = (request->>'look_at')::integer
+        OR cardinality(stale) = (request->>'limit')::integer THEN
+      RETURN jsonb_build_object('rooms', stale, 'holder', jsonb_build_object('id', saved.id));
+    END IF;
+  END LOOP;
+  RETURN jsonb_build_object('rooms', stale);
+END $$;
+
+CREATE OR REPLACE FUNCTION roomkeep.renew(request jsonb) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+  at_ms bigint := roomkeep.now_ms();
+  lease jsonb;
+  kept bigint[] := '{}';
+  fenced bigint[] := '{}';
+BEGIN
+  FOR lease IN SELECT jsonb_array_elements(request->'leases') LOOP
+    UPDATE roomkeep.leases SET until_ms = at_ms + (request->>'lease_ms')::bigint,
+      players = (lease->>1)::integer, listed = (lease->>2)::boolean,
+      hidden = coalesce((lease->>3)::boolean, false), params = lease->>4
+      WHERE epoch = (lease->>0)::bigint AND host IS NOT NULL;
+    IF FOUND THEN
+      kept := array_append(kept, (lease->>0)::bigint);
+    ELSE
+      fenced := array_append(fenced, (lease->>0)::bigint);
+    END IF;
+  END LOOP;
+  RETURN roomkeep.read_matched(request) || jsonb_build_object('status', 'done', 'fenced', fenced,
+    'bytes', pg_total_relation_size('roomkeep.rooms') + pg_total_relation_size('roomkeep.players')
+      + pg_total_relation_size('roomkeep.parts'),
+    'wanted', (
+    SELECT jsonb_agg(DISTINCT jsonb_build_object('epoch', epoch, 'player', player))
+      FROM roomkeep.wants JOIN roomkeep.holds USING (epoch, player)
+      WHERE until_ms > at_ms AND epoch = ANY (kept)));
+END $$;
+
+CREATE OR REPLACE FUNCTION roomkeep.list(request jsonb) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+  at_ms bigint := roomkeep.now_ms();
+  below bigint := nullif(request->>'players_below', '0');
+  page integer := request->>'page';
+BEGIN
+  RETURN jsonb_build_object('status', 'done', 'rooms', ARRAY(
+    SELECT roomkeep.describe(l) || jsonb_build_object('hidden', hidden, 'params', params)
+      FROM roomkeep.leases l
+      WHERE game = request->>'game' AND listed AND host IS NOT NULL AND until_ms > at_ms
+        AND (below IS NULL OR players < below) AND room_kind = coalesce(request->>'kind', '')
+        AND (NOT request ? 'params' OR params LIKE request->>'params')
+        AND (page IS NULL OR (room > request->>'room' AND NOT hidden))
+      ORDER BY CASE WHEN page IS NULL THEN players END DESC, room
+      LIMIT coalesce(page, (request->>'limit')::integer)));
+END $$;
+
+CREATE FUNCTION roomkeep.sweep_passages(age_ms bigint) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  before_ms bigint := roomkeep.now_ms() - age_ms;
+BEGIN
+  DELETE FROM roomkeep.passes WHERE ctid = ANY (ARRAY(
+    SELECT ctid FROM roomkeep.passes WHERE until_ms < before_ms FOR UPDATE SKIP LOCKED));
+  DELETE FROM roomkeep.tickets WHERE id = ANY (ARRAY(
+    SELECT id FROM roomkeep.tickets t
+      WHERE NOT EXISTS (SELECT FROM roomkeep.leases WHERE epoch = t.epoch) FOR UPDATE SKIP LOCKED));
+END $$;
+
 CREATE OR REPLACE FUNCTION roomkeep.claim(request jsonb, OUT answer jsonb, OUT bytes bytea)
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -127,13 +394,13 @@ BEGIN
     IF NOT roomkeep.fence(lease) THEN RETURN; END IF;
   END IF;
 
-  INSERT INTO roomkeep.leases (game, room, epoch, host, address, until_ms, listed)
+  INSERT INTO roomkeep.leases (game, room, epoch, host, address, until_ms, listed, room_kind)
     VALUES (the_game, the_room, roomkeep.draw_epoch(the_game, the_room), request->>'host',
             request->>'address', roomkeep.now_ms() + (request->>'lease_ms')::bigint,
-            request ? 'listed')
+            request ? 'listed', coalesce(request->>'kind', ''))
     ON CONFLICT (game, room) DO UPDATE SET epoch = excluded.epoch, host = excluded.host,
       address = excluded.address, until_ms = excluded.until_ms, listed = excluded.listed,
-      players = 0
+      players = 0, room_kind = excluded.room_kind, params = NULL, hidden = false
     RETURNING * INTO lease;
   SELECT record, greatest(0, roomkeep.now_ms() - saved_ms) INTO bytes, away_ms
     FROM roomkeep.rooms WHERE game = the_game AND id = the_room;
@@ -193,6 +460,7 @@ BEGIN
   ELSIF request ? 'clear' THEN
     DELETE FROM roomkeep.rooms WHERE game = the_game AND id = the_room;
   END IF;
+  IF request ? 'passage' THEN PERFORM roomkeep.write_passage(request, records); END IF;
   IF request ? 'released' THEN
     DELETE FROM roomkeep.holds WHERE epoch = the_epoch AND request->'released' ? player;
   END IF;
@@ -204,32 +472,6 @@ BEGIN
     DELETE FROM roomkeep.leases WHERE epoch = the_epoch;
   END IF;
   RETURN '{"status": "done"}';
-END $$;
-
-CREATE OR REPLACE FUNCTION roomkeep.renew(request jsonb) RETURNS jsonb LANGUAGE plpgsql AS $$
-DECLARE
-  at_ms bigint := roomkeep.now_ms();
-  lease jsonb;
-  kept bigint[] := '{}';
-  fenced bigint[] := '{}';
-BEGIN
-  FOR lease IN SELECT jsonb_array_elements(request->'leases') LOOP
-    UPDATE roomkeep.leases SET until_ms = at_ms + (request->>'lease_ms')::bigint,
-      players = (lease->>1)::integer, listed = (lease->>2)::boolean
-      WHERE epoch = (lease->>0)::bigint AND host IS NOT NULL;
-    IF FOUND THEN
-      kept := array_append(kept, (lease->>0)::bigint);
-    ELSE
-      fenced := array_append(fenced, (lease->>0)::bigint);
-    END IF;
-  END LOOP;
-  RETURN jsonb_build_object('status', 'done', 'fenced', fenced,
-    'bytes', pg_total_relation_size('roomkeep.rooms') + pg_total_relation_size('roomkeep.players')
-      + pg_total_relation_size('roomkeep.parts'),
-    'wanted', (
-    SELECT jsonb_agg(DISTINCT jsonb_build_object('epoch', epoch, 'player', player))
-      FROM roomkeep.wants JOIN roomkeep.holds USING (epoch, player)
-      WHERE until_ms > at_ms AND epoch = ANY (kept)));
 END $$;
 
 -- Returns whether there was a record, or NULL if a live room has it.
@@ -262,6 +504,7 @@ END $$;
 CREATE OR REPLACE PROCEDURE roomkeep.run(INOUT batch text, INOUT records bytea) LANGUAGE plpgsql AS $$
 DECLARE
   given jsonb := batch;
+  done CONSTANT jsonb := '{"status": "done"}';
   request jsonb;
   answer jsonb;
   bytes bytea;
@@ -289,14 +532,31 @@ BEGIN
       WHEN 'commit' THEN answer := roomkeep.checkpoint(request, records);
       WHEN 'renew' THEN answer := roomkeep.renew(request);
       WHEN 'list' THEN answer := roomkeep.list(request);
+      WHEN 'passes' THEN answer := done;
+      WHEN 'make' THEN
+        answer := done || jsonb_build_object('found', roomkeep.make_room(
+          request->>'game', request->>'room', roomkeep.cut(records, request)));
+      WHEN 'queue' THEN
+        bytes := roomkeep.read_queue(request);
+        answer := done || roomkeep.read_matched(request);
+      WHEN 'match' THEN
+        answer := done || jsonb_build_object('found', roomkeep.make_match(request));
+        IF request ? 'eager' THEN answer := answer || roomkeep.read_matched(request); END IF;
+      WHEN 'stale' THEN answer := done || roomkeep.find_stale(request);
     END CASE;
+    IF request->>'op' IN ('claim', 'admit', 'passes') AND answer @> done THEN
+      answer := answer || roomkeep.read_passes(request);
+    END IF;
     IF bytes IS NOT NULL THEN
       answer := answer || jsonb_build_object('size', length(bytes));
       found_records := array_append(found_records, bytes);
     END IF;
     answers := array_append(answers, answer);
   END LOOP;
-  IF given ? 'sweep_ms' THEN PERFORM roomkeep.sweep((given->>'sweep_ms')::bigint); END IF;
+  IF given ? 'sweep_ms' THEN
+    PERFORM roomkeep.sweep((given->>'sweep_ms')::bigint);
+    PERFORM roomkeep.sweep_passages((given->>'sweep_ms')::bigint);
+  END IF;
   -- A repeat of a commit may write nothing, and PostgreSQL would then wait for no standby. This
   -- write makes it wait, and so confirms all that came before.
   IF given ? 'prove' THEN

@@ -1,5 +1,6 @@
 #include "daemon/admin.h"
 
+#include "daemon/json_http.h"
 #include "daemon/metrics.h"
 #include "daemon/routes.h"
 
@@ -96,6 +97,7 @@ static void answer_overview(const rk_daemon *daemon, rk_exchange *exchange) {
   }
   const char *unready = rk_daemon_unready(daemon);
   rk_map_set(&overview, "games", games);
+  rk_map_set(&overview, "queues", rk_keeper_queues(daemon->keeper));
   rk_map_set(&overview, "rooms", rooms);
   rk_map_set(&overview, "unready", unready ? rk_text(unready) : rk_nil());
   rk_answer_json(exchange, overview);

@@ -2,6 +2,7 @@
 
 #include "daemon/admin.h"
 #include "daemon/daemon_state.h"
+#include "daemon/lobby_routes.h"
 #include "daemon/ports.h"
 #include "daemon/routes.h"
 
@@ -187,7 +188,7 @@ static void close_own_handle(uv_handle_t *handle, void *daemon) {
 /* Undoes as much as was started. */
 static void take_down(rk_daemon *daemon) {
   ignore_signals(daemon);
-  rk_routes_abandon(daemon);
+  rk_lobby_routes_abandon(daemon);
   rk_http_close(daemon->players);
   rk_http_close(daemon->admin);
   rk_live_reload_close(daemon->live_reload);
@@ -226,6 +227,7 @@ static void start_keeper(rk_daemon *daemon, const rk_ports *ports) {
   rk_host_def def = rk_keeper_defaults();
   def.host.id = random[0] | 1;
   def.seed = random[1];
+  RK_ASSERT(getrandom(def.secret, sizeof def.secret, 0) == sizeof def.secret);
   def.lease_ms = (uint32_t)(settings->lease_seconds * 1000);
   def.empty_ms = (uint32_t)(settings->empty_seconds * 1000);
   def.rooms_max = settings->rooms_max;
@@ -236,7 +238,7 @@ static void start_keeper(rk_daemon *daemon, const rk_ports *ports) {
                               .cork = on_cork,
                               .closed = on_room_closed,
                               .retired = on_retired,
-                              .listed = rk_routes_listed,
+                              .listed = rk_lobby_routes_listed,
                               .date = read_date,
                               .record = daemon->recorder ? on_record : NULL,
                               .stopwatch_ns = read_stopwatch,

@@ -39,7 +39,7 @@ typedef struct rk_daemon {
   rk_gate *gate;
   rk_live_reload *live_reload; /* NULL unless in development. */
 
-  rk_id_map lobby_calls; /* Exchanges that wait for the keeper's `listed`, by tag. */
+  rk_id_map lobby_calls; /* Requests that wait for the keeper's `listed`, by tag. */
   uint64_t last_lobby_tag;
   rk_tick_meter ticks;
   rk_lap_clock laps;

@@ -135,14 +135,14 @@ static void send_from_room(void *context, uint8_t *bytes, size_t size) {
   rk_socket_send_in_place(player->socket, bytes, size);
 }
 
-static rk_value issue_guest(const rk_gate *gate, rk_message *hello) {
+static rk_value issue_guest(const rk_gate *gate, rk_value *new_token) {
   char id[RK_GUEST_ID_BYTES];
   rk_new_guest_id(id);
   rk_value claims = rk_map();
   rk_map_set(&claims, "sub", rk_text(id));
   rk_buffer token = {0};
   rk_token_write(gate->def.guest_key, claims, &token);
-  hello->token = rk_text(rk_buffer_text(&token));
+  *new_token = rk_text(rk_buffer_text(&token));
   rk_buffer_free(&token);
   return claims;
 }
@@ -163,21 +163,18 @@ static rk_token_result read_backend_token(const rk_buffer *secret, rk_value toke
   return result;
 }
 
-/* Gives her claims, or answers why she is refused. A new guest's token is put in the hello. */
-static const char *identify(const rk_gate *gate, rk_message *hello, rk_value *claims, bool *guest) {
+const char *rk_gate_identify(const rk_gate *gate, rk_value *token, rk_value *claims, bool *guest) {
   const rk_settings *settings = gate->def.settings;
-  *guest = rk_is_nil(hello->token);
+  *guest = rk_is_nil(*token);
   if (*guest && settings->no_guests) return "this server takes no guests";
   if (*guest) {
-    *claims = issue_guest(gate, hello);
+    *claims = issue_guest(gate, token);
     return NULL;
   }
   const char *why;
   double now = (double)time(NULL);
-  *guest =
-      read_backend_token(&settings->secret, hello->token, now, claims, &why) == RK_TOKEN_FOREIGN;
-  if (*guest && !settings->no_guests)
-    rk_token_read(gate->def.guest_key, hello->token, now, claims, &why);
+  *guest = read_backend_token(&settings->secret, *token, now, claims, &why) == RK_TOKEN_FOREIGN;
+  if (*guest && !settings->no_guests) rk_token_read(gate->def.guest_key, *token, now, claims, &why);
   return why;
 }
 
@@ -202,6 +199,8 @@ static void join(connection *player, rk_value claims, bool guest) {
                                             .session = player->hello->session,
                                             .attempt = player->hello->attempt,
                                             .resume = player->hello->resume,
+                                            .spectate = player->hello->spectate,
+                                            .claims = claims,
                                             .guest = guest,
                                             .origin = origin,
                                             .ops = player->from_relay ? &one_hop_made : &direct,
@@ -225,7 +224,7 @@ static void greet(connection *player, const uint8_t *bytes, size_t size) {
   }
   rk_value claims = rk_nil();
   bool guest;
-  const char *why = identify(player->gate, player->hello, &claims, &guest);
+  const char *why = rk_gate_identify(player->gate, &player->hello->token, &claims, &guest);
   if (why)
     refuse(player, RK_CLOSE_BAD_TOKEN, why);
   else

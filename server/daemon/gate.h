@@ -42,6 +42,10 @@ void rk_gate_pulse(rk_gate *gate);
 /* Takes a request for a room's WebSocket. The names are as the path gave them, unchecked. */
 void rk_gate_admit(rk_gate *gate, rk_exchange *exchange, const char *game, const char *room);
 
+/* Gives the caller the claims of a player's token, or returns why she is refused. For a nil token
+ * it makes a guest, and gives the caller her token too. */
+const char *rk_gate_identify(const rk_gate *gate, rk_value *token, rk_value *claims, bool *guest);
+
 /* Spends one of the asking address's joins for this minute, and returns whether it had one. */
 bool rk_gate_spend_join(rk_gate *gate, const rk_exchange *exchange);
 

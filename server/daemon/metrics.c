@@ -1,6 +1,7 @@
 #include "daemon/metrics.h"
 
 #include "daemon/version.h"
+#include "mechanics/characters/characters.h"
 #include "world/budget.h"
 
 #include <inttypes.h>
@@ -87,6 +88,67 @@ static void write_budgets(const rk_daemon *daemon, const rk_host_stats *stats, r
                "Joins that a full host or a slowed room turned away.");
 }
 
+static void write_kinds(const rk_daemon *daemon, rk_buffer *text) {
+  typedef struct tally {
+    const char *game;
+    rk_value kind;
+    size_t counts[2];
+  } tally;
+  static const char *const names[] = {"roomkeep_kind_rooms", "roomkeep_kind_players"};
+  static const char *const helps[] = {"Rooms that are open on this host, by kind.",
+                                      "Characters in this host's rooms, by kind."};
+  RK_ARRAY(tally) all = {0};
+  const rk_room *room = NULL;
+  for (size_t i = 0; (room = rk_keeper_room_at(daemon->keeper, i)); i++) {
+    if (!rk_room_world(room)) continue;
+    size_t at = 0;
+    while (at < all.count && (strcmp(all.items[at].game, rk_room_game(room)) != 0 ||
+                              !rk_equal(all.items[at].kind, rk_room_kind_name(room))))
+      at++;
+    if (at == all.count) RK_PUSH(all, (tally){rk_room_game(room), rk_room_kind_name(room)});
+    all.items[at].counts[0]++;
+    all.items[at].counts[1] += rk_count_with(rk_room_world(room), &rk_player_trait);
+  }
+  for (size_t i = 0; i < RK_COUNT(names); i++) {
+    describe(text, names[i], "gauge", helps[i]);
+    for (size_t j = 0; j < all.count; j++)
+      rk_buffer_printf(text, "%s{game=\"%s\",kind=\"%s\"} %zu\n", names[i], all.items[j].game,
+                       rk_text_or(all.items[j].kind, ""), all.items[j].counts[i]);
+  }
+  free(all.items);
+}
+
+static void write_queues(const rk_daemon *daemon, rk_buffer *text) {
+  static const struct {
+    const char *name, *key, *help;
+  } gauges[] = {
+      {"roomkeep_queue_parties", "parties", "Parties that wait in this host's rooms."},
+      {"roomkeep_queue_players", "players", "Their players."},
+      {"roomkeep_queue_longest_wait_seconds", "longestSeconds", "The longest of their waits."}};
+  rk_value queues = rk_keeper_queues(daemon->keeper);
+  for (size_t i = 0; i < RK_COUNT(gauges); i++) {
+    describe(text, gauges[i].name, "gauge", gauges[i].help);
+    for (size_t j = 0; j < rk_list_count(queues); j++) {
+      rk_value queue = rk_list_at(queues, j);
+      rk_buffer_printf(text, "%s{game=\"%s\",queue=\"%s\"} %.17g\n", gauges[i].name,
+                       rk_map_get(queue, "game").text, rk_map_get(queue, "name").text,
+                       rk_map_get(queue, gauges[i].key).number);
+    }
+  }
+  rk_release(queues);
+}
+
+static void write_passages(const rk_daemon *daemon, const rk_host_stats *stats, rk_buffer *text) {
+  write_kinds(daemon, text);
+  write_queues(daemon, text);
+  write_number(text, "roomkeep_spectators", stats->spectators, "Spectators in this host's rooms.");
+  write_number(text, "roomkeep_players_sent_total", stats->players_sent,
+               "Players whom the rules or a queue sent to another room.");
+  write_number(text, "roomkeep_matches_total", stats->matches, "Matches that this host made.");
+  write_number(text, "roomkeep_rooms_expired_total", stats->rooms_expired,
+               "Rooms that this host found past their keepSeconds.");
+}
+
 static void write_rooms(const rk_daemon *daemon, rk_buffer *text) {
   rk_host_stats stats = rk_keeper_read_stats(daemon->keeper);
   write_number(text, "roomkeep_rooms", stats.rooms, "Rooms that are open on this host.");
@@ -100,6 +162,7 @@ static void write_rooms(const rk_daemon *daemon, rk_buffer *text) {
   write_number(text, "roomkeep_commands_total", stats.commands, "Commands that were run.");
   write_number(text, "roomkeep_script_errors_total", stats.script_errors, "Errors in games' Lua.");
   write_budgets(daemon, &stats, text);
+  write_passages(daemon, &stats, text);
 
   write_number(text, "roomkeep_room_ticks_total", stats.ticks, "Ticks, over all rooms.");
   write_number(text, "roomkeep_ticks_slipped_total", stats.ticks_slipped,

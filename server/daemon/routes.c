@@ -1,6 +1,6 @@
 #include "daemon/routes.h"
 
-#include "loader/json.h"
+#include "daemon/lobby_routes.h"
 
 #include <string.h>
 
@@ -13,14 +13,6 @@ rk_segment rk_take_segment(const char **path) {
   snprintf(segment.text, sizeof segment.text, "%.*s", (int)size, *path);
   *path += size;
   return segment;
-}
-
-void rk_answer_json(rk_exchange *exchange, rk_value value) {
-  rk_buffer json = {0};
-  rk_json_write(&json, value, RK_JSON_COMPACT);
-  rk_buffer_append(&json, "\n", 1);
-  rk_exchange_header(exchange, "Cache-Control: no-store");
-  rk_exchange_answer(exchange, 200, &(rk_body){.type = "application/json", .taken = &json});
 }
 
 bool rk_routes_health(const rk_daemon *daemon, rk_exchange *exchange) {
@@ -86,45 +78,12 @@ static void answer_preflight(rk_exchange *exchange, const char *methods) {
 
 /* /rooms */
 
-void rk_routes_listed(void *context, uint64_t tag, rk_value answer) {
-  rk_daemon *daemon = context;
-  rk_exchange *exchange = rk_id_map_get(&daemon->lobby_calls, tag);
-  rk_id_map_put(&daemon->lobby_calls, tag, NULL);
-  if (rk_is_nil(answer))
-    rk_exchange_say(exchange, 503, "The store is away. Try again soon.");
-  else
-    rk_answer_json(exchange, answer);
-}
-
-void rk_routes_abandon(rk_daemon *daemon) {
-  for (size_t i = 0; i < daemon->lobby_calls.capacity; i++)
-    if (daemon->lobby_calls.slots[i].item)
-      rk_exchange_say(daemon->lobby_calls.slots[i].item, 503, "The host is stopping.");
-  rk_id_map_free(&daemon->lobby_calls);
-}
-
 static void answer_lobby(rk_daemon *daemon, rk_exchange *exchange, const char *game) {
   if (!rk_exchange_allows(exchange, "GET, HEAD, POST, OPTIONS")) return;
-  const char *method = rk_exchange_request(exchange)->method;
-  if (!strcmp(method, "OPTIONS")) {
+  if (!strcmp(rk_exchange_request(exchange)->method, "OPTIONS"))
     answer_preflight(exchange, "GET, POST");
-  } else if (!rk_games_find(daemon->games, game)) {
-    rk_exchange_say(exchange, 404, "no-such-game");
-  } else if (!rk_gate_spend_join(daemon->gate, exchange)) {
-    rk_exchange_header(exchange, "Retry-After: 60");
-    rk_exchange_say(exchange, 429, "There are too many requests from your address.");
-  } else if (rk_keeper_unready(daemon->keeper)) {
-    rk_exchange_say(exchange, 503, "try-again: %s", rk_keeper_unready(daemon->keeper));
-  } else if (!strcmp(method, "POST") && rk_keeper_is_full(daemon->keeper)) {
-    rk_exchange_say(exchange, 503, "try-again: the host is full");
-  } else {
-    uint64_t tag = ++daemon->last_lobby_tag;
-    rk_id_map_put(&daemon->lobby_calls, tag, exchange);
-    if (!strcmp(method, "POST"))
-      rk_keeper_quick_join(daemon->keeper, game, tag, rk_now_us());
-    else
-      rk_keeper_list(daemon->keeper, game, tag, rk_now_us());
-  }
+  else
+    rk_lobby_routes_handle(daemon, exchange, game);
 }
 
 static void answer_rooms(rk_daemon *daemon, rk_exchange *exchange, const char *path) {

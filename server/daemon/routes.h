@@ -3,19 +3,13 @@
 
 #include "daemon/daemon_state.h"
 
-/* An rk_http's handler, and the keeper's `listed` hook. The context is the daemon. */
+/* An rk_http's handler. The context is the daemon. */
 void rk_routes_handle(void *context, rk_exchange *exchange);
-void rk_routes_listed(void *context, uint64_t tag, rk_value answer);
 
-/* Answers the requests that still wait for the keeper, which will run no more. */
-void rk_routes_abandon(rk_daemon *daemon);
-
-/* These three are for the admin port too. */
+/* These two are for the admin port too. */
 
 /* Answers /healthz and /readyz, and false for any other path. */
 bool rk_routes_health(const rk_daemon *daemon, rk_exchange *exchange);
-
-void rk_answer_json(rk_exchange *exchange, rk_value value);
 
 /* A part of a path. It has room for one byte more than any name, so one that was cut is no name. */
 typedef struct rk_segment {

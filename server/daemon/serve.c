@@ -108,7 +108,7 @@ int rk_serve(int argc, char **argv) {
       {"max-joins-per-minute", "N", "Joins and listings, from one address.",
        .whole = &settings.joins_per_minute_max, .min = 1, .max = 1e9},
       {"max-rooms", "N", "Rooms open at once.", .whole = &settings.rooms_max, .min = 1, .max = 1e6},
-      {"max-new-rooms-per-minute", "N", "Rooms never saved before, from one address.",
+      {"max-new-rooms-per-minute", "N", "New rooms, from one address or one player.",
        .whole = &settings.new_rooms_per_minute_max, .min = 1, .max = 1e9},
       {"max-store-mib", "N", "Past this size, guests add no rooms or players.",
        .whole = &settings.store_mib_max, .min = 1, .max = 1e9},

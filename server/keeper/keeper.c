@@ -1,8 +1,11 @@
 #include "keeper/keeper.h"
 
+#include "keeper/expiry.h"
 #include "keeper/leases.h"
 #include "keeper/load.h"
 #include "keeper/lobby.h"
+#include "keeper/making.h"
+#include "keeper/matchmaker.h"
 #include "keeper/placement.h"
 #include "keeper/schedule.h"
 
@@ -21,6 +24,7 @@ rk_keeper *rk_keeper_create(const rk_host_def *def, uint64_t now_us) {
   keeper->host.now_us = keeper->renewal_us = keeper->load.weighed_us = now_us;
   keeper->host.random = def->seed;
   keeper->host.next_tag = 1;
+  keeper->host.seek = rk_lobby_seek;
   keeper->host.away_since_us = RK_NEVER;
   return keeper;
 }
@@ -30,11 +34,14 @@ void rk_keeper_destroy(rk_keeper *keeper) {
   keeper->host.def.hooks.retired = NULL;
   while (keeper->rooms.count) rk_keeper_remove_room(keeper->rooms.items[keeper->rooms.count - 1]);
   for (size_t i = 0; i < keeper->lobbies.count; i++) {
-    rk_deployment_release(keeper, keeper->lobbies.items[i]->deployment);
+    if (keeper->lobbies.items[i]->deployment)
+      rk_deployment_release(keeper, keeper->lobbies.items[i]->deployment);
     rk_lobby_destroy(keeper->lobbies.items[i]);
   }
   for (rk_store_request request; rk_keeper_take_request(keeper, &request);)
     rk_store_request_free(&request);
+  rk_making_free(keeper);
+  rk_matchmaker_free(keeper);
   rk_schedule_free(keeper);
   rk_unpacker_free(&keeper->host.unpacker);
   rk_id_map_free(&keeper->rooms_by_name);
@@ -87,6 +94,7 @@ void rk_keeper_serve(rk_keeper *keeper, const rk_edition *edition) {
   const char *game = rk_game_name(edition->game);
   rk_lobby *lobby = rk_lobby_find(keeper, game);
   if (!lobby) lobby = rk_lobby_create(keeper, game);
+  keeper->sweep.due_us = keeper->host.now_us;
   rk_deployment *before = lobby->deployment;
   if (before && before->edition->game == edition->game) {
     swap_rules(keeper, before, edition);
@@ -121,12 +129,18 @@ void rk_keeper_advance(rk_keeper *keeper, uint64_t now_us) {
   rk_host_set_time(&keeper->host, now_us);
   rk_leases_run(keeper);
   rk_schedule_run(keeper);
+  rk_matchmaker_run(keeper, false);
+  rk_expiry_run(keeper);
   rk_load_weigh(keeper);
 }
 
 uint64_t rk_keeper_wake_us(const rk_keeper *keeper) {
-  uint64_t leases = rk_leases_wake_us(keeper), rooms = rk_schedule_wake_us(keeper);
-  return leases < rooms ? leases : rooms;
+  const uint64_t times[] = {rk_leases_wake_us(keeper), rk_schedule_wake_us(keeper),
+                            rk_matchmaker_wake_us(keeper), rk_expiry_wake_us(keeper)};
+  uint64_t first = RK_NEVER;
+  for (size_t i = 0; i < RK_COUNT(times); i++)
+    if (times[i] < first) first = times[i];
+  return first;
 }
 
 void rk_keeper_drain(rk_keeper *keeper, uint64_t now_us) {
@@ -144,6 +158,7 @@ rk_host_stats rk_keeper_read_stats(const rk_keeper *keeper) {
   for (size_t i = 0; i < keeper->rooms.count; i++) {
     const rk_room *room = keeper->rooms.items[i];
     stats.rooms += room->world != NULL;
+    stats.spectators += room->spectators.count;
     stats.rooms_paused += room->paused;
     stats.rooms_slowed += room->slowed;
     uint64_t age_us =
@@ -170,13 +185,34 @@ bool rk_keeper_take_request(rk_keeper *keeper, rk_store_request *request) {
 
 bool rk_keeper_is_full(const rk_keeper *keeper) { return keeper->load.full; }
 
+bool rk_keeper_list_rooms(rk_keeper *keeper, const rk_room_ask *ask, uint64_t now_us,
+                          rk_error *error) {
+  rk_host_set_time(&keeper->host, now_us);
+  return rk_lobby_list(keeper, ask, error);
+}
+
+bool rk_keeper_find_room(rk_keeper *keeper, const rk_room_ask *ask, uint64_t now_us,
+                         rk_error *error) {
+  rk_host_set_time(&keeper->host, now_us);
+  return rk_lobby_find_room(keeper, ask, error);
+}
+
 bool rk_keeper_list(rk_keeper *keeper, const char *game, uint64_t tag, uint64_t now_us) {
-  return rk_lobby_call(keeper, game, (rk_lobby_caller){tag, false}, now_us);
+  return rk_keeper_list_rooms(keeper, &(rk_room_ask){game, tag}, now_us, &(rk_error){0});
 }
 
 bool rk_keeper_quick_join(rk_keeper *keeper, const char *game, uint64_t tag, uint64_t now_us) {
-  return rk_lobby_call(keeper, game, (rk_lobby_caller){tag, true}, now_us);
+  return rk_keeper_find_room(keeper, &(rk_room_ask){game, tag}, now_us, &(rk_error){0});
 }
+
+const rk_room_kind *rk_keeper_require_kind(const rk_keeper *keeper, const char *game, rk_value name,
+                                           rk_error *error) {
+  return rk_lobby_require_kind(rk_lobby_find(keeper, game), name, error);
+}
+
+void rk_keeper_match(rk_keeper *keeper) { rk_matchmaker_run(keeper, true); }
+
+rk_value rk_keeper_queues(const rk_keeper *keeper) { return rk_matchmaker_describe(keeper); }
 
 void rk_keeper_answer(rk_keeper *keeper, rk_store_result *result, uint64_t now_us) {
   rk_host_set_time(&keeper->host, now_us);

@@ -9,6 +9,7 @@
  * No callback may call back into the keeper, except for the functions that take a const pointer. */
 #pragma once
 
+#include "keeper/room_ask.h"
 #include "room/admission.h"
 #include "room/command_queue.h"
 #include "room/ending.h"
@@ -70,11 +71,29 @@ void rk_room_set_edition(rk_room *room, const rk_edition *edition);
 
 /* The host. */
 
-/* Both answer false for a game that is not served, and otherwise through `listed`, in a later call.
- * A listing is `{rooms: [{id, players, maxPlayers}]}` and spans every host. A quick join is
- * `{room}`: the fullest with a free seat, which is kept for a few seconds, or one not yet open. */
+/* Both fail for a game that is not served, and for a kind or params that it does not have.
+ * Otherwise the `listed` hook answers: see room_ask.h. For a public kind, the room is the fullest
+ * with equal params and a free seat, which is kept for a few seconds, or one that is not open yet.
+ * Any other is the player's personal room, or a new one. The caller decides who may ask for a
+ * `sent` kind. */
+bool rk_keeper_list_rooms(rk_keeper *keeper, const rk_room_ask *ask, uint64_t now_us,
+                          rk_error *error);
+bool rk_keeper_find_room(rk_keeper *keeper, const rk_room_ask *ask, uint64_t now_us,
+                         rk_error *error);
+
+/* As rk_room_kind_require, in the game's served edition. */
+const rk_room_kind *rk_keeper_require_kind(const rk_keeper *keeper, const char *game, rk_value name,
+                                           rk_error *error);
+
+/* A listing and a quick join, of the public rooms of no kind. */
 bool rk_keeper_list(rk_keeper *keeper, const char *game, uint64_t tag, uint64_t now_us);
 bool rk_keeper_quick_join(rk_keeper *keeper, const char *game, uint64_t tag, uint64_t now_us);
+
+/* Looks for matches now. A keeper that is stepped by hand does so at no other time. */
+void rk_keeper_match(rk_keeper *keeper);
+
+/* Returns `[{game, name, parties, players, longestSeconds}]`, of those who wait in its rooms. */
+rk_value rk_keeper_queues(const rk_keeper *keeper);
 
 /* Takes no more joins, and hands every room over: each commits, then closes its connections with
  * `restarting`. The keeper is drained when rk_keeper_room_at has no room to give. */

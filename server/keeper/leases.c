@@ -1,7 +1,10 @@
 #include "keeper/leases.h"
 
+#include "keeper/expiry.h"
 #include "keeper/load.h"
 #include "keeper/lobby.h"
+#include "keeper/making.h"
+#include "keeper/matchmaker.h"
 #include "keeper/outcomes.h"
 #include "room/admission.h"
 
@@ -9,8 +12,6 @@
 enum { RENEWALS_PER_LEASE = 5, RENEW_AGAIN_MS = 200 };
 
 static uint64_t lease_us(const rk_keeper *keeper) { return keeper->host.def.lease_ms * RK_MS; }
-
-/* Answers its tag. The result goes to `room`, where there is one and it is still here. */
 
 static void go_away(rk_keeper *keeper, uint64_t since_us, const char *problem) {
   if (keeper->host.away_since_us != RK_NEVER) return;
@@ -34,10 +35,7 @@ static void renew(rk_keeper *keeper) {
   for (size_t i = 0; i < keeper->rooms.count; i++) {
     const rk_room *room = keeper->rooms.items[i];
     if (room->state == RK_ROOM_CLAIMING) continue;
-    RK_PUSH(request.leases,
-            (rk_store_lease){.epoch = room->epoch,
-                             .players = (uint32_t)rk_seats_listed(room),
-                             .listed = room->settings->listed && room->state == RK_ROOM_OPEN});
+    RK_PUSH(request.leases, rk_room_lease(room));
   }
   keeper->renewal_tag = rk_host_ask_store(&keeper->host, NULL, request);
   keeper->renewal_us = keeper->host.now_us;
@@ -93,15 +91,26 @@ static void renewed(rk_keeper *keeper, const rk_store_result *result) {
     rk_seat_wanted(room, player, result->tag);
     rk_release(player);
   }
+  rk_matchmaker_send(keeper, result);
 }
 
 static void dispatch(rk_keeper *keeper, const rk_store_result *result) {
   rk_room *room = rk_id_map_get(&keeper->host.rooms_by_tag, result->tag);
   if (room) rk_id_map_put(&keeper->host.rooms_by_tag, result->tag, NULL);
   if (room && room->tag == result->tag) room->tag = 0;
-  if (result->op == RK_STORE_RENEW) renewed(keeper, result);
-  if (result->op == RK_STORE_LIST) rk_lobby_answer(keeper, result);
-  if (room) rk_room_hear_store(room, result);
+  switch (result->op) {
+    case RK_STORE_RENEW:
+      /* Any other is rk_room_announce's, and the next renewal says all that it did. */
+      if (result->tag == keeper->renewal_tag) renewed(keeper, result);
+      break;
+    case RK_STORE_LIST: rk_lobby_answer(keeper, result); break;
+    case RK_STORE_MAKE: rk_making_answer(keeper, result); break;
+    case RK_STORE_QUEUE:
+    case RK_STORE_MATCH: rk_matchmaker_answer(keeper, result); break;
+    case RK_STORE_STALE: rk_expiry_answer(keeper, result); break;
+    default:
+      if (room) rk_room_hear_store(room, result);
+  }
 }
 
 void rk_leases_hear(rk_keeper *keeper, rk_store_result *result) {

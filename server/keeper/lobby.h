@@ -1,14 +1,12 @@
-/* Listing and quick join. Callers who ask together share one request to the store. Its counts are
- * as old as the last renewals, so this host's own rooms are counted afresh, and a seat that quick
- * join has named is counted as taken until its player arrives. */
+/* Listing and quick join. Callers who ask the same together share one request to the store. Its
+ * counts are as old as the last renewals, so this host's own rooms are counted afresh, and a seat
+ * that quick join has named is counted as taken until its player arrives. */
 #pragma once
 
 #include "keeper/registry.h"
+#include "keeper/room_ask.h"
 
-typedef struct rk_lobby_caller {
-  uint64_t tag;
-  bool quick;
-} rk_lobby_caller;
+typedef struct rk_lobby_query rk_lobby_query;
 
 /* Seats that quick join has promised in one room. */
 typedef struct rk_promise {
@@ -17,13 +15,12 @@ typedef struct rk_promise {
   uint64_t until_us, rest_until_us;
 } rk_promise;
 
-/* A served game, across its editions. */
+/* A game, across its editions. */
 struct rk_lobby {
   rk_value name;
-  rk_deployment *deployment;
-  uint64_t tag;  /* Of the listing that awaits an answer, or 0. */
-  bool filtered; /* That listing leaves out the rooms that are full. */
-  RK_ARRAY(rk_lobby_caller) callers;
+  rk_deployment
+      *deployment; /* NULL for one that is not served, and has only rk_keeper_open's rooms. */
+  RK_ARRAY(rk_lobby_query *) queries; /* Each awaits the store's answer. */
   RK_ARRAY(rk_promise) promises;
 };
 
@@ -36,5 +33,13 @@ void rk_lobby_rest(const rk_room *room, uint64_t seconds); /* Meanwhile it is no
 bool rk_lobby_is_resting(const rk_lobby *lobby, const char *room, uint64_t now_us);
 void rk_lobby_answer(rk_keeper *keeper, const rk_store_result *result);
 
-/* Returns false for a game that is not served. Otherwise the `listed` hook answers later. */
-bool rk_lobby_call(rk_keeper *keeper, const char *game, rk_lobby_caller caller, uint64_t now_us);
+/* As rk_keeper_list_rooms and rk_keeper_find_room. */
+bool rk_lobby_list(rk_keeper *keeper, const rk_room_ask *ask, rk_error *error);
+bool rk_lobby_find_room(rk_keeper *keeper, const rk_room_ask *ask, rk_error *error);
+
+/* As rk_host's `seek`. */
+void rk_lobby_seek(rk_room *room, uint64_t party, unsigned seats, const rk_room_kind *kind,
+                   rk_value params);
+
+/* `lobby` may be NULL. */
+const rk_room_kind *rk_lobby_require_kind(const rk_lobby *lobby, rk_value name, rk_error *error);

@@ -3,12 +3,15 @@
 #include "keeper/lobby.h"
 #include "keeper/placement.h"
 #include "keeper/schedule.h"
+#include "mechanics/rooms/doors.h"
 #include "room/admission.h"
 #include "room/checkpoint.h"
 #include "room/ending.h"
+#include "room/passes.h"
 #include "room/play.h"
 #include "room/room.h"
 #include "room/seat.h"
+#include "room/spectators.h"
 
 /* Frees the room. Those who came while it was closing start again, and so get what it saved. */
 static void finish(rk_room *room) {
@@ -17,6 +20,11 @@ static void finish(rk_room *room) {
   rk_room_send(room);
   bool handed_over = room->ending == RK_END_HAND_OVER && !room->problem;
   rk_seats_remove(room, handed_over ? RK_CLOSE_RESTARTING : RK_CLOSE_TRY_AGAIN);
+  bool closed = room->ending == RK_END_CLOSE && !room->problem;
+  rk_spectators_close(room, rk_nil(),
+                      handed_over ? RK_CLOSE_RESTARTING
+                      : closed    ? RK_CLOSE_KICKED
+                                  : RK_CLOSE_TRY_AGAIN);
   if (hooks->closed) hooks->closed(hooks->context, room, room->problem);
   rk_link **waiting = room->waiting.items;
   size_t count = room->waiting.count;
@@ -56,15 +64,27 @@ static void open_room(rk_room *room, const rk_store_result *claimed) {
   room->occupied_us = room->host->now_us;
   rk_id_map_put(&keeper->rooms_by_epoch, room->epoch, room);
   if (!claimed->record.size) rk_waiting_limit_new_room(room);
-  if (keeper->draining || !(room->pinned || room->waiting.count)) {
+  if (keeper->draining || !(room->pinned || room->waiting.count || rk_kept_of(room)->swept)) {
     rk_room_abandon(room);
     return;
   }
   rk_error error;
   uint64_t interval = rk_room_ticks(room->settings, room->settings->checkpoint_seconds);
-  switch (rk_room_open(room, claimed, rk_kept_of(room)->deployment->catalog,
-                       rk_schedule_first_checkpoint(room, interval), &error)) {
-    case RK_OPENED: rk_waiting_place(room); break;
+  bool wanted = room->pinned || room->waiting.count;
+  rk_opened opened = rk_room_open(room, claimed, rk_kept_of(room)->deployment->catalog,
+                                  rk_schedule_first_checkpoint(room, interval), &error);
+  /* A record that cannot be read never expires. It is reported when someone asks for the room. */
+  if (!wanted && opened != RK_OPENED_EXPIRED) opened = RK_OPENED_UNWANTED;
+  switch (opened) {
+    case RK_OPENED:
+      rk_waiting_place(room);
+      if (room->settings->listed && rk_room_kind_has_params(room->kind)) rk_room_announce(room);
+      break;
+    case RK_OPENED_UNWANTED:
+      if (room->pinned) rk_room_set_problem(room, "there is no such room");
+      rk_room_abandon(room);
+      break;
+    case RK_OPENED_EXPIRED: rk_room_expire(room); break;
     case RK_OPENED_NEWER: leave_to_newer_host(room, &error); break;
     case RK_OPENED_DAMAGED:
       rk_lobby_shun(room);
@@ -111,6 +131,9 @@ static void hear_commit(rk_room *room, const rk_store_result *result) {
   } else {
     rk_checkpoint_land(room);
     if (room->state == RK_ROOM_OPEN) rk_waiting_place(room);
+    if (room->state == RK_ROOM_OPEN && room->settings->listed &&
+        rk_doors_hidden(room->world) != rk_kept_of(room)->hidden)
+      rk_room_announce(room);
     rk_room_save(room);
   }
 }
@@ -139,12 +162,25 @@ static void reject_commit(rk_room *room, const rk_error *cause) {
   rk_room_fail(room, "cannot be saved, and returns to its last checkpoint", cause);
 }
 
+static void hear_passes(rk_room *room, const rk_store_result *result) {
+  room->door.asking_tag = 0;
+  if (room->state != RK_ROOM_OPEN) return;
+  if (result->status != RK_STORE_DONE) {
+    rk_waiting_close(room, RK_CLOSE_TRY_AGAIN, "the store is away");
+    return;
+  }
+  rk_passes_read(room, result);
+  rk_waiting_place(room);
+}
+
 /* A rejection is the fault of one room or one player. The store is well, and the host stays ready.
  */
 void rk_room_hear_store(rk_room *room, const rk_store_result *result) {
   bool rejected = result->status == RK_STORE_REJECTED;
   room->host->stats.store_rejections += rejected;
-  if (result->op == RK_STORE_ADMIT) {
+  if (result->op == RK_STORE_PASSES) {
+    hear_passes(room, result);
+  } else if (result->op == RK_STORE_ADMIT) {
     if (result->status != RK_STORE_FENCED)
       rk_seat_admitted(room, result);
     else if (room->state == RK_ROOM_OPEN)

@@ -1,10 +1,12 @@
 #include "keeper/placement.h"
 
 #include "base/text.h"
+#include "keeper/allowance.h"
 #include "keeper/load.h"
 #include "keeper/lobby.h"
 #include "keeper/schedule.h"
 #include "room/admission.h"
+#include "room/door.h"
 #include "room/room.h"
 #include "room/seat.h"
 
@@ -17,7 +19,9 @@ void rk_room_set_deployment(rk_room *room, rk_deployment *deployment) {
   }
   kept->deployment = deployment;
   room->edition = deployment->edition;
-  room->settings = rk_game_room(deployment->edition->game);
+  room->kind = rk_room_kind_of(deployment->edition->game, room->id.text);
+  room->settings = &room->kind->settings;
+  room->has_queues = rk_queue_at(deployment->edition->game, 0) != NULL;
   rk_schedule_add(room);
 }
 
@@ -51,7 +55,7 @@ static rk_room *open_for(rk_link *link) {
   rk_keeper *keeper = rk_keeper_of_host(link->host);
   const rk_lobby *lobby = rk_lobby_find(keeper, link->game.text);
   const char *refusal = NULL;
-  if (!lobby)
+  if (!lobby || !lobby->deployment)
     rk_link_close(link, RK_CLOSE_NO_SUCH_GAME, NULL);
   else if (rk_registry_refusal(keeper))
     rk_link_close(link, RK_CLOSE_TRY_AGAIN, rk_registry_refusal(keeper));
@@ -87,8 +91,11 @@ void rk_link_place(rk_link *link) {
   if (!room) room = open_for(link);
   if (!room) return;
   const rk_seat *seat = rk_seat_find(room, link->player);
-  if (room->state == RK_ROOM_OPEN && !(seat && seat->state >= RK_SEAT_LEFT)) {
-    seat_link(room, link, seat != NULL);
+  bool has_seat = seat && !link->spectate;
+  /* While the store is away a newcomer is refused, so the door need not ask it. */
+  if (room->state == RK_ROOM_OPEN && !(seat && seat->state >= RK_SEAT_LEFT) &&
+      (has_seat || rk_registry_refusal(rk_keeper_of(room)) || rk_door_is_ready(room, link))) {
+    seat_link(room, link, has_seat);
   } else if (room->waiting.count >= RK_JOINS_WAITING_MAX) {
     rk_link_close(link, RK_CLOSE_TRY_AGAIN, "too many are waiting for this room");
   } else {
@@ -125,6 +132,9 @@ rk_link *rk_placement_join(rk_keeper *keeper, const rk_join *join, uint64_t now_
                     .session = join->session,
                     .attempt = join->attempt,
                     .resume = join->resume,
+                    .spectate = join->spectate,
+                    .claims = rk_retain(join->claims),
+                    .tag = keeper->host.next_tag,
                     .guest = join->guest,
                     .origin = join->origin,
                     .deadline_us = now_us + (keeper->host.def.lease_ms + RK_JOIN_WAIT_MS) * RK_MS};
@@ -148,24 +158,13 @@ void rk_waiting_place(rk_room *room) {
   }
 }
 
-/* An allowance that holds one minute's rooms, and fills evenly. */
-static bool spend_allowance(rk_keeper *keeper, uint64_t origin) {
-  if (!origin || !keeper->host.def.new_rooms_per_minute) return true;
-  uint64_t *full_us =
-      &keeper->origins[rk_hash(origin ^ keeper->host.def.seed, rk_nil()) % RK_ORIGIN_SLOTS];
-  uint64_t from_us = *full_us > keeper->host.now_us ? *full_us : keeper->host.now_us;
-  uint64_t next_us = from_us + 60 * RK_SECOND / keeper->host.def.new_rooms_per_minute;
-  if (next_us > keeper->host.now_us + 60 * RK_SECOND) return false;
-  *full_us = next_us;
-  return true;
-}
-
 void rk_waiting_limit_new_room(rk_room *room) {
+  if (room->kind->access != RK_ACCESS_PUBLIC) return; /* The door refuses all but an owner. */
   while (room->waiting.count) {
     rk_link *link = room->waiting.items[0];
     if (link->guest && room->host->cramped && room->settings->save_world)
       rk_link_close(link, RK_CLOSE_TRY_AGAIN, "there is no space for a new room");
-    else if (!spend_allowance(rk_keeper_of(room), link->origin))
+    else if (!rk_allowance_spend(rk_keeper_of(room), link->origin))
       rk_link_close(link, RK_CLOSE_TOO_FAST, "too many new rooms from this address");
     else
       return;

@@ -1,5 +1,7 @@
 #include "keeper/registry.h"
 
+#include "keeper/params_label.h"
+#include "mechanics/rooms/doors.h"
 #include "room/seat.h"
 
 void rk_keeper_enlist(rk_keeper *keeper, rk_room *room) {
@@ -35,8 +37,28 @@ const char *rk_registry_refusal(const rk_keeper *keeper) {
 }
 
 size_t rk_seats_listed(const rk_room *room) {
-  size_t taken = rk_seats_taken(room), seats = room->settings->max_players;
+  size_t taken = rk_seats_taken(room) + rk_seats_kept(room), seats = room->settings->max_players;
   return (rk_keeper_of(room)->load.full || room->slowed) && taken < seats ? seats : taken;
+}
+
+rk_store_lease rk_room_lease(const rk_room *room) {
+  rk_store_lease lease = {.epoch = room->epoch,
+                          .players = (uint32_t)rk_seats_listed(room),
+                          .listed = room->settings->listed && room->state == RK_ROOM_OPEN};
+  if (!lease.listed) return lease;
+  lease.hidden = rk_doors_hidden(room->world);
+  if (!rk_room_kind_has_params(room->kind)) return lease;
+  rk_value params = rk_room_params_today(room->kind, rk_map_get(room->door.charter, "params"));
+  lease.params = rk_params_label(params);
+  rk_release(params);
+  return lease;
+}
+
+void rk_room_announce(rk_room *room) {
+  rk_store_request request = {.op = RK_STORE_RENEW};
+  RK_PUSH(request.leases, rk_room_lease(room));
+  rk_kept_of(room)->hidden = request.leases.items[0].hidden;
+  rk_host_ask_store(room->host, NULL, request);
 }
 
 rk_deployment *rk_deployment_create(const rk_edition *edition) {

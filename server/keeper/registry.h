@@ -11,6 +11,7 @@ enum { RK_ORIGIN_SLOTS = 4096 };
 typedef struct rk_keeper rk_keeper;
 typedef struct rk_lane rk_lane;
 typedef struct rk_lobby rk_lobby;
+typedef struct rk_look rk_look;
 
 /* An edition with the rooms that run it. */
 typedef struct rk_deployment {
@@ -50,7 +51,16 @@ typedef struct rk_kept {
   size_t index;       /* In `rooms`. */
   rk_lane *lane;
   rk_pace pace;
+  bool swept;  /* It was claimed to see whether it has expired. */
+  bool hidden; /* As the store was last told. */
 } rk_kept;
+
+/* How far the search for expired rooms has come. */
+typedef struct rk_sweep_place {
+  size_t lobby, kind;
+  char after[RK_STORE_NAME_BYTES_MAX + 1];
+  uint64_t tag, due_us;
+} rk_sweep_place;
 
 struct rk_keeper {
   rk_host host;
@@ -68,6 +78,11 @@ struct rk_keeper {
   size_t outbox_taken;
   uint64_t renewal_tag, renewal_us; /* When it was sent or, with no tag, when it is due. */
   bool store_failed;                /* Since the last renewal that was answered. */
+
+  rk_id_map makings; /* By the tag of each one's request. */
+  RK_ARRAY(rk_look *) looks;
+  uint64_t look_us, looks_made;
+  rk_sweep_place sweep;
 
   uint64_t origins[RK_ORIGIN_SLOTS]; /* When each has its whole allowance of new rooms again. */
 };
@@ -87,6 +102,12 @@ const char *rk_registry_refusal(const rk_keeper *keeper);
 
 /* The room's seats that are taken. One that takes no newcomers is listed as full, on every host. */
 size_t rk_seats_listed(const rk_room *room);
+
+/* What a renewal tells the store of the room. */
+rk_store_lease rk_room_lease(const rk_room *room);
+
+/* Renews the room's lease at once, where other hosts' listings need what is new in it. */
+void rk_room_announce(rk_room *room);
 
 /* It starts with no users, and is freed with its last. */
 rk_deployment *rk_deployment_create(const rk_edition *edition);

@@ -20,7 +20,8 @@ static const rk_shape save_shape = {
                    {"entities", RK_SHAPE_LIST, .required = true, .item = &rk_saved_entity_shape},
                    {"characters", RK_LIKE(rk_saved_characters_shape), .required = true},
                    {"version", RK_LIKE(rk_version_shape)}, {"handOver", RK_SHAPE_BOOL},
-                   {"transient", RK_SHAPE_BOOL}, {"dormant", RK_SHAPE_ANY, .open = true})};
+                   {"charter", RK_SHAPE_ANY, .open = true}, {"transient", RK_SHAPE_BOOL},
+                   {"dormant", RK_SHAPE_ANY, .open = true})};
 
 static const rk_shape dormant_fields[] = {{"save", RK_SHAPE_ANY, .open = true}, {0}};
 static const rk_trait dormant_trait = {"$dormant", RK_FIELDS(dormant_fields),
@@ -89,10 +90,16 @@ static bool count_coins(rk_value everyone, double *coins, rk_error *error) {
   return true;
 }
 
+/* A room's record also has its charter, which is no business of the world's, and may have only
+ * that. */
+static bool holds_world(rk_value save) {
+  return !rk_is_nil(save) && !(rk_map_count(save) == 1 && rk_map_has(save, rk_literal("charter")));
+}
+
 /* Adds what the save holds to `goods` and `coins`. */
 static bool verify(rk_value save, rk_value *goods, double *coins, rk_error *error) {
   static const rk_vocabulary no_names = {0};
-  if (rk_is_nil(save)) return true;
+  if (!holds_world(save)) return true;
   if (!rk_shape_accepts(&save_shape, save, &no_names, "save", error)) return false;
   rk_value everyone = everyone_in(save), held = rk_nil();
   bool sound = check_ids(everyone, rk_map_get(save, "clock"), error) &&
@@ -168,6 +175,7 @@ static rk_value choose_save(rk_world *world, rk_value save, bool *hand_over) {
 
 bool rk_engine_open(rk_world *world, rk_value stored, double seconds_away, rk_error *error) {
   const rk_game *game = rk_world_game(world);
+  if (!holds_world(stored)) stored = rk_nil();
   if (!rk_version_check(game, stored, error) || !rk_engine_verify_save(stored, NULL, error))
     return false;
   bool hand_over = rk_bool_or(rk_map_get(stored, "handOver"), false) &&

@@ -4,6 +4,8 @@
 #include "mechanics/characters/characters.h"
 #include "mechanics/characters/inputs.h"
 #include "mechanics/hits/history.h"
+#include "mechanics/rooms/doors.h"
+#include "mechanics/rooms/queues.h"
 #include "world/commands.h"
 
 #include <math.h>
@@ -40,7 +42,7 @@ bool rk_action_apply(rk_world *world, const rk_action *action, rk_value *result,
   *result = rk_nil();
   rk_action_type type = action->type;
   bool named = type == RK_ACTION_JOIN || type == RK_ACTION_GIVE_UP || type == RK_ACTION_COMMAND ||
-               type == RK_ACTION_CAST;
+               type == RK_ACTION_CAST || type == RK_ACTION_MISS;
   if (named && action->name.type != RK_TEXT) return rk_fail(error, "a name must be text");
   if (type == RK_ACTION_JOIN) return join(world, action, result, error);
   if (type == RK_ACTION_DATE) {
@@ -50,6 +52,14 @@ bool rk_action_apply(rk_world *world, const rk_action *action, rk_value *result,
   }
   if (type == RK_ACTION_DELIVER) {
     rk_world_deliver_events(world);
+    return true;
+  }
+  if (type == RK_ACTION_ADMIT) {
+    *result = rk_doors_ask(world, action->value);
+    return true;
+  }
+  if (type == RK_ACTION_MISS) {
+    rk_doors_miss(world, action->name);
     return true;
   }
   if (type == RK_ACTION_GIVE_UP) {
@@ -80,6 +90,7 @@ bool rk_action_apply(rk_world *world, const rk_action *action, rk_value *result,
       return true;
     case RK_ACTION_CAST: rk_cast(world, character, action->name, target); return true;
     case RK_ACTION_CANCEL_CAST: rk_cast_cancel(world, character); return true;
+    case RK_ACTION_DEQUEUE: rk_queue_leave(world, character); return true;
     default: return rk_fail(error, "there is no action of type %d", (int)type);
   }
 }

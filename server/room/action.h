@@ -22,6 +22,9 @@ typedef enum rk_action_type {
   RK_ACTION_DATE,    /* The world's date is `x`. */
   RK_ACTION_DELIVER, /* Between ticks: the waiting events are delivered. */
   RK_ACTION_DELAY,   /* The character's page draws the others `x` seconds behind the room. */
+  RK_ACTION_ADMIT,   /* `game.admit` is asked about `value`. The result is its verdict. */
+  RK_ACTION_MISS,    /* `name` is a player who was sent here, and has not come. */
+  RK_ACTION_DEQUEUE,
   RK_ACTION_TYPES,
 } rk_action_type;
 

@@ -2,15 +2,19 @@
 
 #include "mechanics/characters/characters.h"
 #include "mechanics/versions/versions.h"
+#include "room/charter.h"
 #include "room/command_queue.h"
+#include "room/door.h"
 #include "room/ending.h"
 #include "room/inputs.h"
 #include "room/link.h"
+#include "room/passes.h"
 #include "room/play.h"
 #include "room/player_record.h"
 #include "room/record.h"
 #include "room/room_state.h"
 #include "room/seat.h"
+#include "room/spectators.h"
 
 static void evict(rk_seat *seat, rk_close farewell) {
   if (seat->room->state != RK_ROOM_OPEN) return;
@@ -20,7 +24,8 @@ static void evict(rk_seat *seat, rk_close farewell) {
 
 bool rk_room_kick(rk_room *room, const char *player) {
   rk_seat *seat = rk_seat_find(room, rk_text_view(player));
-  if (!seat || seat->state >= RK_SEAT_LEFT || room->state != RK_ROOM_OPEN) return false;
+  bool watched = rk_spectators_close(room, rk_text_view(player), RK_CLOSE_KICKED);
+  if (!seat || seat->state >= RK_SEAT_LEFT || room->state != RK_ROOM_OPEN) return watched;
   if (seat->state < RK_SEAT_ADMITTED)
     rk_seat_remove(seat, RK_CLOSE_KICKED);
   else
@@ -61,22 +66,34 @@ static bool is_superseded(const rk_link *link, const rk_seat *seat) {
   return seated->session == link->session ? link->attempt < seated->attempt : link->resume;
 }
 
-static bool is_full(const rk_room *room, rk_value player) {
-  return !rk_map_has(rk_characters_awaited(room->world), player) &&
-         rk_seats_taken(room) >= room->settings->max_players;
+/* The seats that the player cannot have, counting any that she has. */
+static size_t seats_barred(const rk_room *room, rk_value player) {
+  if (rk_map_has(rk_characters_awaited(room->world), player)) return 0;
+  return rk_seats_taken(room) + (rk_passes_have(room, player) ? 0 : rk_seats_kept(room));
+}
+
+/* Returns whether the link may have a new seat. Otherwise it is closed, or watches. */
+static bool let_in(rk_room *room, rk_link *link, const char *refusal) {
+  if (refusal) {
+    rk_link_close(link, RK_CLOSE_TRY_AGAIN, refusal);
+    return false;
+  }
+  if (!rk_door_admit(room, link)) return false;
+  if (seats_barred(room, link->player) < room->settings->max_players) return true;
+  rk_passes_forfeit(room, link->player);
+  rk_link_close(link, RK_CLOSE_ROOM_FULL, NULL);
+  return false;
 }
 
 bool rk_seat_link(rk_room *room, rk_link *link, const char *refusal) {
   rk_seat *seat = rk_seat_find(room, link->player);
   bool is_new = !seat;
+  if (link->spectate) return let_in(room, link, refusal);
   if (is_superseded(link, seat ? seat : rk_seat_on_host(room->host, room->game, link->player))) {
     rk_link_close(link, RK_CLOSE_REPLACED, NULL);
     return false;
   }
-  if (is_new && (refusal || is_full(room, link->player))) {
-    rk_link_close(link, refusal ? RK_CLOSE_TRY_AGAIN : RK_CLOSE_ROOM_FULL, refusal);
-    return false;
-  }
+  if (is_new && !let_in(room, link, refusal)) return false;
   if (is_new) seat = rk_seat_add(room, link->player);
   if (seat->link) rk_link_close(seat->link, RK_CLOSE_REPLACED, NULL);
   rk_command_queue_reset(seat);
@@ -120,8 +137,27 @@ static bool read_record(rk_seat *seat, const rk_buffer *record, rk_error *error)
   return true;
 }
 
-static void take_in(rk_seat *seat, const rk_buffer *record) {
+/* A page that resumes here has missed being told where its player was sent. One that joins afresh
+ * has chosen this room instead. */
+static void heed_passes(rk_seat *seat, const rk_store_result *result) {
   rk_room *room = seat->room;
+  for (size_t i = 0; i < result->passes.count; i++) {
+    const char *to = result->passes.items[i].room;
+    if (rk_text_is(room->id, to)) continue;
+    seat->sent_elsewhere = true;
+    if (seat->link && seat->link->resume) rk_link_close(seat->link, RK_CLOSE_SENT, to);
+  }
+  /* The room may only now have learnt of a party that is on its way. */
+  if (seat->link && rk_seats_kept(room) &&
+      seats_barred(room, seat->player) > room->settings->max_players)
+    rk_link_close(seat->link, RK_CLOSE_ROOM_FULL, NULL);
+}
+
+static void take_in(rk_seat *seat, const rk_store_result *result) {
+  rk_room *room = seat->room;
+  const rk_buffer *record = &result->record;
+  rk_passes_read(room, result);
+  heed_passes(seat, result);
   rk_seat_hold(seat);
   rk_error error;
   if (!read_record(seat, record, &error))
@@ -150,7 +186,7 @@ void rk_seat_admitted(rk_room *room, const rk_store_result *result) {
     at++;
   rk_seat *seat = room->seats.items[at];
   if (result->status == RK_STORE_DONE) {
-    take_in(seat, &result->record);
+    take_in(seat, result);
   } else if (result->status == RK_STORE_HELD) {
     seat->state = RK_SEAT_WAITING;
     seat->retry_us = room->host->now_us + RK_ASK_AGAIN_MS * RK_MS;
@@ -210,6 +246,13 @@ static bool join(rk_seat *seat, rk_error *error) {
   seat->character = character.entity;
   seat->state = RK_SEAT_PLAYING;
   seat->room->host->stats.joins++;
+  /* A wait that her record kept goes on only if the room was cut short with her in it. */
+  rk_door *door = &seat->room->door;
+  if ((seat->sent_elsewhere || !rk_map_has(door->returning, seat->player)) &&
+      rk_get(rk_entity_find(seat->room->world, seat->character), &rk_queued_trait))
+    rk_room_do(seat->room, (rk_action){RK_ACTION_DEQUEUE, seat->character});
+  if (rk_map_has(door->returning, seat->player)) rk_map_remove(&door->returning, seat->player);
+  door->changed |= !seat->room->settings->save_world && rk_room_minds_returns(seat->room);
   return true;
 }
 

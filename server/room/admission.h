@@ -4,8 +4,8 @@
 #include "room/host.h"
 
 /* Gives the link its player's seat, or closes it. The room is open, and has no seat of hers that is
- * being released. `refusal` says why a player with no seat yet may not have one, or is NULL.
- * Returns whether she got a new seat. */
+ * being released. A newcomer passes the door first, which must be ready for her. `refusal` says why
+ * a player with no seat yet may not have one, or is NULL. Returns whether she got a new seat. */
 bool rk_seat_link(rk_room *room, rk_link *link, const char *refusal);
 
 /* The store's answer to an admission, unless that is RK_STORE_FENCED. */
@@ -14,7 +14,7 @@ void rk_seat_admitted(rk_room *room, const rk_store_result *result);
 /* Another room has asked the store for the player, as the request with that tag found. */
 void rk_seat_wanted(rk_room *room, rk_value player, uint64_t as_of_tag);
 
-/* The player leaves, and is told `kicked`. Returns false if she is not here. */
+/* The player leaves, and is told `kicked`. Returns false if she is not here, even to watch. */
 bool rk_room_kick(rk_room *room, const char *player);
 
 /* What the clock asks of seats, whether or not the room ticks. */

@@ -1,11 +1,14 @@
 #include "room/checkpoint.h"
 
 #include "mechanics/characters/characters.h"
+#include "mechanics/engine.h"
+#include "room/charter.h"
 #include "room/command_queue.h"
 #include "room/play.h"
 #include "room/record.h"
 #include "room/room_state.h"
 #include "room/seat.h"
+#include "room/tickets.h"
 
 enum { RETRY_FIRST_MS = 50, RETRY_LAST_MS = 1000 };
 
@@ -43,9 +46,36 @@ static bool add_player(rk_store_request *request, rk_seat *seat, rk_error *error
   return true;
 }
 
-static bool fill(rk_room *room, rk_store_request *request, rk_error *error) {
+/* A room that keeps nothing goes with the checkpoint that closes it. */
+static bool write_expiry(rk_room *room, rk_store_request *request, rk_error *error) {
+  request->clear = request->drop_parts = true;
+  if (!room->world) return true;
+  rk_value save = rk_engine_save(room->world, false);
+  bool counted = rk_charter_expire(room, save, error);
+  rk_release(save);
+  return counted;
+}
+
+static bool write_room(rk_room *room, rk_store_request *request, rk_error *error) {
+  rk_door *door = &room->door;
+  rk_room_writer *writer = &room->checkpoint.writer;
   bool hand_over = request->release && room->ending == RK_END_HAND_OVER;
-  bool encoded = rk_room_write(&room->checkpoint.writer, room->world, hand_over, request, error);
+  if (request->release && !hand_over && (!room->world || room->kind->keep_seconds == 0))
+    return write_expiry(room, request, error);
+  writer->charter = rk_charter_now(room);
+  if (!room->settings->save_world && (door->changed || !rk_equal(writer->charter, door->written)))
+    writer->written = false;
+  rk_replace(&door->written, writer->charter);
+  door->changed = false;
+  return rk_room_write(writer, room->world, hand_over, request, error);
+}
+
+static bool fill(rk_room *room, rk_store_request *request, rk_error *error) {
+  bool encoded = write_room(room, request, error);
+  /* A room that is released loses its tickets with its lease. */
+  if (room->has_queues && !request->release) rk_tickets_write(room, &room->door.unsaved);
+  request->passage = room->door.unsaved;
+  room->door.unsaved = (rk_store_passage){0};
   for (size_t i = 0; encoded && i < room->seats.count; i++)
     encoded = add_player(request, room->seats.items[i], error);
   return encoded;
@@ -54,7 +84,10 @@ static bool fill(rk_room *room, rk_store_request *request, rk_error *error) {
 static bool has_news(const rk_room *room) {
   for (size_t i = 0; i < room->seats.count; i++)
     if (room->seats.items[i]->state == RK_SEAT_LEFT) return true;
-  return room->checkpoint.forced || room->checkpoint.revision != rk_world_revision(room->world);
+  return room->checkpoint.forced || room->door.changed ||
+         !rk_store_passage_is_empty(&room->door.unsaved) ||
+         (room->has_queues && rk_tickets_changed(room)) ||
+         room->checkpoint.revision != rk_world_revision(room->world);
 }
 
 static void pay_owed(rk_room *room, uint64_t seq) {
@@ -71,6 +104,8 @@ bool rk_checkpoint_start(rk_room *room, rk_error *error) {
   rk_checkpoint *checkpoint = &room->checkpoint;
   bool last = room->state == RK_ROOM_CLOSING;
   if (checkpoint->in_flight || !(last || checkpoint->wanted)) return true;
+  /* A party must not be released before its passes can be written. */
+  if (room->door.seeking && !(last && room->ending == RK_END_ABANDON)) return true;
 
   rk_store_request request = rk_room_request(room, RK_STORE_COMMIT);
   request.release = last;
@@ -79,11 +114,12 @@ bool rk_checkpoint_start(rk_room *room, rk_error *error) {
       rk_store_request_free(&request);
       return false;
     }
-    checkpoint->revision = rk_world_revision(room->world);
-    checkpoint->tick = rk_world_tick(room->world);
+    checkpoint->revision = room->world ? rk_world_revision(room->world) : 0;
+    checkpoint->tick = room->world ? rk_world_tick(room->world) : 0;
   }
   checkpoint->wanted = checkpoint->forced = false;
-  if (!last && !request.record.size && !request.clear && !request.players.count) {
+  if (!last && !request.record.size && !request.clear && !request.players.count &&
+      rk_store_passage_is_empty(&request.passage)) {
     /* The store already holds all that the waiting commands wrote. */
     pay_owed(room, UINT64_MAX);
     return true;

@@ -2,6 +2,7 @@
 
 #include "mechanics/characters/characters.h"
 #include "room/checkpoint.h"
+#include "room/departures.h"
 #include "room/link.h"
 #include "room/play.h"
 #include "room/room_state.h"
@@ -26,7 +27,7 @@ void rk_room_set_problem(rk_room *room, const char *problem) {
 }
 
 static void begin_closing(rk_room *room, rk_ending ending) {
-  if (ending != RK_END_ABANDON) rk_room_deliver(room);
+  if (ending != RK_END_ABANDON && room->world) rk_room_deliver(room);
   room->state = RK_ROOM_CLOSING;
   room->ending = ending;
   rk_room_save(room);
@@ -53,12 +54,17 @@ void rk_room_fail(rk_room *room, const char *what, const rk_error *cause) {
 }
 
 void rk_room_hand_over(rk_room *room) {
-  if (room->state == RK_ROOM_OPEN) begin_closing(room, RK_END_HAND_OVER);
+  if (room->state != RK_ROOM_OPEN) return;
+  rk_departures_run(room);
+  begin_closing(room, RK_END_HAND_OVER);
 }
+
+void rk_room_expire(rk_room *room) { begin_closing(room, RK_END_EXPIRE); }
 
 void rk_room_close(rk_room *room) {
   if (room->state == RK_ROOM_CLAIMING) rk_room_abandon(room);
   if (room->state != RK_ROOM_OPEN) return;
+  room->state = RK_ROOM_CLOSING;
   /* A handler of one leave may still pay the next player, so no checkpoint comes between them. */
   for (size_t i = room->seats.count; i-- > 0;)
     if (room->seats.items[i]->state < RK_SEAT_ADMITTED)

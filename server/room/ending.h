@@ -19,6 +19,9 @@ void rk_room_abandon(rk_room *room);
 /* Commits with each player's place and stack kept for her, wherever the room next opens. */
 void rk_room_hand_over(rk_room *room);
 
+/* For a room with no world: deletes its record, whose losses rk_charter_read has counted. */
+void rk_room_expire(rk_room *room);
+
 /* Logs that the room `what`, and abandons it. What is stored stays as it is. */
 void rk_room_fail(rk_room *room, const char *what, const rk_error *cause);
 

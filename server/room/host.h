@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/id_map.h"
+#include "mechanics/rooms/room_kinds.h"
 #include "protocol/wire.h"
 #include "saves/request.h"
 #include "world/world.h"
@@ -49,7 +50,7 @@ typedef struct rk_host_hooks {
   void (*closed)(void *context, const rk_room *room, const char *problem);
   /* An edition given to rk_keeper_serve has been replaced, and no room runs it any more. */
   void (*retired)(void *context, const rk_edition *edition);
-  /* The answer to rk_keeper_list or rk_keeper_quick_join; nil while the store is away. */
+  /* The answer to an rk_room_ask; nil while the store is away. */
   void (*listed)(void *context, uint64_t tag, rk_value answer);
   /* The next bytes of a room's recording, or NULL after its last. Setting it turns recording on. */
   void (*record)(void *context, const rk_room *room, const uint8_t *bytes, size_t size);
@@ -61,16 +62,20 @@ typedef struct rk_host_hooks {
   /* Seconds since 1970, for `world.now`. Without it a room's date starts at 0. A room that is
    * stepped by hand asks only as it opens. */
   double (*date)(void *context, const rk_room *room);
+  /* The id of a player's personal room of that kind, or NULL for the usual one. Tests choose ids.
+   */
+  const char *(*personal_room)(void *context, rk_value kind, rk_value owner);
 } rk_host_hooks;
 
 typedef struct rk_host_def {
   rk_store_host host;
-  uint64_t seed;     /* For new rooms' seeds, and quick join's room ids. */
-  uint32_t lease_ms; /* 5,000. */
-  uint32_t pause_ms; /* 10,000: how long a room plays on with a checkpoint that has not landed. */
-  uint32_t empty_ms; /* 5,000: how long an empty room stays open. */
-  size_t rooms_max;  /* 10,000 open at once. */
-  uint32_t new_rooms_per_minute; /* 30, for one `origin` of rk_join. */
+  uint64_t seed;      /* For new rooms' seeds, */
+  uint8_t secret[32]; /* Random, for ids that nobody can guess. */
+  uint32_t lease_ms;  /* 5,000. */
+  uint32_t pause_ms;  /* 10,000: how long a room plays on with a checkpoint that has not landed. */
+  uint32_t empty_ms;  /* 5,000: how long an empty room stays open. */
+  size_t rooms_max;   /* 10,000 open at once. */
+  uint32_t new_rooms_per_minute; /* 30, for one `origin` of rk_join, and for one player. */
   /* Time moves no room: each ticks by rk_room_step alone, and stays open until it is closed. Held
    * inputs never lapse. */
   bool by_hand;
@@ -89,7 +94,7 @@ void rk_histogram_add(rk_histogram *histogram, uint64_t us);
 
 typedef struct rk_host_stats {
   /* As of now. */
-  size_t rooms, rooms_paused, rooms_slowed, players_connected, players_dropped;
+  size_t rooms, rooms_paused, rooms_slowed, players_connected, players_dropped, spectators;
   double load;                /* The fraction of the loop that counts toward its being full. */
   uint64_t checkpoint_age_us; /* Of the oldest checkpoint that has not landed, or 0. */
   uint64_t store_bytes;       /* As the last renewal found, like `store_cramped`. */
@@ -99,6 +104,7 @@ typedef struct rk_host_stats {
   uint64_t checkpoints, checkpoint_bytes, store_failures, rooms_fenced, records_refused;
   uint64_t store_rejections;
   uint64_t budget_overruns, rule_suspensions, rooms_overworked, newcomers_refused;
+  uint64_t players_sent, matches, rooms_expired;
   rk_histogram tick_lateness, checkpoint_latency;
 } rk_host_stats;
 
@@ -108,6 +114,11 @@ typedef struct rk_host {
   rk_host_stats stats;
   rk_unpacker unpacker;
   rk_id_map holders; /* A game and a player, to the seat that the store has given her to. */
+
+  size_t tickets; /* That its rooms have in queues. */
+  /* The keeper's. It finds a public room with so many seats, for rk_departures_found. */
+  void (*seek)(rk_room *room, uint64_t party, unsigned seats, const rk_room_kind *kind,
+               rk_value params);
 
   RK_ARRAY(rk_store_request) outbox;
   rk_id_map rooms_by_tag; /* Those that wait for a request's result. */

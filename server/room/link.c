@@ -11,6 +11,10 @@ static void detach(rk_link *link) {
   if (link->seat) {
     link->seat->link = NULL;
     if (link->welcomed) link->seat->lapse_tick = 0;
+  } else if (link->watching) {
+    size_t at = room->spectators.count - 1;
+    while (room->spectators.items[at] != link) at--;
+    RK_REMOVE(room->spectators, at);
   } else if (room) {
     size_t at = room->waiting.count - 1;
     while (room->waiting.items[at] != link) at--;
@@ -20,7 +24,8 @@ static void detach(rk_link *link) {
 
 void rk_link_drop(rk_link *link) {
   detach(link);
-  const rk_value values[] = {link->game, link->room_id, link->player, link->token, link->name};
+  const rk_value values[] = {link->game,  link->room_id, link->player,
+                             link->token, link->name,    link->claims};
   for (size_t i = 0; i < RK_COUNT(values); i++) rk_release(values[i]);
   free(link->lag);
   free(link);
@@ -46,8 +51,12 @@ void rk_link_suspend(rk_link *link) {
 }
 
 rk_id rk_link_character(const rk_link *link) {
-  return link->welcomed && link->seat->state == RK_SEAT_PLAYING ? link->seat->character : 0;
+  return link->welcomed && link->seat && link->seat->state == RK_SEAT_PLAYING
+             ? link->seat->character
+             : 0;
 }
+
+bool rk_link_is_spectator(const rk_link *link) { return link->watching; }
 
 static rk_link *last_waiting(const rk_room *room) {
   return room->waiting.count ? room->waiting.items[room->waiting.count - 1] : NULL;

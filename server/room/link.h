@@ -28,6 +28,8 @@ typedef struct rk_join {
   uint64_t session;   /* From the hello, as are `attempt` and `resume`. */
   uint64_t attempt;
   bool resume;
+  bool spectate;
+  rk_value claims; /* What her token says, for `game.admit`. May be nil. */
   bool guest;      /* A store that is short of space takes no new room or player from a guest. */
   uint64_t origin; /* A hash of her address, to limit new rooms by. 0 is spared the limit. */
   const rk_link_ops *ops;
@@ -44,6 +46,8 @@ void rk_link_suspend(rk_link *link);
 
 /* 0 until the tick that seats the player. */
 rk_id rk_link_character(const rk_link *link);
+
+bool rk_link_is_spectator(const rk_link *link);
 
 /* Frees the link, and then tells its connection why. `detail` may be NULL. */
 void rk_link_close(rk_link *link, rk_close code, const char *detail);

@@ -4,6 +4,7 @@
 #include "room/inputs.h"
 #include "room/link.h"
 #include "room/room_state.h"
+#include "room/spectators.h"
 
 void rk_link_leave(rk_link *link) {
   if (link->seat)
@@ -26,6 +27,8 @@ void rk_link_receive(rk_link *link, const uint8_t *bytes, size_t size, uint64_t 
     rk_link_leave(link);
   } else if (!link->welcomed) {
     rk_link_close(link, RK_CLOSE_BAD_MESSAGE, "wait for the welcome");
+  } else if (link->watching) {
+    rk_spectator_hear(link, &message);
   } else if (link->seat->state == RK_SEAT_PLAYING) {
     if (link->viewer) rk_stream_hear(link->room->stream, link->viewer, &message);
     if (link->lag) rk_inputs_note_lag(link, &message);

@@ -45,5 +45,6 @@ rk_store_request rk_room_request(const rk_room *room, rk_store_op op) {
   rk_store_request request = {.op = op, .epoch = room->epoch, .listed = room->settings->listed};
   RK_STORE_SET(request.game, room->game.text);
   RK_STORE_SET(request.room, room->id.text);
+  if (op == RK_STORE_CLAIM) RK_STORE_SET(request.kind, rk_text_or(room->kind->name, ""));
   return request;
 }

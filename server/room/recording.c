@@ -1,5 +1,6 @@
 #include "room/recording.h"
 
+#include "mechanics/rooms/room_kinds.h"
 #include "room/record.h"
 #include "room/whole.h"
 
@@ -22,13 +23,17 @@ static bool read_hex(rk_value value, uint64_t *bits) {
   return strspn(text, "0123456789abcdef") == HEX_DIGITS && value.size == HEX_DIGITS;
 }
 
-void rk_opening_define(const rk_opening *opening, rk_world_def *def) {
-  def->seed = opening->seed;
-  def->deployed = opening->deployed;
-  def->now = opening->now;
+rk_world *rk_opening_create_world(const rk_opening *opening, rk_world_def def) {
+  def.seed = opening->seed;
+  def.deployed = opening->deployed;
+  def.now = opening->now;
   /* A store gives an epoch once, and the seed tells apart two stores that gave the same. */
-  def->lineage = rk_hash(rk_hash(opening->seed, opening->room), rk_whole(opening->epoch)) &
-                 (uint64_t)RK_WHOLE_MAX;
+  def.lineage = rk_hash(rk_hash(opening->seed, opening->room), rk_whole(opening->epoch)) &
+                (uint64_t)RK_WHOLE_MAX;
+  def.room = &rk_room_kind_of(def.game, opening->room.text)->settings;
+  rk_world *world = rk_world_create(&def);
+  rk_world_set_charter(world, opening->room, opening->charter);
+  return world;
 }
 
 uint64_t rk_recording_hash(const rk_world *world) { return rk_world_hash(world) & UINT32_MAX; }
@@ -63,6 +68,7 @@ void rk_recording_start(rk_recording *recording, const rk_opening *opening, cons
   *recording = (rk_recording){.write = write, .context = context};
   rk_value block = rk_map();
   rk_map_set(&block, "bundle", rk_retain(opening->bundle));
+  if (!rk_is_nil(opening->charter)) rk_map_set(&block, "charter", rk_retain(opening->charter));
   rk_map_set(&block, "deployed", rk_bool(opening->deployed));
   rk_map_set(&block, "epoch", rk_whole(opening->epoch));
   rk_map_set(&block, "format", rk_whole(RK_RECORDING_FORMAT));
@@ -81,6 +87,7 @@ bool rk_recording_read_opening(rk_value block, rk_opening *opening) {
   *opening = (rk_opening){.game = rk_map_get(block, "game"),
                           .room = rk_map_get(block, "room"),
                           .bundle = rk_map_get(block, "bundle"),
+                          .charter = rk_map_get(block, "charter"),
                           .save = rk_map_get(block, "save"),
                           .deployed = rk_bool_or(rk_map_get(block, "deployed"), false),
                           .seconds_away = rk_number_or(rk_map_get(block, "secondsAway"), -1),

@@ -23,7 +23,7 @@ typedef enum rk_entry_kind {
 
 /* It borrows its values. */
 typedef struct rk_opening {
-  rk_value game, room, bundle, save;
+  rk_value game, room, bundle, save, charter;
   uint64_t epoch, seed, game_hash;
   bool deployed;
   double seconds_away, now;
@@ -31,8 +31,8 @@ typedef struct rk_opening {
   uint64_t world_hash; /* rk_recording_hash once it was open. The recorder fills it in. */
 } rk_opening;
 
-/* What a world that is made at this opening is given: its seed, date, lineage and mode. */
-void rk_opening_define(const rk_opening *opening, rk_world_def *def);
+/* Creates the empty world of this opening, with its seed, date, lineage, mode, kind and charter. */
+rk_world *rk_opening_create_world(const rk_opening *opening, rk_world_def def);
 
 /* Takes the next bytes, or NULL after the last. */
 typedef void rk_recording_writer(void *context, const uint8_t *bytes, size_t size);

@@ -90,9 +90,8 @@ uint64_t rk_replay_hash(const rk_replay *replay) {
 
 bool rk_replay_open(rk_replay *replay, const rk_opening *opening, rk_world_def def,
                     rk_error *error) {
-  rk_opening_define(opening, &def);
   def.forgets_players = opening->format == 1;
-  *replay = (rk_replay){.world = rk_world_create(&def),
+  *replay = (rk_replay){.world = rk_opening_create_world(opening, def),
                         .layout = opening->format == 1 ? format_1_layout(def.game) : NULL};
   if (opening->format > RK_RECORDING_FORMAT) return rk_fail(error, "a newer Roomkeep recorded it.");
   if (!rk_engine_open(replay->world, opening->save, opening->seconds_away, error)) return false;

@@ -4,14 +4,20 @@
 #include "mechanics/engine.h"
 #include "mechanics/versions/versions.h"
 #include "room/admission.h"
+#include "room/charter.h"
 #include "room/checkpoint.h"
 #include "room/command_queue.h"
+#include "room/departures.h"
+#include "room/door.h"
 #include "room/ending.h"
 #include "room/inputs.h"
 #include "room/link.h"
+#include "room/passes.h"
 #include "room/play.h"
 #include "room/room_state.h"
 #include "room/seat.h"
+#include "room/spectators.h"
+#include "room/tickets.h"
 #include "room/watch.h"
 
 #include <inttypes.h>
@@ -28,6 +34,21 @@ uint64_t rk_room_epoch(const rk_room *room) { return room->epoch; }
 
 rk_world *rk_room_world(const rk_room *room) { return room->world; }
 
+rk_value rk_room_kind_name(const rk_room *room) { return room->kind->name; }
+
+rk_value rk_room_owner(const rk_room *room) { return rk_map_get(room->door.charter, "owner"); }
+
+void rk_room_offer_charter(rk_room *room, rk_value charter) {
+  /* A public room needs no record for that alone. */
+  if (rk_map_count(charter) || room->kind->access != RK_ACCESS_PUBLIC)
+    rk_replace(&room->door.charter, rk_retain(charter));
+}
+
+void rk_room_count_as_sent(rk_room *room, rk_value player) {
+  rk_map_put(&room->door.sent, rk_retain(player), rk_bool(true));
+  room->door.changed = true;
+}
+
 void rk_room_claim(rk_room *room) {
   room->retry_us = RK_NEVER;
   room->tag = rk_host_ask_store(room->host, room, rk_room_request(room, RK_STORE_CLAIM));
@@ -43,6 +64,8 @@ static void free_world(rk_room *room) {
 void rk_room_clear(rk_room *room) {
   while (room->waiting.count) rk_link_drop(room->waiting.items[room->waiting.count - 1]);
   while (room->seats.count) rk_seat_free(room->seats.items[room->seats.count - 1]);
+  while (room->spectators.count) rk_link_drop(room->spectators.items[room->spectators.count - 1]);
+  rk_door_free(room);
   rk_recording_end(&room->recording, room->problem);
   free_world(room);
   rk_checkpoint_forget(room);
@@ -52,6 +75,7 @@ void rk_room_clear(rk_room *room) {
   rk_release(room->id);
   free(room->waiting.items);
   free(room->seats.items);
+  free(room->spectators.items);
   free(room->problem);
 }
 
@@ -99,11 +123,11 @@ static bool open_world(rk_room *room, const rk_store_result *claimed, rk_value s
                         .now = read_date(room),
                         .game_hash = edition->hash,
                         .bundle = edition->bundle,
+                        .charter = room->door.charter,
                         .save = save};
   rk_world_def def = {
       .game = edition->game, .rules = edition->rules, .observer = rk_watch_observer(room)};
-  rk_opening_define(&opening, &def);
-  room->world = rk_world_create(&def);
+  room->world = rk_opening_create_world(&opening, def);
   room->stream = rk_stream_create(room->world, catalog);
   room->checkpoint = (rk_checkpoint){.revision = rk_world_revision(room->world),
                                      .writer = rk_room_writer_start(claimed),
@@ -113,18 +137,31 @@ static bool open_world(rk_room *room, const rk_store_result *claimed, rk_value s
   if (opened && room->host->def.hooks.record)
     rk_recording_start(&room->recording, &opening, room->world, write_recording, room);
   if (!opened) free_world(room);
+  rk_value awaited =
+      opened && rk_room_minds_returns(room) ? rk_characters_awaited(room->world) : rk_nil();
+  for (size_t i = 0; i < rk_map_count(awaited); i++)
+    rk_map_put(&room->door.returning, rk_retain(rk_map_key_at(awaited, i)), rk_bool(true));
   return opened;
+}
+
+static rk_opened read_claim(rk_room *room, const rk_store_result *claimed, rk_value *save,
+                            rk_error *error) {
+  if (!read_save(claimed, save, error)) return RK_OPENED_DAMAGED;
+  if (!rk_version_check(room->edition->game, *save, error)) return RK_OPENED_NEWER;
+  if (!rk_charter_read(room, claimed, save, error)) return RK_OPENED_DAMAGED;
+  rk_passes_read(room, claimed);
+  rk_door_screen(room);
+  if (room->waiting.count || (room->pinned && room->door.made)) return RK_OPENED;
+  return room->door.unsaved.losses.count ? RK_OPENED_EXPIRED : RK_OPENED_UNWANTED;
 }
 
 rk_opened rk_room_open(rk_room *room, const rk_store_result *claimed, rk_catalog *catalog,
                        uint64_t first_checkpoint_ticks, rk_error *error) {
   rk_value save = rk_nil();
-  rk_opened opened = RK_OPENED_DAMAGED;
-  if (!read_save(claimed, &save, error)) return opened;
-  if (!rk_version_check(room->edition->game, save, error))
-    opened = RK_OPENED_NEWER;
-  else if (open_world(room, claimed, save, catalog, first_checkpoint_ticks, error))
-    opened = RK_OPENED;
+  rk_opened opened = read_claim(room, claimed, &save, error);
+  if (opened == RK_OPENED &&
+      !open_world(room, claimed, save, catalog, first_checkpoint_ticks, error))
+    opened = RK_OPENED_DAMAGED;
   rk_release(save);
   return opened;
 }
@@ -149,6 +186,8 @@ static void run_tick(rk_room *room) {
   room->ticking = true;
   rk_world_begin_tick(room->world);
   rk_seats_arrive(room);
+  rk_door_tend(room);
+  rk_tickets_tend(room);
   rk_command_queue_run(room);
   for (size_t i = 0; i < room->seats.count; i++) {
     rk_inputs_apply(room->seats.items[i]);
@@ -159,8 +198,10 @@ static void run_tick(rk_room *room) {
   room->host->stats.ticks++;
   rk_recording_tick(&room->recording, room->world);
   count_toward_send(room);
+  rk_departures_run(room);
 
   rk_checkpoint *checkpoint = &room->checkpoint;
+  checkpoint->wanted |= room->has_queues && rk_tickets_changed(room);
   if (checkpoint->due_ticks <= 1) {
     checkpoint->due_ticks = rk_world_ticks(room->world, room->settings->checkpoint_seconds);
     checkpoint->wanted = true;
@@ -194,7 +235,8 @@ static void judge_pause(rk_room *room) {
 
 static bool has_stood_empty(rk_room *room) {
   uint64_t now_us = room->host->now_us;
-  if (room->seats.count || rk_map_count(rk_characters_awaited(room->world)))
+  if (room->seats.count || room->spectators.count || rk_door_expects_someone(room) ||
+      rk_map_count(rk_characters_awaited(room->world)))
     room->occupied_us = now_us;
   return now_us > room->occupied_us &&
          now_us - room->occupied_us >= room->host->def.empty_ms * RK_MS;
@@ -222,6 +264,7 @@ void rk_room_beat(rk_room *room) {
   if (room->state == RK_ROOM_CLOSING) count_toward_send(room);
   if (room->state != RK_ROOM_OPEN) return;
   rk_seats_tend(room);
+  rk_spectators_tend(room);
   if (room->host->def.by_hand) return;
   judge_pause(room);
   if (room->paused) {

@@ -37,6 +37,7 @@ static bool write_head(rk_room_writer *writer, const rk_world *world, rk_store_r
   }
   rk_value head = rk_map();
   rk_map_set(&head, "clock", rk_clock_save(world));
+  if (!rk_is_nil(writer->charter)) rk_map_set(&head, "charter", rk_retain(writer->charter));
   rk_map_set(&head, "parts", rk_whole(writer->parts));
   rk_map_set(&head, "sum", rk_whole(writer->sum));
   bool encoded = rk_record_encode(head, &commit->record, error);
@@ -52,11 +53,13 @@ static bool wants_parts(const rk_room_writer *writer) {
 static bool write_whole(rk_room_writer *writer, rk_world *world, bool hand_over, bool may_part,
                         rk_store_request *commit, rk_error *error) {
   rk_value save = rk_engine_save(world, hand_over);
+  if (!rk_is_nil(writer->charter)) rk_map_set(&save, "charter", rk_retain(writer->charter));
   bool encoded = rk_is_nil(save) || rk_record_encode(save, &commit->record, error);
   commit->clear = rk_is_nil(save) && writer->has_record;
   commit->drop_parts = writer->has_parts;
   rk_release(save);
-  *writer = (rk_room_writer){.has_record = commit->record.size > 0,
+  *writer = (rk_room_writer){.charter = writer->charter,
+                             .has_record = commit->record.size > 0,
                              .written = true,
                              .quiet = writer->quiet,
                              .whole_bytes = commit->record.size};
@@ -89,7 +92,7 @@ static bool encode_changes(rk_room_writer *writer, rk_world *world, rk_buffer *p
 bool rk_room_write(rk_room_writer *writer, rk_world *world, bool hand_over,
                    rk_store_request *commit, rk_error *error) {
   /* A world that is not saved has at most a record from an earlier version, which never changes. */
-  if (commit->release || !rk_game_room(rk_world_game(world))->save_world)
+  if (commit->release || !rk_world_room(world)->save_world)
     return (writer->written && !commit->release) ||
            write_whole(writer, world, hand_over, false, commit, error);
 
@@ -147,6 +150,9 @@ static bool join_parts(rk_value head, rk_store_parts rest, rk_value *save, rk_er
     sound = read_part(&builder, part, &expanded_bytes, error);
   *save = rk_save_builder_finish(&builder);
   rk_map_set(save, "clock", rk_retain(rk_map_get(head, "clock")));
+  rk_map_remove(save, rk_literal("charter"));
+  if (rk_map_has(head, rk_literal("charter")))
+    rk_map_set(save, "charter", rk_retain(rk_map_get(head, "charter")));
   return sound;
 }
 

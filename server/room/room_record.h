@@ -2,7 +2,7 @@
  *
  *   part 0           a whole save
  *   parts 1 and on   what changed, one part for each checkpoint: see mechanics/save_changes.h
- *   the record       a head, `{clock, parts, sum}`, which every checkpoint writes
+ *   the record       a head, `{clock, parts, sum, charter}`, which every checkpoint writes
  *
  * The head counts the parts and sums their checksums, so one that is missing, stale or extra is
  * found. Once the changes outweigh part 0 several times, a new part 0 replaces them all. That costs
@@ -22,6 +22,7 @@ enum {
 
 /* What the store holds of an open room, once the checkpoint in flight has landed. */
 typedef struct rk_room_writer {
+  rk_value charter; /* Borrowed, or nil. The caller sets it before each write: see charter.h. */
   bool has_record, has_parts;
   bool written;        /* By this writer. Opening a room may change anything in its save. */
   unsigned quiet;      /* Checkpoints in a row that found no change. */

@@ -10,6 +10,7 @@
  * room has one in flight, which is repeated unchanged until the store says what became of it. */
 #pragma once
 
+#include "mechanics/rooms/queues.h"
 #include "room/action.h"
 #include "room/host.h"
 #include "room/recording.h"
@@ -23,6 +24,7 @@ enum {
   RK_JOINS_WAITING_MAX = 2 * RK_PLAYERS_MAX, /* At one room. */
   RK_ASK_AGAIN_MS = 100,                     /* For a room or a player that another has. */
   RK_SUSPEND_SECONDS = 10,                   /* See rk_link_suspend. */
+  RK_SENT_PLAYERS_MAX = 2 * RK_PLAYERS_MAX,  /* Whom a room remembers as sent. */
   RK_INPUTS_QUEUED_MAX = 512,
   RK_INPUT_LEAD_SECONDS_MAX = 1,
   RK_PRESS_BACKLOG_SECONDS_MAX = 1,
@@ -32,14 +34,16 @@ struct rk_link {
   rk_host *host;
   const struct rk_link_ops *ops;
   void *context;
-  rk_value game, room_id, player, token, name;
+  rk_value game, room_id, player, token, name, claims;
   uint64_t session, attempt, origin, deadline_us;
-  bool resume, guest;
+  uint64_t tag; /* The first to be drawn after its hello. */
+  bool resume, guest, spectate;
   rk_room *room;
-  rk_seat *seat;      /* NULL while it is in the room's `waiting`. */
+  rk_seat *seat;      /* NULL while it is in the room's `waiting` or `spectators`. */
   rk_viewer *viewer;  /* Set while a page is being sent the stream. */
   struct rk_lag *lag; /* NULL unless the game keeps a history. */
-  bool welcomed, overflowed;
+  bool welcomed, overflowed, watching;
+  unsigned commands_refused; /* A spectator's, in this beat. */
 };
 
 typedef enum rk_seat_state {
@@ -83,6 +87,9 @@ struct rk_seat {
   bool connected;      /* As the world has it. */
   uint64_t lapse_tick; /* With no link: when she drops or, once dropped, leaves. */
   rk_close farewell;   /* What her link is told once she is released. */
+  rk_value words;      /* With that: a kick's words, or the id of the room that she is sent to. */
+  uint64_t party;      /* Shared by those who were sent together, or 0. */
+  bool sent_elsewhere; /* She came with a pass to another room. */
 
   rk_value stored; /* Her record as last read, or put in a checkpoint. */
   rk_value last;   /* LEFT: her character's last record, or nil if she never had one here. */
@@ -101,7 +108,7 @@ struct rk_seat {
 typedef enum rk_room_state { RK_ROOM_CLAIMING, RK_ROOM_OPEN, RK_ROOM_CLOSING } rk_room_state;
 
 /* What a closing room's last request is. */
-typedef enum rk_ending { RK_END_CLOSE, RK_END_HAND_OVER, RK_END_ABANDON } rk_ending;
+typedef enum rk_ending { RK_END_CLOSE, RK_END_HAND_OVER, RK_END_ABANDON, RK_END_EXPIRE } rk_ending;
 
 typedef struct rk_checkpoint {
   uint64_t seq;      /* Of the latest that was made. */
@@ -131,15 +138,53 @@ typedef struct rk_watch {
   uint64_t lines_paid_us, lines_left_out, left_out_due_us;
 } rk_watch;
 
+typedef struct rk_held_pass {
+  rk_value player;
+  uint64_t stamp, ticks_left;
+  bool valid; /* Otherwise it lets nobody in, and only tells of a player who is missed. */
+  bool spent; /* It stays, so that a read from before that was committed does not bring it back. */
+} rk_held_pass;
+typedef RK_ARRAY(rk_held_pass) rk_held_passes;
+
+typedef struct rk_held_ticket {
+  rk_id id; /* The first, so that rk_compare_ids sorts by it. */
+  const rk_queue *queue;
+  size_t players;
+  double since;
+} rk_held_ticket;
+typedef RK_ARRAY(rk_held_ticket) rk_held_tickets;
+
+/* Who may come, and who is going: charter.c, door.c, passes.c, departures.c and tickets.c. */
+typedef struct rk_door {
+  bool made;                /* Otherwise there is no such room, and it does not open. */
+  rk_value charter;         /* `{params, owner, teams}`, or nil. */
+  rk_value sent, returning; /* Players, as a map's keys. */
+  rk_value written;         /* The whole charter, as last put in a checkpoint. */
+  bool changed;             /* The next checkpoint must write the charter. */
+  uint64_t ticks;           /* Since the room opened. */
+
+  rk_held_passes passes;
+  uint64_t passes_tag, asking_tag; /* Of the request that read them, and of one that will. */
+
+  rk_store_passage unsaved; /* For the next checkpoint. */
+  unsigned seeking;         /* Parties that have left, and whose room is not chosen yet. */
+
+  rk_held_tickets tickets; /* As of the last checkpoint, by id. */
+  uint64_t queue_revision;
+  bool rewrite_tickets, has_broken_party;
+} rk_door;
+
 struct rk_room {
   rk_host *host;
   const rk_edition *edition;
-  const rk_room_settings *settings;
+  const rk_room_kind *kind;
+  const rk_room_settings *settings; /* Its kind's. */
   rk_value game, id;
 
   rk_room_state state;
   rk_ending ending;
-  bool pinned; /* From rk_keeper_open. */
+  bool pinned;     /* From rk_keeper_open. */
+  bool has_queues; /* Its game has. */
   bool paused, ticking;
   char *problem;
   uint64_t seed, epoch;
@@ -156,6 +201,8 @@ struct rk_room {
   rk_stream *stream;
   RK_ARRAY(rk_seat *) seats;   /* In the order of their coming. */
   RK_ARRAY(rk_link *) waiting; /* For the room to open, or for her old seat to be released. */
+  RK_ARRAY(rk_link *) spectators;
+  rk_door door;
   rk_checkpoint checkpoint;
   rk_watch watch;
   rk_recording recording;

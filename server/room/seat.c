@@ -24,6 +24,15 @@ size_t rk_seats_taken(const rk_room *room) {
   return taken;
 }
 
+size_t rk_seats_kept(const rk_room *room) {
+  size_t kept = 0;
+  for (size_t i = 0; i < room->door.passes.count; i++) {
+    const rk_held_pass *pass = &room->door.passes.items[i];
+    kept += !pass->spent && pass->ticks_left && !rk_seat_find(room, pass->player);
+  }
+  return kept;
+}
+
 rk_seat *rk_seat_on_host(const rk_host *host, rk_value game, rk_value player) {
   rk_seat *seat = rk_id_map_get(&host->holders, rk_host_key(host, game, player));
   return seat && rk_equal(seat->player, player) && rk_equal(seat->room->game, game) ? seat : NULL;
@@ -68,7 +77,7 @@ void rk_seat_free(rk_seat *seat) {
   rk_command_queue_reset(seat);
   rk_inputs_reset(seat);
   rk_sessions_free(&seat->sessions);
-  const rk_value values[] = {seat->player, seat->stored, seat->last};
+  const rk_value values[] = {seat->player, seat->stored, seat->last, seat->words};
   for (size_t i = 0; i < RK_COUNT(values); i++) rk_release(values[i]);
   free(seat->commands.items);
   free(seat->owed.items);
@@ -84,8 +93,18 @@ void rk_seat_ask_store(rk_seat *seat) {
   seat->tag = rk_host_ask_store(seat->room->host, seat->room, request);
 }
 
+/* Only the checkpoint that wrote her pass may tell her to use it. */
+static void say_farewell(rk_seat *seat, rk_close code) {
+  rk_link *link = seat->link;
+  if (link->viewer && seat->state == RK_SEAT_RELEASING) rk_room_send(seat->room);
+  if (!seat->farewell || (seat->farewell == RK_CLOSE_SENT && code != RK_CLOSE_SENT))
+    rk_link_close(link, code, NULL);
+  else
+    rk_link_close(link, seat->farewell, seat->words.size ? seat->words.text : NULL);
+}
+
 void rk_seat_remove(rk_seat *seat, rk_close code) {
-  if (seat->link) rk_link_close(seat->link, seat->farewell ? seat->farewell : code, NULL);
+  if (seat->link) say_farewell(seat, code);
   rk_seat *next = seat->successor;
   if (next && next->room->state == RK_ROOM_OPEN && next->state == RK_SEAT_WAITING)
     rk_seat_ask_store(next);
@@ -104,9 +123,16 @@ void rk_seat_leave(rk_seat *seat, rk_close farewell) {
   if (link && link->viewer) {
     /* A send is to everyone, so of many who leave together only the first causes one. */
     if (rk_stream_owes(room->stream, link->viewer)) rk_room_send(room);
-    rk_stream_remove(room->stream, link->viewer);
-    link->viewer = NULL;
+    /* A durable command may be why she leaves, and its reply waits for the same checkpoint. */
+    if (!seat->owed.count) {
+      rk_stream_remove(room->stream, link->viewer);
+      link->viewer = NULL;
+    }
   }
+  if (rk_map_has(room->door.sent, seat->player) && seat->state == RK_SEAT_PLAYING &&
+      (room->kind->access != RK_ACCESS_SENT ||
+       (farewell == RK_CLOSE_KICKED && room->state == RK_ROOM_OPEN)))
+    rk_map_remove(&room->door.sent, seat->player);
   rk_error error;
   if (seat->state == RK_SEAT_PLAYING)
     rk_room_act(room, &(rk_action){RK_ACTION_LEAVE, seat->character}, &seat->last, &error);

@@ -9,6 +9,9 @@ rk_seat *rk_seat_find(const rk_room *room, rk_value player);
 /* With the seats that a hand-over is keeping. */
 size_t rk_seats_taken(const rk_room *room);
 
+/* Those that are kept, besides, for players who were sent and have not come. */
+size_t rk_seats_kept(const rk_room *room);
+
 /* The player's seat in whichever room of this host holds her, or NULL. It only saves time: where
  * two keys collide, the store finds her instead. */
 rk_seat *rk_seat_on_host(const rk_host *host, rk_value game, rk_value player);

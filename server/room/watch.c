@@ -168,6 +168,12 @@ rk_value rk_room_summary(const rk_room *room) {
   rk_map_set(&summary, "epoch", rk_whole(room->epoch));
   rk_map_set(&summary, "game", rk_retain(room->game));
   rk_map_set(&summary, "id", rk_retain(room->id));
+  rk_map_set(&summary, "kind", rk_retain(room->kind->name));
+  rk_map_set(&summary, "owner", rk_retain(rk_map_get(room->door.charter, "owner")));
+  rk_map_set(&summary, "params",
+             rk_room_params_today(room->kind, rk_map_get(room->door.charter, "params")));
+  rk_map_set(&summary, "spectators", rk_whole(room->spectators.count));
+  rk_map_set(&summary, "teams", rk_retain(rk_map_get(room->door.charter, "teams")));
   rk_map_set(&summary, "load", rk_number(room->usage));
   rk_map_set(&summary, "maxPlayers", rk_whole(room->settings->max_players));
   rk_map_set(&summary, "paused", rk_bool(room->paused));

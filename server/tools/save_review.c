@@ -2,6 +2,7 @@
 
 #include "loader/json.h"
 #include "mechanics/engine.h"
+#include "mechanics/rooms/room_kinds.h"
 #include "room/player_record.h"
 #include "room/room_record.h"
 #include "tools/store/store_tools.h"
@@ -32,13 +33,18 @@ static void hear_log(void *context, rk_log_level level, const char *message) {
 static bool open_record(reviewer *self, const rk_store_entry *entry, rk_error *error) {
   rk_value record = rk_nil();
   if (!rk_room_read(entry->bytes, entry->size, entry->parts, &record, error)) return false;
-  rk_world *world = rk_world_create(&(rk_world_def){.game = self->loaded->game,
-                                                    .rules = rk_script_rules(self->loaded->script),
-                                                    .now = (double)time(NULL),
-                                                    .deployed = true,
-                                                    .observer = {self, .log = hear_log}});
+  rk_world *world = rk_world_create(
+      &(rk_world_def){.game = self->loaded->game,
+                      .rules = rk_script_rules(self->loaded->script),
+                      .now = (double)time(NULL),
+                      .deployed = true,
+                      .room = entry->kind == RK_STORE_ROOM
+                                  ? &rk_room_kind_of(self->loaded->game, entry->id)->settings
+                                  : NULL,
+                      .observer = {self, .log = hear_log}});
   rk_value id = rk_text(entry->id), character = rk_player_record_character(record);
   bool is_room = entry->kind == RK_STORE_ROOM, opened = false;
+  if (is_room) rk_world_set_charter(world, id, rk_map_get(record, "charter"));
   if (rk_is_nil(is_room ? record : character))
     rk_fail(error, "its record is damaged: it is not a %s's.", rk_store_kind_name(entry->kind));
   else if (is_room)

@@ -47,6 +47,14 @@ bazaar *bazaar_load_large(void) {
   return large;
 }
 
+bazaar *bazaar_load_with_kinds(void) {
+  return bazaar_load("{\"rooms\": {\"raid\": {\"access\": \"sent\"},"
+                     "            \"duel\": {\"access\": \"sent\", \"keepSeconds\": 0},"
+                     "            \"inn\": {\"params\": {\"sign\": \"fig\"}}},"
+                     " \"queues\": {\"duel\": {\"kind\": \"duel\", \"teams\": [1, 1]}}}",
+                     NULL);
+}
+
 void bazaar_destroy(bazaar *game) {
   rk_loader_destroy(game->loaded);
   free(game);
@@ -63,6 +71,7 @@ static void collect(rk_value value, const char *key, numbers *found) {
 
 static bool count_room(bazaar_count *count, const char *id, rk_value record, rk_error *error) {
   rk_value totals;
+  if (rk_map_count(record) == 1) return true; /* It is made, and has yet to open. */
   if (!rk_engine_verify_save(record, &totals, error)) return false;
   count->rooms++;
   count->coins += rk_number_or(rk_map_get(totals, "coins"), 0);
@@ -90,6 +99,12 @@ static void count_player(bazaar_count *count, const char *id, rk_value record) {
 }
 
 static bool visit(void *context, const rk_store_entry *entry, rk_error *error) {
+  bazaar_count *count = context;
+  if (entry->kind == RK_STORE_EXPIRED) {
+    if (!strcmp(entry->id, "coins")) count->expired_coins = (double)entry->amount;
+    if (!strcmp(entry->id, "goods/fig")) count->expired_figs = (double)entry->amount;
+    return true;
+  }
   rk_value record;
   if (!rk_room_read(entry->bytes, entry->size, entry->parts, &record, error)) return false;
   if (entry->kind == RK_STORE_PLAYER) count_player(context, entry->id, record);
@@ -100,8 +115,9 @@ static bool visit(void *context, const rk_store_entry *entry, rk_error *error) {
 
 bool bazaar_audit(rk_store *store, bazaar_count *count, rk_error *error) {
   *count = (bazaar_count){0};
-  if (!rk_store_scan(store, (rk_store_filter){0}, visit, count, error)) return false;
-  double made = (double)count->rooms * BAZAAR_COINS;
+  if (!rk_store_scan(store, (rk_store_filter){.expired = true}, visit, count, error)) return false;
+  double worlds = (double)count->rooms + count->expired_figs / BAZAAR_FIGS;
+  double made = worlds * BAZAAR_COINS - count->expired_coins;
   return count->coins == made ||
          rk_fail(error, "the store holds %g coins, and %g were made", count->coins, made);
 }

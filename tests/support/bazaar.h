@@ -16,14 +16,19 @@ typedef struct bazaar {
 bazaar *bazaar_load(const char *patch, const char *rules);
 /* The same game, with enough rocks lying about that its rooms are stored in parts. */
 bazaar *bazaar_load_large(void);
+
+/* With the kinds `raid`, `duel`, which keeps nothing, and the public `inn`; and the queue `duel`.
+ */
+bazaar *bazaar_load_with_kinds(void);
 void bazaar_destroy(bazaar *game);
 
 typedef struct bazaar_count {
   size_t rooms, players;
   double coins;
+  double expired_figs, expired_coins;
   double pledged[BAZAAR_PLAYERS_MAX]; /* By the first letter of the player's id. */
 } bazaar_count;
 
 /* Fails unless every record is sound, each room has each of its figs once, and the coins in all
- * rooms and wallets are what those rooms began with. */
+ * rooms and wallets, with those that expired, are what those rooms began with. */
 bool bazaar_audit(rk_store *store, bazaar_count *count, rk_error *error);

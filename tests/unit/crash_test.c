@@ -15,16 +15,18 @@
 enum { CRASHES_PER_SEED = 50, QUICK_SEEDS = 10, QUICK_POSTGRES_SEEDS = 3 };
 
 static bool run_seeds(sim_def def, uint64_t count, sim_totals *totals, rk_error *error) {
-  /* Three seeds in four have rooms that are always in parts. The others' are mostly whole. */
+  /* Two seeds in four have rooms that are always in parts. Of the others, one has parties. */
   bazaar *small = bazaar_load(NULL, NULL), *large = bazaar_load_large();
+  bazaar *kinds = bazaar_load_with_kinds();
   def.crashes = CRASHES_PER_SEED;
   bool sound = true;
   for (; sound && count > 0; count--, def.seed++) {
-    def.game = def.seed % 4 == 2 ? small : large;
+    def.game = def.seed % 4 == 2 ? small : def.seed % 4 == 3 ? kinds : large;
     sound = sim_run(&def, totals, error);
   }
   bazaar_destroy(small);
   bazaar_destroy(large);
+  bazaar_destroy(kinds);
   return sound;
 }
 
@@ -53,7 +55,10 @@ static void assert_sound(const char *postgres_url, uint64_t seeds) {
                              totals.admissions_rejected,
                              totals.commits_rejected,
                              totals.parts_written,
-                             totals.opened_from_parts};
+                             totals.opened_from_parts,
+                             totals.sent,
+                             totals.arrivals,
+                             totals.matches};
   for (size_t i = 0; i < RK_COUNT(counts); i++) assert_true(counts[i] > 0);
 }
 
@@ -83,7 +88,7 @@ static void assert_caught(sim_protocol protocol) {
   assert_memory_equal(error.message, "seed ", strlen("seed "));
   assert_true(strstr(error.message, "coins") || strstr(error.message, "pledge") ||
               strstr(error.message, "ledger") || strstr(error.message, "damaged") ||
-              strstr(error.message, "fig"));
+              strstr(error.message, "fig") || strstr(error.message, "not made"));
 }
 
 static void saving_a_leaver_alone_is_caught(void **state) {
@@ -104,6 +109,11 @@ static void ignoring_the_epoch_is_caught(void **state) {
 static void a_change_that_was_not_written_is_caught(void **state) {
   (void)state;
   assert_caught(SIM_CHANGE_UNWRITTEN);
+}
+
+static void releasing_a_party_without_its_room_is_caught(void **state) {
+  (void)state;
+  assert_caught(SIM_ROOM_UNMADE);
 }
 
 static int run_long(uint64_t first, uint64_t count, bool postgres) {
@@ -144,6 +154,10 @@ static int run_long(uint64_t first, uint64_t count, bool postgres) {
               {"hops", totals.hops},
               {"drops", totals.drops},
               {"relays", totals.relays},
+              {"players sent on", totals.sent},
+              {"arrivals where they were sent", totals.arrivals},
+              {"matches", totals.matches},
+              {"rooms expired", totals.expired},
               {"durable commands answered", totals.pledges},
               {"durable commands resent", totals.resent},
               {"audits, none failed", totals.audits},
@@ -165,6 +179,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(saving_a_leaver_alone_is_caught),
       cmocka_unit_test(leaving_a_leaver_out_is_caught),
       cmocka_unit_test(ignoring_the_epoch_is_caught),
+      cmocka_unit_test(releasing_a_party_without_its_room_is_caught),
       cmocka_unit_test(a_change_that_was_not_written_is_caught),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -9,6 +9,7 @@
 typedef struct test_player {
   rk_stage_link *link; /* Her latest connection. */
   uint64_t session, commands;
+  int self, table; /* References to this, and to her table. */
 } test_player;
 
 static test_player *this_player(lua_State *lua) { return lua_touserdata(lua, lua_upvalueindex(2)); }
@@ -22,8 +23,20 @@ static rk_stage_link *check_link(lua_State *lua) {
   return link;
 }
 
+static rk_stage_link *check_player_link(lua_State *lua) {
+  rk_stage_link *link = check_link(lua);
+  if (rk_link_is_spectator(link->link))
+    luaL_error(lua, "\"%s\" is a spectator, and sends no inputs or commands", link->player.text);
+  return link;
+}
+
+static int follow_others(lua_State *lua, int results) {
+  rk_test_follow(lua, rk_test_check_room(lua)->suite);
+  return results;
+}
+
 static int act(lua_State *lua, const rk_action *action) {
-  rk_link_act(check_link(lua)->link, action);
+  rk_link_act(check_player_link(lua)->link, action);
   return 0;
 }
 
@@ -118,7 +131,7 @@ static int player_cancel_cast(lua_State *lua) {
 }
 
 static int player_send(lua_State *lua) {
-  rk_stage_link *link = check_link(lua);
+  rk_stage_link *link = check_player_link(lua);
   rk_lua_world *home = rk_test_check_room(lua)->home;
   rk_value name = check_name(lua, 2), payload = rk_nil();
   rk_error error;
@@ -132,9 +145,9 @@ static int player_send(lua_State *lua) {
   rk_release(payload);
   if (!link->answered) return luaL_error(lua, "the command \"%s\" was never answered", name.text);
   rk_lua_push(lua, home, link->reply);
-  if (rk_is_nil(link->error)) return 1;
+  if (rk_is_nil(link->error)) return follow_others(lua, 1);
   rk_lua_push(lua, home, link->error);
-  return 2;
+  return follow_others(lua, 2);
 }
 
 /* The payloads of those that were for her, or for all, since she last connected. */
@@ -160,36 +173,19 @@ static int player_notices(lua_State *lua) {
 
 static int player_disconnect(lua_State *lua) {
   rk_stage_drop(check_link(lua));
-  return 0;
+  return follow_others(lua, 0);
 }
 
 static int player_leave(lua_State *lua) {
   rk_test_check_open_room(lua);
   rk_stage_leave(this_player(lua)->link);
-  return 0;
+  return follow_others(lua, 0);
 }
 
-/* Seats her, and sets `character` in her table at `index`. It throws a refusal's bare name. */
-static void seat(lua_State *lua, test_player *player, rk_value id, rk_value name, int index) {
-  const rk_test_room *room = rk_test_check_open_room(lua);
-  rk_stage_link *link = rk_stage_join(room->staged, id, name, player->session);
-  if (!link->character) {
-    lua_pushstring(lua, rk_close_name(link->close ? link->close : RK_CLOSE_TRY_AGAIN));
-    lua_error(lua);
-  }
-  player->link = link;
-  rk_lua_push_entity(lua, room->home, link->character);
-  lua_setfield(lua, index, "character");
-}
+static int player_reconnect(lua_State *lua);
 
-static int player_reconnect(lua_State *lua) {
-  rk_test_check_open_room(lua);
-  test_player *player = this_player(lua);
-  seat(lua, player, player->link->player, rk_nil(), 1);
-  return 0;
-}
-
-int rk_test_join(lua_State *lua) {
+/* Her table's `room`, `character` and methods become those of the link. */
+static void take_link(lua_State *lua, test_player *player, rk_stage_link *link) {
   static const luaL_Reg methods[] = {{"cancelCast", player_cancel_cast},
                                      {"cast", player_cast},
                                      {"disconnect", player_disconnect},
@@ -202,20 +198,121 @@ int rk_test_join(lua_State *lua) {
                                      {"reconnect", player_reconnect},
                                      {"send", player_send},
                                      {0}};
+  rk_test_room *room = link->room->context;
+  bool same_room = player->link && player->link->room == link->room;
+  player->link = link;
+  link->context = player;
+  lua_rawgeti(lua, LUA_REGISTRYINDEX, player->table);
+  rk_lua_push(lua, room->home, link->character ? rk_ref(link->character) : rk_nil());
+  lua_setfield(lua, -2, "character");
+  lua_rawgeti(lua, LUA_REGISTRYINDEX, room->table);
+  lua_setfield(lua, -2, "room");
+  if (!same_room) {
+    lua_pushlightuserdata(lua, room);
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, player->self);
+    lua_newtable(lua);
+    luaL_setfuncs(lua, methods, 3);
+  }
+  lua_pop(lua, 1);
+}
+
+static bool join_again(lua_State *lua, test_player *player, rk_stage_room *room) {
+  const rk_stage_link *last = player->link;
+  if (!room || !room->room) return false;
+  rk_stage_link *link =
+      rk_stage_join(room, last->player, last->name, last->options, player->session, false);
+  if (link->seen) take_link(lua, player, link);
+  return link->seen;
+}
+
+/* As her page would: a player whom the new room refuses goes back to the old one. */
+static void follow(lua_State *lua, rk_stage_link *link) {
+  rk_stage_room *to = rk_stage_find(link->room, link->words.text);
+  if (!to) {
+    const rk_test_room *opened = rk_test_open_beside(lua, link->room->context, link->words.text);
+    to = opened ? opened->staged : NULL;
+  }
+  if (!join_again(lua, link->context, to)) join_again(lua, link->context, link->room);
+}
+
+void rk_test_follow(lua_State *lua, const rk_suite *suite) {
+  enum { HOPS_MAX = 10 * RK_PLAYERS_MAX };
+  rk_stage *stage = suite->stage;
+  for (size_t i = 0, hops = 0; stage->unfollowed; i = (i + 1) % stage->links.count) {
+    rk_stage_link *link = stage->links.items[i];
+    if (link->close != RK_CLOSE_SENT || link->followed) continue;
+    link->followed = true;
+    stage->unfollowed--;
+    if (++hops > HOPS_MAX) luaL_error(lua, "the rules send players from room to room without end");
+    if (link->context) follow(lua, link);
+  }
+}
+
+/* It throws a refusal's name, and the words of one at the door. */
+static void seat(lua_State *lua, test_player *player, rk_stage_link *link) {
+  const rk_suite *suite = rk_test_check_room(lua)->suite;
+  if (!link->seen && link->close != RK_CLOSE_SENT) {
+    bool worded = link->close == RK_CLOSE_NOT_ADMITTED && !rk_is_nil(link->words);
+    lua_pushfstring(lua, "%s%s%s", rk_close_name(link->close ? link->close : RK_CLOSE_TRY_AGAIN),
+                    worded ? ": " : "", worded ? link->words.text : "");
+    lua_error(lua);
+  }
+  take_link(lua, player, link);
+  rk_test_follow(lua, suite);
+}
+
+/* A page resumes after a drop. With another of her pages connected, this one replaces it instead.
+ */
+static bool resumes(const rk_stage_link *last) {
+  const rk_stage *stage = last->room->stage;
+  for (size_t i = 0; i < stage->links.count; i++)
+    if (stage->links.items[i]->link && rk_equal(stage->links.items[i]->player, last->player))
+      return false;
+  return true;
+}
+
+static int player_reconnect(lua_State *lua) {
+  const rk_test_room *room = rk_test_check_open_room(lua);
+  test_player *player = this_player(lua);
+  const rk_stage_link *last = player->link;
+  seat(lua, player,
+       rk_stage_join(room->staged, last->player, rk_nil(), last->options, player->session,
+                     resumes(last)));
+  return 0;
+}
+
+static rk_value check_join_options(lua_State *lua) {
+  static const rk_shape members[] = {{"claims", RK_SHAPE_TABLE, .open = true},
+                                     {"guest", RK_SHAPE_BOOL},
+                                     {"sent", RK_SHAPE_BOOL},
+                                     {"spectate", RK_SHAPE_BOOL},
+                                     {0}};
+  static const rk_shape shape = {.type = RK_SHAPE_RECORD, .members = members};
+  rk_value options = rk_lua_check(lua, 4, NULL, "options");
+  rk_error error;
+  if (!rk_is_nil(options) &&
+      !rk_shape_accepts(&shape, options, &(rk_vocabulary){0}, "options", &error))
+    luaL_error(lua, "join: %s", error.message);
+  return options;
+}
+
+int rk_test_join(lua_State *lua) {
   rk_test_room *room = rk_test_check_open_room(lua);
-  lua_settop(lua, 3);
+  lua_settop(lua, 4);
   rk_value id = check_name(lua, 2), name = lua_isnil(lua, 3) ? rk_nil() : check_name(lua, 3);
   if (id.size == 0 || id.size > RK_STORE_PLAYER_BYTES_MAX || strlen(id.text) != id.size)
     return luaL_error(lua, "a player's id is 1 to %d bytes of text", RK_STORE_PLAYER_BYTES_MAX);
+  rk_value options = check_join_options(lua);
 
-  lua_newtable(lua);
-  lua_pushlightuserdata(lua, room);
   test_player *player = lua_newuserdatauv(lua, sizeof *player, 0);
   *player = (test_player){.session = room->suite->stage->links.count + 1};
+  player->self = luaL_ref(lua, LUA_REGISTRYINDEX);
   lua_newtable(lua);
-  luaL_setfuncs(lua, methods, 3);
   lua_pushvalue(lua, 2);
-  lua_setfield(lua, 4, "id");
-  seat(lua, player, id, name, 4);
+  lua_setfield(lua, -2, "id");
+  player->table = luaL_ref(lua, LUA_REGISTRYINDEX);
+  if (rk_bool_or(rk_map_get(options, "sent"), false)) rk_room_count_as_sent(room->staged->room, id);
+  seat(lua, player, rk_stage_join(room->staged, id, name, options, player->session, false));
+  lua_rawgeti(lua, LUA_REGISTRYINDEX, player->table);
   return 1;
 }

@@ -18,6 +18,8 @@ static const rk_shape option_members[] = {
     {"seed", RK_SHAPE_NUMBER, .min = -RK_WHOLE_MAX, .max = RK_WHOLE_MAX, .whole = true,
      .fallback = RK_NUMBER_INIT(1)},
     {"secondsAway", RK_LIKE(rk_seconds_shape)},
+    {"params", RK_SHAPE_ANY},
+    {"owner", RK_LIKE(rk_player_id_shape)},
     {"now", RK_SHAPE_NUMBER, .max = 1e11},
     {0}};
 
@@ -141,7 +143,11 @@ static int room_warnings(lua_State *lua) {
 }
 
 static int run_ticks(lua_State *lua, uint64_t count) {
-  for (uint64_t i = 0; i < count; i++) rk_stage_tick(rk_test_check_open_room(lua)->staged);
+  for (uint64_t i = 0; i < count; i++) {
+    const rk_test_room *room = rk_test_check_open_room(lua);
+    rk_stage_tick(room->staged);
+    rk_test_follow(lua, room->suite);
+  }
   return 0;
 }
 
@@ -229,7 +235,7 @@ static rk_value check_sources(lua_State *lua, rk_value options) {
   return rk_vm_hold(rk_vm_of(lua), sources);
 }
 
-static rk_stage_room *load_room(lua_State *lua, rk_suite *suite, rk_value options) {
+static rk_stage_room *load_room(lua_State *lua, rk_suite *suite, rk_value options, const char *id) {
   rk_load_def def = {suite->folder, rk_map_get(options, "game"), check_sources(lua, options),
                      rk_map_get(options, "mods")};
   rk_report report = {0};
@@ -243,8 +249,10 @@ static rk_stage_room *load_room(lua_State *lua, rk_suite *suite, rk_value option
     rk_lua_push(lua, NULL, message);
     lua_error(lua);
   }
-  return rk_stage_add_room(suite->stage, loaded, rk_member(option_members, options, "id").text,
-                           rk_text_is(rk_map_get(options, "mode"), "deployed"));
+  rk_stage_room *staged = rk_stage_add_room(suite->stage, loaded, id,
+                                            rk_text_is(rk_map_get(options, "mode"), "deployed"));
+  staged->options = rk_retain(options);
+  return staged;
 }
 
 static int keep_new_table(lua_State *lua) {
@@ -252,7 +260,7 @@ static int keep_new_table(lua_State *lua) {
   return luaL_ref(lua, LUA_REGISTRYINDEX);
 }
 
-int rk_test_open(lua_State *lua) {
+static rk_test_room *add_room(lua_State *lua, rk_suite *suite, rk_value options, const char *id) {
   static const luaL_Reg methods[] = {{"audit", room_audit},
                                      {"checkpoint", room_checkpoint},
                                      {"close", room_close},
@@ -266,12 +274,7 @@ int rk_test_open(lua_State *lua) {
                                      {"tick", room_tick},
                                      {"warnings", room_warnings},
                                      {0}};
-  rk_suite *suite = lua_touserdata(lua, lua_upvalueindex(1));
-  if (!suite->stage) return luaL_error(lua, "call open inside a test");
-  check_outside_verbs(lua);
-  rk_value options = check_options(lua);
-  rk_stage_room *staged = load_room(lua, suite, options);
-
+  rk_stage_room *staged = load_room(lua, suite, options, id);
   rk_test_room *room = lua_newuserdatauv(lua, sizeof *room, 0);
   luaL_ref(lua, LUA_REGISTRYINDEX);
   *room =
@@ -279,13 +282,6 @@ int rk_test_open(lua_State *lua) {
   room->events = keep_new_table(lua);
   room->notices = keep_new_table(lua);
   staged->context = room;
-
-  rk_error error;
-  uint64_t seed = (uint64_t)(int64_t)rk_member(option_members, options, "seed").number;
-  if (!rk_stage_open(staged, seed, rk_number_or(rk_map_get(options, "secondsAway"), 0),
-                     rk_map_get(options, "now"), &error))
-    return rk_vm_throw(lua, error.message);
-  room->home->world = rk_room_world(staged->room);
 
   lua_newtable(lua);
   lua_pushlightuserdata(lua, room);
@@ -295,5 +291,51 @@ int rk_test_open(lua_State *lua) {
   lua_setfield(lua, -2, "id");
   rk_lua_push_world(lua, room->home);
   lua_setfield(lua, -2, "world");
+  room->table = luaL_ref(lua, LUA_REGISTRYINDEX);
+  return room;
+}
+
+static uint64_t seed_of(rk_value options) {
+  return (uint64_t)(int64_t)rk_member(option_members, options, "seed").number;
+}
+
+static rk_value check_charter(lua_State *lua, const rk_stage_room *staged) {
+  const rk_room_kind *kind = rk_room_kind_of(staged->loaded->game, staged->id);
+  rk_value params, owner = rk_map_get(staged->options, "owner"), charter = rk_map();
+  rk_error error;
+  if (!rk_room_params_check(kind, rk_map_get(staged->options, "params"), &params, &error))
+    luaL_error(lua, "open: %s", error.message);
+  if (!rk_is_nil(owner)) rk_map_set(&charter, "owner", rk_retain(owner));
+  if (rk_map_count(params)) rk_map_set(&charter, "params", params);
+  return rk_vm_hold(rk_vm_of(lua), charter);
+}
+
+int rk_test_open(lua_State *lua) {
+  rk_suite *suite = lua_touserdata(lua, lua_upvalueindex(1));
+  if (!suite->stage) return luaL_error(lua, "call open inside a test");
+  check_outside_verbs(lua);
+  rk_value options = check_options(lua);
+  rk_test_room *room = add_room(lua, suite, options, rk_member(option_members, options, "id").text);
+  rk_error error;
+  if (!rk_stage_open(room->staged, seed_of(options),
+                     rk_number_or(rk_map_get(options, "secondsAway"), 0),
+                     rk_map_get(options, "now"), check_charter(lua, room->staged), &error))
+    return rk_vm_throw(lua, error.message);
+  room->home->world = rk_room_world(room->staged->room);
+  lua_rawgeti(lua, LUA_REGISTRYINDEX, room->table);
   return 1;
+}
+
+rk_test_room *rk_test_open_beside(lua_State *lua, const rk_test_room *from, const char *id) {
+  rk_value options = rk_retain(from->staged->options);
+  rk_map_remove(&options, rk_literal("owner"));
+  rk_test_room *room = add_room(lua, from->suite, rk_vm_hold(from->suite->vm, options), id);
+  rk_error error;
+  if (!rk_stage_open(room->staged, seed_of(options), 0, rk_nil(), rk_nil(), &error)) {
+    if (!rk_text_is(room->staged->problem, "there is no such room"))
+      rk_vm_throw(lua, error.message);
+    return NULL;
+  }
+  room->home->world = rk_room_world(room->staged->room);
+  return room;
 }

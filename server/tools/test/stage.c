@@ -64,6 +64,23 @@ static void hear_closed(void *context, const rk_room *room, const char *problem)
   stage->def.closed(staged);
 }
 
+/* A test that has opened a player's room has chosen its id. */
+static const char *find_personal_room(void *context, rk_value kind, rk_value owner) {
+  const rk_stage *stage = context;
+  for (size_t i = stage->rooms.count; i-- > 0;) {
+    const rk_stage_room *room = stage->rooms.items[i];
+    if (rk_equal(rk_map_get(room->options, "owner"), owner) &&
+        rk_equal(rk_room_kind_of(room->loaded->game, room->id)->name, kind))
+      return room->id;
+  }
+  return NULL;
+}
+
+rk_stage_room *rk_stage_find(const rk_stage_room *beside, const char *id) {
+  const rk_stage *stage = beside->stage;
+  return find_room(stage, rk_keeper_find(stage->keeper, rk_game_name(beside->loaded->game), id));
+}
+
 rk_stage *rk_stage_create(const rk_stage_def *def) {
   rk_stage *stage = rk_alloc(sizeof *stage);
   stage->def = *def;
@@ -79,6 +96,9 @@ void rk_stage_destroy(rk_stage *stage) {
     rk_release(link->player);
     rk_release(link->reply);
     rk_release(link->error);
+    rk_release(link->name);
+    rk_release(link->options);
+    rk_release(link->words);
     free(link);
   }
   for (size_t i = 0; i < stage->rooms.count; i++) {
@@ -86,6 +106,7 @@ void rk_stage_destroy(rk_stage *stage) {
     if (room->room) stage->def.closed(room);
     rk_loader_destroy(room->loaded);
     rk_release(room->problem);
+    rk_release(room->options);
     rk_release(room->errors);
     rk_release(room->warnings);
     free(room);
@@ -107,7 +128,8 @@ static bool start_keeper(rk_stage *stage, rk_error *error) {
                               .log = hear_log,
                               .event = hear_event,
                               .closed = hear_closed,
-                              .date = read_date};
+                              .date = read_date,
+                              .personal_room = find_personal_room};
   stage->keeper = rk_keeper_create(&def, NOW_US);
   return true;
 }
@@ -141,7 +163,7 @@ rk_stage_room *rk_stage_add_room(rk_stage *stage, rk_loaded_game *taken_game, co
 }
 
 bool rk_stage_open(rk_stage_room *room, uint64_t seed, double seconds_away, rk_value now,
-                   rk_error *error) {
+                   rk_value charter, rk_error *error) {
   rk_stage *stage = room->stage;
   if (!start_keeper(stage, error)) return false;
   room->room = rk_keeper_open(stage->keeper, &room->edition, room->id, seed);
@@ -150,6 +172,7 @@ bool rk_stage_open(rk_stage_room *room, uint64_t seed, double seconds_away, rk_v
                    "the room \"%s\" is open already. Close it or crash it first, or give this one "
                    "another id.",
                    room->id);
+  if (!rk_is_nil(charter)) rk_room_offer_charter(room->room, charter);
   stage->now = rk_number_or(now, stage->now + seconds_away);
   stage->away_ms = (uint64_t)(seconds_away * 1000 + 0.5);
   settle(stage);
@@ -182,6 +205,8 @@ void rk_stage_tick(rk_stage_room *room) {
   if (room->room)
     room->stage->now = fmax(room->stage->now, rk_world_now(rk_room_world(room->room)));
   settle(room->stage);
+  rk_keeper_match(room->stage->keeper);
+  settle(room->stage);
   observe(room);
 }
 
@@ -204,8 +229,10 @@ void rk_stage_crash(rk_stage_room *room) {
 }
 
 static void hear_close(void *context, rk_close code, const char *reason) {
-  (void)reason;
   rk_stage_link *link = context;
+  const char *words = strstr(reason, ": ");
+  if (words) link->words = rk_text(words + 2);
+  link->room->stage->unfollowed += code == RK_CLOSE_SENT;
   link->link = NULL;
   link->close = code;
 }
@@ -219,22 +246,33 @@ static void hear_reply(void *context, uint64_t id, rk_value reply, const char *e
   remember(link->room->stage, reply);
 }
 
-rk_stage_link *rk_stage_join(rk_stage_room *room, rk_value player, rk_value name,
-                             uint64_t session) {
+rk_stage_link *rk_stage_join(rk_stage_room *room, rk_value player, rk_value name, rk_value options,
+                             uint64_t session, bool resume) {
   static const rk_link_ops ops = {.close = hear_close, .reply = hear_reply};
   rk_stage *stage = room->stage;
   const char *game = rk_game_name(room->loaded->game);
   rk_stage_link *link = rk_alloc(sizeof *link);
-  *link = (rk_stage_link){room, rk_retain(player)};
+  *link = (rk_stage_link){room, rk_retain(player), rk_retain(name), rk_retain(options)};
   RK_PUSH(stage->links, link);
-  rk_join join = {game,        room->id,       player.text, .name = name, .session = session,
-                  .ops = &ops, .context = link};
+  rk_join join = {game,
+                  room->id,
+                  player.text,
+                  .name = name,
+                  .session = session,
+                  .ops = &ops,
+                  .context = link,
+                  .resume = resume,
+                  .claims = rk_map_get(options, "claims"),
+                  .guest = rk_bool_or(rk_map_get(options, "guest"), false),
+                  .spectate = rk_bool_or(rk_map_get(options, "spectate"), false)};
   link->link = rk_keeper_join(stage->keeper, &join, NOW_US);
   settle(stage);
-  if (link->link) rk_stage_tick(room);
   if (!link->link) return link;
-  link->character = rk_link_character(link->link);
-  link->first_tick = rk_world_tick(rk_room_world(room->room));
+  /* The rules may send her on, or kick her, in the very tick that seats her. */
+  link->first_tick = rk_world_tick(rk_room_world(room->room)) + 1;
+  rk_stage_tick(room);
+  if (link->link) link->character = rk_link_character(link->link);
+  link->seen = link->link || link->close == RK_CLOSE_SENT || link->close == RK_CLOSE_KICKED;
   return link;
 }
 

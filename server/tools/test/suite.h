@@ -44,8 +44,16 @@ typedef struct rk_test_room {
   uint64_t run;
   rk_stage_room *staged; /* Good only while `run` is the suite's. */
   rk_lua_world *home;
-  int events, notices; /* References to tables of lists by topic. */
+  int events, notices; /* References to tables of lists by topic, */
+  int table;           /* and to the room's own. */
 } rk_test_room;
+
+/* Opens the room that a player of `from` is sent to, with the same game and rules. Returns NULL if
+ * there is no such room. */
+rk_test_room *rk_test_open_beside(lua_State *lua, const rk_test_room *from, const char *id);
+
+/* Takes each player who has been sent on to her new room. Call it after whatever runs a tick. */
+void rk_test_follow(lua_State *lua, const rk_suite *suite);
 
 /* The stage's callbacks. */
 void rk_test_keep_event(rk_stage_room *room, rk_world *world, const rk_event *event);

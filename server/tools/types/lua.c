@@ -3,6 +3,7 @@
 #include "tools/types/generators.h"
 
 #include "mechanics/characters/inputs.h"
+#include "mechanics/rooms/room_kinds.h"
 #include "tools/types/lua_shapes.h"
 #include "world/commands.h"
 
@@ -99,6 +100,27 @@ static void write_verb(writer *to, const rk_verb *verb) {
   SAY(to, ") end\n\n");
 }
 
+/* The rules run in rooms of every kind, so one class has the params of them all. */
+static void write_room_params(writer *to) {
+  RK_ARRAY(rk_shape) all = {0};
+  const rk_room_kind *kind = NULL;
+  for (size_t i = 0; (kind = rk_room_kind_at(to->game, i)); i++) {
+    for (const rk_shape *param = kind->params.members; param->type; param++) {
+      size_t at = 0;
+      while (at < all.count && strcmp(all.items[at].name, param->name) != 0) at++;
+      if (at == all.count) RK_PUSH(all, *param);
+      if (all.items[at].type != param->type) all.items[at] = (rk_shape){param->name, RK_SHAPE_ANY};
+    }
+  }
+  for (rk_flow flow = RK_FLOW_IN; flow <= RK_FLOW_OUT; flow++) {
+    SAY(to, "---@class %s\n", flow == RK_FLOW_IN ? "RoomParamsChoice" : "RoomParams");
+    for (size_t i = 0; i < all.count; i++)
+      rk_lua_field(&to->types, &to->code, &all.items[i], flow, "room param");
+    SAY(to, "\n");
+  }
+  free(all.items);
+}
+
 static void write_world(writer *to) {
   SAY(to, "---@class World\n");
   const rk_verb *verb = NULL;
@@ -184,6 +206,7 @@ void rk_types_write_lua(const rk_game *game, rk_buffer *out) {
   write_inputs(&to);
   SAY(&to, "---@class Entity\nlocal Entity = {}\n\n");
   write_get(&to, "Entity");
+  write_room_params(&to);
   write_world(&to);
   SAY(&to, "---@class Game\ngame = {}\n\n");
   const rk_rule_point *point = NULL;

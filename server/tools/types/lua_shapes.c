@@ -1,5 +1,7 @@
 #include "tools/types/lua_shapes.h"
 
+#include "mechanics/rooms/room_kinds.h"
+
 #include <string.h>
 
 void rk_lua_types_free(rk_lua_types *types) {
@@ -157,6 +159,10 @@ static void write_items(rk_lua_types *types, rk_buffer *out, const rk_shape *sha
 void rk_lua_type(rk_lua_types *types, rk_buffer *out, const rk_shape *shape, rk_flow flow,
                  const char *hint) {
   shape = rk_shape_body(shape);
+  if (shape == &rk_params_shape) {
+    rk_buffer_printf(out, flow == RK_FLOW_IN ? "RoomParamsChoice" : "RoomParams");
+    return;
+  }
   switch (shape->type) {
     case RK_SHAPE_BOOL: rk_buffer_printf(out, "boolean"); break;
     case RK_SHAPE_NUMBER: rk_buffer_printf(out, shape->whole ? "integer" : "number"); break;

@@ -2,6 +2,7 @@
 #include "tools/types/generators.h"
 
 #include "mechanics/characters/inputs.h"
+#include "mechanics/rooms/room_kinds.h"
 #include "tools/types/spelling.h"
 #include "world/commands.h"
 
@@ -137,6 +138,18 @@ static void write_replies(const writer *to) {
   SAY(to, "  };\n");
 }
 
+/* The rooms of no kind are under the empty name. */
+static void write_rooms(const writer *to) {
+  SAY(to, "  rooms: {\n");
+  const rk_room_kind *kind = NULL;
+  for (size_t i = 0; (kind = rk_room_kind_at(to->game, i)); i++) {
+    open_line(to, rk_text_or(kind->name, ""), NULL);
+    say_type(to, &kind->params, RK_FLOW_OUT);
+    SAY(to, ";\n");
+  }
+  SAY(to, "  };\n");
+}
+
 static void write_inputs(const writer *to, const char *key, bool press, bool aim) {
   rk_value names = rk_map();
   const rk_input *input = NULL;
@@ -164,6 +177,8 @@ void rk_types_write_typescript(const rk_game *game, rk_buffer *out) {
   write_topics(&to);
   write_commands(&to);
   write_replies(&to);
+  write_rooms(&to);
+  write_names(&to, "queues", "queue");
   write_inputs(&to, "holds", false, false);
   write_inputs(&to, "aims", false, true);
   write_inputs(&to, "presses", true, false);

@@ -71,3 +71,24 @@ game.command("pledge", function(world, character)
   pay(world, character, "stall")
   return pledged
 end)
+
+-- These three need the kinds that bazaar_load_with_kinds adds.
+
+game.command("raid", function(world, character)
+  local party = { character }
+  for other in world:each("player") do
+    party[2] = other
+  end
+  pay(world, character, "stall")
+  world:sendToRoom(party, { kind = "raid" })
+end)
+
+game.command("duel", function(world, character)
+  if not world:dequeue(character) then
+    world:enqueue(character, "duel")
+  end
+end)
+
+game.command("back", function(world, character)
+  world:sendToRoom(character, { kind = "inn" })
+end)

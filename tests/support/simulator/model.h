@@ -25,6 +25,7 @@ typedef enum sim_protocol {
   SIM_LEAVER_LEFT_OUT,  /* She is released with her record as it was. */
   SIM_EPOCH_IGNORED,    /* A checkpoint is written even though its room was fenced. */
   SIM_CHANGE_UNWRITTEN, /* Now and then, a room forgets what has changed since its checkpoint. */
+  SIM_ROOM_UNMADE,      /* A party is released by a checkpoint that does not make its room. */
 } sim_protocol;
 
 typedef struct sim_totals {
@@ -34,6 +35,7 @@ typedef struct sim_totals {
   uint64_t checkpoints, fenced, ticks, pauses;
   uint64_t joins, hops, drops, relays, pledges, resent;
   uint64_t parts_written, parts_replaced, opened_from_parts;
+  uint64_t sent, arrivals, matches, expired;
   uint64_t audits, simulated_ms;
 } sim_totals;
 
@@ -57,6 +59,8 @@ typedef struct sim_connection {
 struct sim_player {
   char id[2];
   unsigned room;
+  char away[RK_NAME_BYTES_MAX + 1]; /* The room that she was sent to, in place of that one. */
+  bool resumes;                     /* She has been seated in the room that she makes for. */
   uint64_t session, last_command, next_ms, waited_ms;
   sim_connection *connection;
   sim_host *relay_to;
@@ -78,6 +82,11 @@ typedef struct sim_errand {
   bool host_only; /* It has not left its host yet, and dies with it. */
 } sim_errand;
 
+/* A ticket that went into a match. */
+typedef struct sim_match {
+  uint64_t ticket, at_ms;
+} sim_match;
+
 struct sim {
   const bazaar *game;
   sim_protocol protocol;
@@ -93,6 +102,7 @@ struct sim {
   sim_player players[SIM_PLAYERS];
   RK_ARRAY(sim_connection *) connections;
   RK_ARRAY(sim_errand) errands;
+  RK_ARRAY(sim_match) matches;
   bool failed;
   rk_error error;
 };
@@ -101,6 +111,9 @@ static inline uint64_t sim_below(sim *world, uint64_t bound) {
   return rk_hash(world->random++, rk_nil()) % bound;
 }
 static inline bool sim_one_in(sim *world, uint64_t odds) { return sim_below(world, odds) == 0; }
+static inline bool sim_has_kinds(const sim *world) {
+  return rk_room_kind_at(world->game->edition.game, 1) != NULL;
+}
 static inline bool sim_is_running(const sim *world, const sim_host *host) {
   return host->keeper && world->now_ms >= host->until_ms;
 }

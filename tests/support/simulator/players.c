@@ -16,14 +16,28 @@ static void part(sim_connection *connection) {
   player->next_ms = connection->sim->now_ms + sim_below(connection->sim, BACKOFF_MS);
 }
 
+static void make_for(sim_player *player, const char *away) {
+  RK_STORE_SET(player->away, away);
+  player->resumes = false;
+}
+
 static void on_close(void *context, rk_close code, const char *reason) {
   sim_connection *connection = context;
   sim_player *player = connection->player;
   bool damaged = code == RK_CLOSE_DAMAGED && !strstr(reason, "the store rejected");
   if (damaged || code == RK_CLOSE_BAD_MESSAGE || code == RK_CLOSE_TOO_FAST)
     SIM_FAIL(connection->sim, "a player was closed with \"%s\"", reason);
-  if (player && (code == RK_CLOSE_ROOM_FULL || code == RK_CLOSE_LEFT))
+  if (player && strstr(reason, "no such room") &&
+      strncmp(player->away, "duel-", strlen("duel-")) != 0)
+    SIM_FAIL(connection->sim, "player %s was sent to a room that was not made", player->id);
+  if (player && code == RK_CLOSE_SENT) {
+    connection->sim->totals->sent++;
+    make_for(player, reason + strlen("sent: "));
+  } else if (player && (code == RK_CLOSE_ROOM_FULL || code == RK_CLOSE_LEFT ||
+                        code == RK_CLOSE_NOT_ADMITTED)) {
     player->room = (player->room + 1) % SIM_ROOMS;
+    make_for(player, "");
+  }
   connection->link = NULL;
   part(connection);
 }
@@ -61,7 +75,8 @@ static void connect_player(sim *world, sim_player *player) {
   player->connection = connection;
   player->waited_ms = 0;
   rk_join join = {.game = "bazaar",
-                  .room = (char[]){(char)('A' + player->room), 0},
+                  .room = *player->away ? player->away : (char[]){(char)('A' + player->room), 0},
+                  .resume = player->resumes && sim_has_kinds(world),
                   .player = player->id,
                   .session = player->session,
                   .ops = ops,
@@ -86,7 +101,12 @@ static void trade(sim *world, sim_player *player) {
   if (player->pending_count &&
       player->last_command - player->pending[0] + 1 >= RK_WIRE_COMMANDS_PENDING_MAX)
     return;
-  if (choice < 2) {
+  if (sim_has_kinds(world) && sim_one_in(world, 3)) {
+    rk_value name = choice > 2 ? rk_literal("duel")
+                    : choice   ? rk_literal("raid")
+                               : rk_literal("back");
+    send_command(player, ++player->last_command, name, rk_nil());
+  } else if (choice < 2) {
     pledge(player);
   } else if (choice < 4) {
     send_command(player, ++player->last_command,
@@ -109,6 +129,7 @@ static void wander(sim *world, sim_player *player) {
   if (choice <= 2) {
     world->totals->hops++;
     player->room = (unsigned)sim_below(world, SIM_ROOMS);
+    make_for(player, "");
   } else {
     world->totals->drops++;
     player->next_ms += sim_below(world, 2000);
@@ -128,7 +149,8 @@ static void play(sim *world, sim_player *player) {
   }
   if (!rk_link_character(connection->link)) return;
   if (!player->seated) {
-    player->seated = true;
+    world->totals->arrivals += *player->away && !player->resumes;
+    player->seated = player->resumes = true;
     world->totals->resent += player->pending_count;
     for (size_t i = 0; i < player->pending_count; i++)
       send_command(player, player->pending[i], rk_literal("pledge"), rk_nil());

@@ -18,6 +18,11 @@ static void hear_log(void *context, const rk_room *room, rk_note level, const ch
   if (!strncmp(message, "paused", strlen("paused"))) world->totals->pauses++;
 }
 
+static double read_date(void *context, const rk_room *room) {
+  (void)room;
+  return (double)((const sim *)context)->now_ms / 1000;
+}
+
 static void start_host(sim *world, sim_host *host) {
   rk_host_def def = rk_keeper_defaults();
   def.host = (rk_store_host){.id = 1 + sim_below(world, INT64_MAX),
@@ -26,7 +31,7 @@ static void start_host(sim *world, sim_host *host) {
   def.lease_ms = SIM_LEASE_MS;
   def.pause_ms = SIM_PAUSE_MS;
   def.empty_ms = SIM_EMPTY_MS;
-  def.hooks = (rk_host_hooks){.context = world, .log = hear_log};
+  def.hooks = (rk_host_hooks){.context = world, .log = hear_log, .date = read_date};
   *host = (sim_host){.keeper = rk_keeper_create(&def, world->now_ms * 1000), .id = def.host.id};
   rk_keeper_serve(host->keeper, &world->game->edition);
 }
@@ -35,6 +40,7 @@ static void stop_host(sim *world, sim_host *host) {
   rk_host_stats stats = rk_keeper_read_stats(host->keeper);
   world->totals->checkpoints += stats.checkpoints;
   world->totals->fenced += stats.rooms_fenced;
+  world->totals->expired += stats.rooms_expired;
   world->totals->ticks += stats.ticks;
   world->totals->joins += stats.joins;
   sim_players_lose_host(world, host);

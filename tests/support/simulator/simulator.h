@@ -1,5 +1,6 @@
 /* The crash simulator. Several real keepers share one real store, on a simulated
- * clock. Players trade, drop, hop and respawn. Requests fail, are rejected, stall, land with their
+ * clock. Players trade, drop, hop and respawn; in a game with kinds, they also go on raids and wait
+ * for duels. Requests fail, are rejected, stall, land with their
  * answer lost, or land long after they were given up; hosts freeze, hand over and die. A run is a
  * function of its seed alone. */
 #pragma once

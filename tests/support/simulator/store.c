@@ -73,13 +73,27 @@ static void force_commit(sim *world, const rk_store_request *commit) {
   rk_store_request_free(&forced);
 }
 
+/* A wait may be matched again only once the seats of its first match are kept no longer. */
+static void note_match(sim *world, const rk_placings *placings) {
+  world->totals->matches++;
+  for (size_t i = 0; i < placings->count; i++) {
+    for (size_t j = 0; j < world->matches.count; j++)
+      if (world->matches.items[j].ticket == placings->items[i].ticket &&
+          world->now_ms < world->matches.items[j].at_ms + RK_STORE_SEAT_KEPT_MS)
+        SIM_FAIL(world, "a party is in two matches");
+    RK_PUSH(world->matches, (sim_match){placings->items[i].ticket, world->now_ms});
+  }
+}
+
 static void run(sim *world, sim_errand *errand) {
   const rk_store_request *request = &errand->request;
   errand->result = run_one(world, request);
   errand->to_run = false;
   if (errand->result.problem)
     SIM_FAIL(world, "the store refused a request: %s", errand->result.problem);
-  if (request->op == RK_STORE_CLAIM && errand->result.status == RK_STORE_DONE)
+  if (request->op == RK_STORE_MATCH && errand->result.found) note_match(world, &request->placings);
+  if (request->op == RK_STORE_CLAIM && errand->result.status == RK_STORE_DONE &&
+      room_index(request) < SIM_ROOMS)
     world->owners[room_index(request)] = request->host.id;
   if (errand->result.status == RK_STORE_DONE) {
     world->totals->parts_written += request->part_number > 0;
@@ -165,6 +179,9 @@ void sim_store_collect(sim *world, sim_host *host) {
     choose_fate(world, &errand);
     if (request.op == RK_STORE_COMMIT && world->protocol == SIM_LEAVER_ALONE)
       save_leavers_alone(world, &errand);
+    for (size_t i = 0; world->protocol == SIM_ROOM_UNMADE && i < request.passage.new_rooms.count;
+         i++)
+      RK_STORE_SET(errand.request.passage.new_rooms.items[i].id, "elsewhere");
     if (world->protocol == SIM_LEAVER_LEFT_OUT) leave_leavers_out(&errand.request);
     RK_PUSH(world->errands, errand);
   }
@@ -208,6 +225,7 @@ void sim_store_step(sim *world) {
 void sim_store_free(sim *world) {
   for (size_t i = 0; i < world->errands.count; i++) free_errand(&world->errands.items[i]);
   free(world->errands.items);
+  free(world->matches.items);
   rk_store_close(world->store);
   PQfinish(world->clock);
 }

@@ -12,7 +12,7 @@ const WORLD = "world";
 /** @param {string} id @returns {any} */
 const element = (id) => document.getElementById(id);
 
-let host = { games: [], rooms: [], unready: null };
+let host = { games: [], queues: [], rooms: [], unready: null };
 let room = null;
 let map;
 let chosenId = WORLD;
@@ -40,11 +40,23 @@ function choose(id) {
   showRoom();
 }
 
+function showQueues() {
+  showTable(
+    "queues",
+    ["Queue", "Parties", "Longest"],
+    host.queues.map(({ game, name, parties, longestSeconds }) => ({
+      cells: [`${game}/${name}`, parties, `${Math.floor(longestSeconds)} s`],
+    })),
+  );
+  element("queue-panel").hidden = host.queues.length === 0;
+}
+
 function showHost() {
+  showQueues();
   const wanted = element("room-filter").value;
   const rows = host.rooms
     .map((each) => ({ ...each, name: `${each.game}/${each.id}` }))
-    .filter(({ name, players }) => name.includes(wanted) || players.some(({ id }) => id.includes(wanted)))
+    .filter(({ name, owner, players }) => [name, owner, ...players.map(({ id }) => id)].some((word) => word?.includes(wanted)))
     .sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
   if (!location.hash && rows.length > 0) location.replace(`#${rows[0].name}`);
   showTable(
@@ -161,6 +173,15 @@ function showRoom() {
     `${room.work.toLocaleString("en")} units of work`,
     `saved ${room.checkpointAgeSeconds.toFixed(1)} s ago`,
   ].join(" · ");
+  element("charter").textContent = [
+    room.kind && `kind ${room.kind}`,
+    room.owner && `owner ${room.owner}`,
+    Object.keys(room.params).length > 0 && `params ${brief(room.params)}`,
+    room.teams && `teams ${brief(room.teams)}`,
+    room.spectators > 0 && `${room.spectators} watching`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
   showEntities([{ id: WORLD, kind: "", tags: [], traits: world.traits }, ...entities]);
   showPlayers();
   showLedger();
@@ -198,7 +219,7 @@ element("close").onclick = () => confirm("Kick everyone and close the room?") &&
 enterRoom();
 
 poll(HOST_POLL_MS, async () => {
-  host = (await read("rooms")) ?? { games: [], rooms: [], unready: "the host does not answer" };
+  host = (await read("rooms")) ?? { games: [], queues: [], rooms: [], unready: "the host does not answer" };
   showHost();
 });
 poll(ROOM_POLL_MS, async () => {

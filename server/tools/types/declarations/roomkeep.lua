@@ -63,6 +63,8 @@ null = {}
 ---@field mods? table[]
 ---@field mode? "development" | "deployed"
 ---@field id? string
+---@field params? table # With `owner`, how the room is made, unless the store has it.
+---@field owner? string
 ---@field seed? integer
 ---@field secondsAway? number
 ---@field now? number # Where `world.now` starts, in seconds since 1970.
@@ -72,7 +74,14 @@ null = {}
 ---@return TestRoom
 function open(options) end
 
+---@class JoinOptions
+---@field claims? table # What her token says.
+---@field guest? boolean
+---@field sent? boolean # As if the rules had sent her.
+---@field spectate? boolean
+
 ---@class TestRoom
+---@field id string
 ---@field world World
 ---@field step fun(self: TestRoom, seconds: number)
 ---@field tick fun(self: TestRoom, count?: integer)
@@ -81,7 +90,7 @@ function open(options) end
 ---@field checkpoint fun(self: TestRoom)
 ---@field close fun(self: TestRoom)
 ---@field crash fun(self: TestRoom) # Stops with nothing written.
----@field join fun(self: TestRoom, id: string, name?: string): TestPlayer
+---@field join fun(self: TestRoom, id: string, name?: string, options?: JoinOptions): TestPlayer
 ---@field notices fun(self: TestRoom, topic: string): { payload: any, to: any, tick: integer }[]
 ---@field warnings fun(self: TestRoom): string[]
 ---@field hash fun(self: TestRoom): string
@@ -89,7 +98,8 @@ function open(options) end
 
 ---@class TestPlayer
 ---@field id string
----@field character Entity
+---@field room TestRoom # It follows her when she is sent on, as `character` does.
+---@field character Entity # Nil for a spectator.
 ---@field hold fun(self: TestPlayer, input: InputName | "move", value: boolean | number | { x: number, y: number })
 ---@field lag fun(self: TestPlayer, seconds: number) # How far behind the room her page draws.
 ---@field press fun(self: TestPlayer, input: InputName)

@@ -1,0 +1,17 @@
+/* A spectator is a link with a viewer and no seat. The room does not hold her record, so nothing
+ * that she does is saved, and the rules do not know of her. */
+#pragma once
+
+#include "room/host.h"
+
+/* Lets the link watch an open room, or closes it with `room-full`. */
+void rk_spectator_add(rk_room *room, rk_link *link);
+
+/* Takes an acknowledgement, refuses a command, and passes over any input. */
+void rk_spectator_hear(rk_link *link, const rk_message *message);
+
+/* Closes those that have stopped reading. */
+void rk_spectators_tend(rk_room *room);
+
+/* Closes the player's, or for nil all. Returns whether there was any. */
+bool rk_spectators_close(rk_room *room, rk_value player, rk_close code);
