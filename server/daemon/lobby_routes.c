@@ -136,18 +136,34 @@ static void find_room(rk_daemon *daemon, rk_exchange *exchange, rk_room_ask *ask
   rk_release(token);
 }
 
+/* Clients of a game with nothing to choose may send any body, as they could before bodies were
+ * read.
+ */
+static bool is_for_us(const rk_game *game, const rk_buffer *body) {
+  const rk_room_kind *plain = rk_room_kind_at(game, 0);
+  if (rk_room_kind_at(game, 1) || rk_room_kind_has_params(plain)) return true;
+  rk_value given = rk_nil();
+  rk_error error;
+  bool chooses = body->size &&
+                 rk_json_read((const char *)body->bytes, body->size, &given, &error) &&
+                 (rk_map_has(given, rk_literal("kind")) || rk_map_has(given, rk_literal("params")));
+  rk_release(given);
+  return chooses;
+}
+
 static void on_body(void *context, rk_exchange *exchange, const rk_buffer *body) {
   static const char *const fields[] = {"kind", "params", NULL};
   rk_daemon *daemon = context;
   const char *path = rk_exchange_request(exchange)->path + strlen("/rooms/");
   char game[RK_NAME_BYTES_MAX + 1];
   (void)snprintf(game, sizeof game, "%.*s", (int)strcspn(path, "/"), path);
-  rk_value given;
-  if (!rk_read_json_body(exchange, body, fields, &given)) return;
+  const rk_game *served = rk_keeper_edition(daemon->keeper, game)->game;
+  rk_value given = rk_nil();
+  if (is_for_us(served, body) && !rk_read_json_body(exchange, body, fields, &given)) return;
   rk_room_ask ask = {game, .kind = rk_map_get(given, "kind"),
                      .params = rk_map_get(given, "params")};
   rk_error error;
-  const rk_room_kind *kind = rk_keeper_require_kind(daemon->keeper, game, ask.kind, &error);
+  const rk_room_kind *kind = rk_room_kind_require(served, ask.kind, &error);
   if (!kind)
     rk_exchange_say(exchange, 400, "%s", error.message);
   else if (kind->access == RK_ACCESS_SENT)

@@ -205,9 +205,9 @@ bool rk_keeper_quick_join(rk_keeper *keeper, const char *game, uint64_t tag, uin
   return rk_keeper_find_room(keeper, &(rk_room_ask){game, tag}, now_us, &(rk_error){0});
 }
 
-const rk_room_kind *rk_keeper_require_kind(const rk_keeper *keeper, const char *game, rk_value name,
-                                           rk_error *error) {
-  return rk_lobby_require_kind(rk_lobby_find(keeper, game), name, error);
+const rk_edition *rk_keeper_edition(const rk_keeper *keeper, const char *game) {
+  const rk_lobby *lobby = rk_lobby_find(keeper, game);
+  return lobby && lobby->deployment ? lobby->deployment->edition : NULL;
 }
 
 void rk_keeper_match(rk_keeper *keeper) { rk_matchmaker_run(keeper, true); }

@@ -81,9 +81,8 @@ bool rk_keeper_list_rooms(rk_keeper *keeper, const rk_room_ask *ask, uint64_t no
 bool rk_keeper_find_room(rk_keeper *keeper, const rk_room_ask *ask, uint64_t now_us,
                          rk_error *error);
 
-/* As rk_room_kind_require, in the game's served edition. */
-const rk_room_kind *rk_keeper_require_kind(const rk_keeper *keeper, const char *game, rk_value name,
-                                           rk_error *error);
+/* The edition that is served under that name, or NULL. */
+const rk_edition *rk_keeper_edition(const rk_keeper *keeper, const char *game);
 
 /* A listing and a quick join, of the public rooms of no kind. */
 bool rk_keeper_list(rk_keeper *keeper, const char *game, uint64_t tag, uint64_t now_us);

@@ -124,7 +124,7 @@ static void call(rk_keeper *keeper, rk_lobby *lobby, const rk_room_kind *kind,
   RK_PUSH(query->callers, (caller){seats, maker_of(keeper, lobby, ask)});
 }
 
-const rk_room_kind *rk_lobby_require_kind(const rk_lobby *lobby, rk_value name, rk_error *error) {
+static const rk_room_kind *require_kind(const rk_lobby *lobby, rk_value name, rk_error *error) {
   if (lobby && lobby->deployment)
     return rk_room_kind_require(lobby->deployment->edition->game, name, error);
   rk_fail(error, "there is no such game.");
@@ -134,7 +134,7 @@ const rk_room_kind *rk_lobby_require_kind(const rk_lobby *lobby, rk_value name, 
 /* Gives the caller all of the kind's params. */
 static const rk_room_kind *check(const rk_lobby *lobby, const rk_room_ask *ask, rk_value *params,
                                  rk_error *error) {
-  const rk_room_kind *kind = rk_lobby_require_kind(lobby, ask->kind, error);
+  const rk_room_kind *kind = require_kind(lobby, ask->kind, error);
   return kind && rk_room_params_check(kind, ask->params, params, error) ? kind : NULL;
 }
 

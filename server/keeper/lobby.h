@@ -40,6 +40,3 @@ bool rk_lobby_find_room(rk_keeper *keeper, const rk_room_ask *ask, rk_error *err
 /* As rk_host's `seek`. */
 void rk_lobby_seek(rk_room *room, uint64_t party, unsigned seats, const rk_room_kind *kind,
                    rk_value params);
-
-/* `lobby` may be NULL. */
-const rk_room_kind *rk_lobby_require_kind(const rk_lobby *lobby, rk_value name, rk_error *error);
