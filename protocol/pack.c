@@ -6,8 +6,15 @@
 #include <math.h>
 #include <string.h>
 
-static int append(void *buffer, const char *bytes, size_t size) {
-  rk_buffer_append(buffer, bytes, size);
+/* The packer's sizes are small constants, so where there is space this inlines to a few moves. */
+static inline int append(void *buffer, const char *bytes, size_t size) {
+  rk_buffer *out = buffer;
+  if (size < out->capacity - out->size) {
+    memcpy(out->bytes + out->size, bytes, size);
+    out->size += size;
+  } else {
+    rk_buffer_append(out, bytes, size);
+  }
   return 0;
 }
 

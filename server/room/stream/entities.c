@@ -8,7 +8,7 @@ enum { COMMON_VIEWERS_MIN = 5 };
 
 typedef enum standing { UNSEEN, SEEN, OWNED, SELF } standing;
 
-static standing standing_of(const rk_viewer *viewer, rk_id id, const rk_exposure *of) {
+static inline standing standing_of(const rk_viewer *viewer, rk_id id, const rk_exposure *of) {
   if (!of->exists) return UNSEEN;
   if (id == viewer->def.character) return SELF;
   if (!rk_is_nil(of->scope) && !rk_viewer_in_scope(viewer, id, of->scope)) return UNSEEN;
@@ -47,7 +47,10 @@ static void list_change(gathering *at, rk_tracked *tracked, rk_entity *entity) {
                       .local = at->feed->sight && rk_sight_is_local(at->feed->sight, entity),
                       .scope = rk_retain(rk_entity_scope(entity)),
                       .owner = rk_entity_owner(at->world, entity)};
-  at->owners_moved = at->owners_moved || tracked->before.owner != tracked->now.owner;
+  const rk_exposure *before = &tracked->before, *now = &tracked->now;
+  tracked->varies = !before->exists || !now->exists || before->owner != now->owner ||
+                    !rk_is_nil(before->scope) || !rk_is_nil(now->scope);
+  at->owners_moved |= before->owner != now->owner;
 }
 
 static void gather_one(void *context, rk_id id, rk_entity *entity) {
@@ -153,6 +156,16 @@ static void write_change(writing *to, rk_tracked *tracked, bool was, bool is) {
   }
 }
 
+/* Most changes are of an entity that the viewer saw, sees still, and does not own. */
+static inline void write_change_in_range(writing *to, rk_tracked *change) {
+  if (change->varies || change->now.owner == to->viewer->def.character) {
+    write_change(to, change, true, true);
+  } else if (change->for_everyone.count) {
+    turn_to(to, change->id);
+    rk_steps_copy(to->frame, &to->feed->everyone, change->for_everyone);
+  }
+}
+
 /* Without sight, one viewer's delta is nearly another's. So that of a stranger is written once, and
  * each viewer copies long runs of it. */
 static void write_common(rk_entity_feed *feed, rk_world *world, const rk_catalog *catalog) {
@@ -161,11 +174,9 @@ static void write_common(rk_entity_feed *feed, rk_world *world, const rk_catalog
   writing to = {feed, world, catalog, &stranger, &feed->common};
   for (size_t i = 0; i < feed->changes.count; i++) {
     rk_tracked *change = feed->changes.items[i];
-    bool varies = change->before.owner != change->now.owner || !rk_is_nil(change->before.scope) ||
-                  !rk_is_nil(change->now.scope);
     RK_PUSH(feed->marks, (rk_common_mark){feed->common.buffer.size, feed->common.count, to.next,
-                                          change->now.owner, varies});
-    write_change(&to, change, true, true);
+                                          change->now.owner, change->varies});
+    write_change_in_range(&to, change);
   }
   RK_PUSH(feed->marks,
           (rk_common_mark){feed->common.buffer.size, feed->common.count, to.next, .varies = true});
@@ -208,14 +219,16 @@ void rk_entity_feed_delta(rk_entity_feed *feed, rk_world *world, const rk_catalo
   if (rk_sight_limits(feed->sight, viewer)) {
     for (size_t i = 0; i < feed->sight->sightings.count; i++) {
       rk_sighting seen = feed->sight->sightings.items[i];
-      if (seen.tracked->listed || seen.was != seen.is)
+      if (seen.was != seen.is)
         write_change(&to, seen.tracked, seen.was, seen.is);
+      else if (seen.tracked->listed)
+        write_change_in_range(&to, seen.tracked);
     }
     return;
   }
   for (size_t i = 0; i < feed->changes.count; i++) {
     if (feed->marks.count) i = copy_common(&to, i);
-    if (i < feed->changes.count) write_change(&to, feed->changes.items[i], true, true);
+    if (i < feed->changes.count) write_change_in_range(&to, feed->changes.items[i]);
   }
 }
 

@@ -35,22 +35,33 @@ static void set(cell *at, const rk_column *column, rk_value value, rk_steps *out
   at->slope = 0;
 }
 
-static void edit(const rk_column *column, int64_t operand, rk_steps *out) {
+static inline void edit(const rk_column *column, int64_t operand, rk_steps *out) {
   rk_steps_int(out, column->code + 1);
   rk_steps_int(out, operand);
 }
 
+/* floor(number + 0.5), for what is within QUANTA_MAX. Baseline x86-64 has no instruction for it. */
+static int64_t nearest_whole(double number) {
+  double raised = number + 0.5;
+  int64_t whole = (int64_t)raised;
+  return whole - ((double)whole > raised);
+}
+
 static void follow_quantised(cell *at, const rk_column *column, double number, rk_steps *out) {
-  double quanta = floor(number * column->scale + 0.5);
-  double rounded = fabs(quanta) < QUANTA_MAX ? quanta / column->scale : number;
-  if (at->value.type == RK_NUMBER && at->value.number == rounded) return;
-  double before = floor(rk_number_or(at->value, 0) * column->scale + 0.5);
-  if (at->value.type != RK_NUMBER || fabs(quanta) >= QUANTA_MAX || fabs(before) >= QUANTA_MAX) {
-    set(at, column, rk_number(rounded), out);
+  double scaled = number * column->scale;
+  if (!(fabs(scaled) < QUANTA_MAX)) {
+    if (!rk_same(at->value, rk_number(number))) set(at, column, rk_number(number), out);
     return;
   }
-  edit(column, (int64_t)(quanta - before), out);
-  at->value.number = rounded;
+  int64_t quanta = nearest_whole(scaled);
+  double rounded = (double)quanta / column->scale;
+  double before = at->value.type == RK_NUMBER ? at->value.number * column->scale : INFINITY;
+  if (fabs(before) >= QUANTA_MAX) {
+    set(at, column, rk_number(rounded), out);
+  } else if (at->value.number != rounded) {
+    edit(column, quanta - nearest_whole(before), out);
+    at->value.number = rounded;
+  }
 }
 
 /* A walk or a drain moves a number by the same amount in each send, but for rounding. Saying by
@@ -63,9 +74,10 @@ static void follow_exact(cell *at, const rk_column *column, double number, rk_st
   double before = at->value.number;
   if (before == number) return;
   double guess = before + at->slope, unit = fabs(guess) * TREND_UNIT;
-  double miss = unit > 0 ? floor((number - guess) / unit + 0.5) : 0;
-  if (fabs(miss) <= TREND_OPERAND_MAX && guess + miss * unit == number)
-    edit(column, (int64_t)miss, out);
+  double units = unit > 0 ? (number - guess) / unit : 0;
+  int64_t miss = fabs(units) < TREND_OPERAND_MAX ? nearest_whole(units) : 0;
+  if (guess + (double)miss * unit == number)
+    edit(column, miss, out);
   else
     rk_steps_value(out, column->code, rk_number(number));
   at->value.number = number;
@@ -150,10 +162,11 @@ static void follow_field(cell *at, const rk_column *column, rk_value value, bool
 static void follow_trait(rk_shadow_trait *known, const rk_component *component, uint64_t fields,
                          bool solid, const rk_shadow_pass *pass) {
   const rk_layout *layout = &pass->catalog->traits[known->index];
-  for (size_t c = 0; fields && c < layout->column_count; c++) {
-    const rk_column *column = &layout->columns[c];
+  const rk_column *column = layout->columns;
+  for (size_t c = 0; c < layout->column_count && fields >> column->field; c++, column++) {
+    if (!(fields >> column->field & 1)) continue;
     rk_steps *out = column->owner ? pass->owner : pass->everyone;
-    if (out && (fields >> column->field & 1))
+    if (out)
       follow_field(&known->cells[c], column, component->fields[column->field], solid, pass, out);
   }
 }

@@ -3,6 +3,8 @@
 
 #include "protocol/pack.h"
 
+#include <string.h>
+
 /* Zeroed, it is empty. */
 typedef struct rk_steps {
   rk_buffer buffer;
@@ -52,6 +54,13 @@ static inline void rk_steps_rewind(rk_steps *steps, rk_span mark) {
 static inline void rk_steps_clear(rk_steps *steps) { rk_steps_rewind(steps, (rk_span){0}); }
 
 static inline void rk_steps_copy(rk_steps *to, const rk_steps *from, rk_span span) {
-  if (span.size) rk_buffer_append(&to->buffer, from->buffer.bytes + span.at, span.size);
+  if (span.size == 0) return;
+  rk_buffer *out = &to->buffer;
+  /* A frame is many short copies into a buffer that is long since large enough. */
+  if (span.size <= out->capacity - out->size)
+    out->size += span.size;
+  else
+    rk_buffer_extend(out, span.size);
+  memcpy(out->bytes + out->size - span.size, from->buffer.bytes + span.at, span.size);
   to->count += span.count;
 }

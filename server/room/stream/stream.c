@@ -195,6 +195,7 @@ void rk_stream_send(rk_stream *stream, const rk_stream_sink *sink) {
   gather_news(stream);
   for (size_t i = 0; i < stream->viewers.count; i++) {
     rk_viewer *viewer = stream->viewers.items[i];
+    if (!stream->has_news && rk_viewer_stays_quiet(viewer, stream->room)) continue;
     if (viewer->state == RK_VIEWER_STALLED && viewer->acknowledged < viewer->sent)
       keep_for_later(stream, viewer, sink);
     else if (viewer->state != RK_VIEWER_LOST)

@@ -24,6 +24,8 @@ typedef struct rk_tracked {
   size_t last_mention; /* In this send's events, counted from 1. */
 
   /* While it is listed. */
+  bool
+      varies; /* It came, went or changed hands, or has a scope: viewers differ in what they get. */
   bool fresh; /* Its spans start from nothing. */
   rk_exposure before;
   rk_span for_everyone, for_owner;

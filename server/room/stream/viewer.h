@@ -45,6 +45,18 @@ void rk_viewer_hear(rk_viewer *viewer, const rk_message *message, uint64_t tick,
 /* Keeps a command's reply or refusal for the next frame. */
 void rk_viewer_answer(rk_viewer *viewer, rk_step_code step, uint64_t number, rk_value value);
 
+/* For a send with no news. Returns whether there is also nothing of the viewer's own to say, in
+ * which case the send is counted, and is over for this viewer. */
+static inline bool rk_viewer_stays_quiet(rk_viewer *viewer, const rk_room_settings *room) {
+  if (viewer->state != RK_VIEWER_LIVE || viewer->waiting.count || viewer->probed || viewer->late ||
+      viewer->pressed != viewer->pressed_told || viewer->tick < viewer->watched_tick ||
+      viewer->quiet_sends + 1 >= room->send_rate)
+    return false;
+  viewer->quiet_sends++;
+  viewer->sends_since_report++;
+  return true;
+}
+
 /* Adds the viewer's own steps to the frame, and returns whether it is to be sent. Call it once a
  * send. */
 bool rk_viewer_finish_frame(rk_viewer *viewer, rk_steps *frame, bool snapshot, uint64_t tick,
