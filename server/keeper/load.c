@@ -22,7 +22,7 @@ enum {
 #define FULL_LOAD 0.8
 #define RECOVERED 0.8 /* Of the load at which the host became full. */
 #define ROOM_LOAD_MAX 0.4
-#define BEHIND_LOAD_MIN 0.25 /* Below it, turning players away would not help. */
+#define BEHIND_LOAD_MIN 0.1 /* Below it, turning players away would not help. */
 
 /* For moving means. Work outside rooms comes in bursts, as when a crowd connects. */
 #define BEAT_WEIGHT 0.125

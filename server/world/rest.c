@@ -3,6 +3,10 @@
 #include "world/budget.h"
 #include "world/world_data.h"
 
+/* A dearer call is always made. A host judges how full it is by what its rooms cost, and would take
+ * in more costly rooms while they rest than it can run when they wake. */
+enum { RESTING_WORK_MAX = 5000 };
+
 typedef enum call_state {
   BUSY,
   QUIET, /* It changed nothing. A call's variables are only checked after one such, to save time. */
@@ -57,7 +61,8 @@ static void call(rk_world *world, const rk_step *step, last_call *last, const rk
   bool ran = rk_invoke_rule(world, &step->def.callback, "system", step->name, &argument,
                             subject ? 1 : 0, NULL);
   if (!ran || !step->def.is_pure || world->reads == RK_READS_ANYTHING ||
-      world->changes != changes || world->random != random || meter->strings != strings)
+      world->changes != changes || world->random != random || meter->strings != strings ||
+      meter->work - work > RESTING_WORK_MAX)
     last->state = BUSY;
   else
     *last = (last_call){was_pure && is_pure(step) ? RESTING : QUIET, world->reads, changes,
