@@ -1,26 +1,13 @@
 #include "room/room_ids.h"
 
-#include "room/whole.h"
+#include "saves/digest.h"
 
 #include <inttypes.h>
-#include <openssl/sha.h>
 #include <stdio.h>
 
 enum { ID_BYTES = 12, DIGEST_DIGITS = 13 };
 
-typedef struct digest {
-  uint8_t bytes[SHA256_DIGEST_LENGTH];
-} digest;
-
-/* Frees the buffer. */
-static digest digest_of(rk_buffer *input) {
-  digest sum;
-  SHA256(input->bytes, input->size, sum.bytes);
-  rk_buffer_free(input);
-  return sum;
-}
-
-static rk_room_name name_by(rk_value kind, digest sum) {
+static rk_room_name name_by(rk_value kind, rk_digest sum) {
   rk_room_name name;
   size_t at = (size_t)snprintf(name.text, sizeof name.text, "%s%s", rk_text_or(kind, ""),
                                rk_is_nil(kind) ? "" : "-");
@@ -33,7 +20,7 @@ rk_room_name rk_room_id_secret(rk_host *host, rk_value kind) {
   rk_buffer input = {0};
   rk_buffer_append(&input, host->def.secret, sizeof host->def.secret);
   rk_buffer_printf(&input, "%" PRIx64, rk_host_random(host));
-  return name_by(kind, digest_of(&input));
+  return name_by(kind, rk_digest_take(&input));
 }
 
 rk_room_name rk_room_id_personal(const rk_host *host, rk_value game, rk_value kind,
@@ -48,13 +35,13 @@ rk_room_name rk_room_id_personal(const rk_host *host, rk_value game, rk_value ki
   }
   rk_buffer input = {0};
   rk_buffer_printf(&input, "%s/%s/%s", game.text, rk_text_or(kind, ""), owner.text);
-  return name_by(kind, digest_of(&input));
+  return name_by(kind, rk_digest_take(&input));
 }
 
 uint64_t rk_params_digest(rk_value params) {
   rk_buffer input = {0};
   rk_pack_value(&input, params);
-  digest sum = digest_of(&input);
+  rk_digest sum = rk_digest_take(&input);
   uint64_t bits = 0;
   for (size_t i = 0; i < sizeof bits; i++) bits = bits << 8 | sum.bytes[i];
   return bits >> (64 - 4 * DIGEST_DIGITS);

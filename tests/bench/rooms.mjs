@@ -1,14 +1,14 @@
 // `make bench-rooms`: two hosts on one PostgreSQL, with every player on loopback. It times a sending,
 // entering one personal room among many, and a match while many parties wait who cannot match.
-import { once } from "node:events";
 import { encode } from "@msgpack/msgpack";
 import { connect, enter } from "../../client/dist/index.js";
 import { WebSocket, eventually, scratch, sleep, startDaemon, undo } from "../live/harness.mjs";
 import { startPostgres } from "../live/postgres.mjs";
 import { figure, median, printMachine, printTable, readSettings, scoped } from "./measure.mjs";
 
-const { parties, homes, tries } = readSettings({
-  parties: [10_000, "Parties that wait, each with a connection."],
+const { parties, connected, homes, tries } = readSettings({
+  parties: [10_000, "Parties that wait."],
+  connected: [10_000, "How many of them have a connection. The rest are only tickets in the store."],
   homes: [100_000, "Saved personal rooms."],
   tries: [20, "Times that each thing is measured."],
 });
@@ -79,18 +79,33 @@ async function matching(hosts) {
   return ms;
 }
 
-/** Their pages read and never acknowledge, so the rooms soon send them nothing. */
-async function fillQueue(t, hosts, postgres) {
-  for (let room = 0; room * SEATS < parties; room++) {
-    const seats = Array.from({ length: Math.min(SEATS, parties - room * SEATS) }, async (_, seat) => {
-      const socket = new WebSocket(`ws://127.0.0.1:${hosts[room % 2].port}/rooms/many/lounge-${room}`, "roomkeep.v1");
-      undo(t, () => socket.terminate());
-      await once(socket, "open");
-      socket.send(encode([1, { name: `${10 * (room * SEATS + seat)}` }]));
+/** The page never acknowledges, so its room soon sends it nothing. A full host is tried again. */
+async function wait(t, url, rating) {
+  for (;;) {
+    const socket = new WebSocket(url, "roomkeep.v1");
+    undo(t, () => socket.terminate());
+    socket.on("open", () => socket.send(encode([1, { name: `${rating}` }])));
+    const welcomed = await new Promise((resolve, reject) => {
+      socket.on("message", () => resolve(true)).on("close", () => resolve(false));
+      socket.on("error", reject);
     });
-    await Promise.all(seats);
+    if (welcomed) return;
+    await sleep(500);
   }
-  await postgres.until("SELECT count(*) FROM roomkeep.tickets", `${parties}`);
+}
+
+async function fillQueue(t, hosts, postgres) {
+  const real = Math.min(connected, parties);
+  const waits = Array.from({ length: real }, (_, at) => () => {
+    const room = Math.floor(at / SEATS);
+    return wait(t, `ws://127.0.0.1:${hosts[room % 2].port}/rooms/many/lounge-${room}`, 10 * at);
+  });
+  while (waits.length > 0) await Promise.all(waits.splice(0, 10 * SEATS).map((start) => start()));
+  await postgres.until("SELECT count(*) FROM roomkeep.tickets", `${real}`);
+  await postgres.query(`INSERT INTO roomkeep.tickets
+    SELECT n, epoch, game, queue, since_ms, int8send(n) || substring(summary, 9, 24) || float8send(10 * n),
+      ARRAY['p' || n], record
+    FROM generate_series(${real}, ${parties - 1}) n, (SELECT * FROM roomkeep.tickets LIMIT 1) ticket`);
 }
 
 printMachine();

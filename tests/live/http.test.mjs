@@ -124,10 +124,14 @@ test("pipelined requests are answered in order, and the connection can then upgr
 test("a request's body is never taken for another request", async (t) => {
   const { daemon } = await serveSite(t);
   const hidden = head("GET", "/healthz");
-  for (const headers of [{ "Content-Length": hidden.length }, { "Transfer-Encoding": "chunked" }]) {
+  const framings = [
+    [{ "Content-Length": hidden.length }, 200],
+    [{ "Transfer-Encoding": "chunked" }, 400],
+  ];
+  for (const [headers, status] of framings) {
     const peer = await dial(t, daemon);
     peer.write(head("POST", "/rooms/site", headers) + hidden);
-    assert.equal((await peer.answer()).status, 200);
+    assert.equal((await peer.answer()).status, status);
     await eventually("the connection's end", () => peer.ended);
     assert.equal(peer.unread.length, 0);
   }
