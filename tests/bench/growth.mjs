@@ -239,13 +239,15 @@ async function sight() {
     const runs = [];
     while (runs.length < settings.rounds) runs.push(await costOf(load));
     const [cpuMs, , sentKB, , , ticks] = medians(runs);
-    return [players, seen, cpuMs, ticks, (cpuMs * 1000) / players, (sentKB * 1000) / players];
+    // A room that loses ticks does less for each player, and would look cheap.
+    const each = ticks > 59 ? [(cpuMs * 1000) / players, (sentKB * 1000) / players] : [];
+    return [players, seen, cpuMs, ticks, ...each];
   };
   const [small, large] = [await rowOf(100), await rowOf(1000)];
   printTable(["Players in a room with sight", "Others in sight", "CPU ms/s", "Ticks/s", "µs/player-s", "B/player-s"], [
     small,
     large,
-    ["large ÷ small", ...ratios(large.slice(1), small.slice(1))],
+    ["large ÷ small", ...ratios(large.slice(1), small.slice(1, large.length))],
   ]);
 }
 

@@ -86,6 +86,7 @@ for (const seed of [1, 2, 3]) {
 }
 
 const MOOR_RULES = `
+game.admit(function(_, who) return who.id == "eve" and { spectator = true } or nil end)
 game.command("put", function(world, character, to)
   world:set(to.id == "" and character or to.id, "transform", { x = to.x, z = to.z })
 end)
@@ -214,6 +215,17 @@ test("a reader that stalled gets a snapshot of what is in sight by then", async 
   assert.ok(ben.find("first"), "the page was stalled before the change");
   await rig.clock.pass(500);
   assert.deepEqual([ben.find("first"), ben.find("second").get("transform").x], [undefined, 8]);
+});
+
+test("a spectator is sent the whole room, but for what has a scope", async (t) => {
+  const rig = moor(t, [hut("far", 200), hut("den", 5)], { room: { sight: SIGHT, maxSpectators: 1 } });
+  const [ann, eve] = [await rig.join("ann"), await rig.join("eve")];
+  let heard = 0;
+  eve.on("told", () => heard++);
+  await ann.ask("hide", { id: "den" });
+  await ann.ask("put", { id: "far", x: 300 });
+  await ann.ask("tell", { ids: ["far"] });
+  assert.deepEqual([eve.find("far").get("transform").x, eve.find("den"), heard], [300, undefined, 1]);
 });
 
 test("a game keeps its own meaning of landmark", async (t) => {
