@@ -28,3 +28,7 @@ bench-memory: all | $(call setup_for,bench) ## Watch memory over an hour of join
 bench-pauses: all | $(call setup_for,test) ## Measure what players feel of a deploy, a crash and other rooms
 	@node tests/bench/pauses.mjs $(ARGS)
 	@node tests/bench/neighbours.mjs
+
+.PHONY: bench-hits
+bench-hits: all build/sanitize/rigs/room_rig ## Count the shots that hit a strafing player, over slow links
+	@node tests/bench/hits.mjs

@@ -9,11 +9,13 @@ const EARLY_SECONDS = 0.04;
 /** More than a hand can queue. Past it, a press is lost rather than late. */
 const ACTIONS_WAITING_MAX = 16;
 
+type HeldValue = boolean | number | readonly [number, number];
+
 interface Held {
   readonly x: number;
   readonly y: number;
   /** By the game's inputs, without the false ones at the end. */
-  readonly values: readonly (boolean | number)[];
+  readonly values: readonly HeldValue[];
 }
 
 const NEUTRAL: Held = { x: 0, y: 0, values: [] };
@@ -24,13 +26,20 @@ const same = (a: Held, b: Held): boolean =>
   a.values.length === b.values.length &&
   a.values.every((value, at) => value === b.values[at]);
 
+function pairOf(name: string, value: unknown): [number, number] {
+  const { x = 0, y = 0 } = (value ?? {}) as { x?: number; y?: number };
+  if (!Number.isFinite(x) || !Number.isFinite(y)) throw new TypeError(`${name} takes a finite x and y`);
+  // Adding 0 turns -0, which the wire would lose, into 0.
+  return [x + 0, y + 0];
+}
+
 /** One tick's input, as the predicting module takes it. */
 export type TickInput = [x: number, y: number, held: Held["values"], presses: number[]];
 
 export class Controls {
   #inputs: Welcome["inputs"] = [];
   #move = { x: 0, y: 0 };
-  readonly #holds = new Map<string, boolean | number>();
+  readonly #holds = new Map<string, HeldValue>();
   /** Each is a message's type, then what follows its tick and number. */
   #waiting: [type: number, ...rest: unknown[]][] = [];
 
@@ -52,7 +61,7 @@ export class Controls {
   #indexOf(name: string, kind: "hold" | "press"): number {
     const index = this.#inputs.findIndex((input) => input[0] === name && input[1] === kind);
     if (index >= 0) return index;
-    const known = this.#inputs.filter((input) => input[1] === kind).map(([each]) => each);
+    const known = this.#inputs.filter((input) => (input[1] === "press") === (kind === "press")).map(([each]) => each);
     if (kind === "hold") known.unshift("move");
     throw new TypeError(
       `the game has no input "${name}" to ${kind}. It has: ${known.join(", ") || "none"}`,
@@ -61,11 +70,17 @@ export class Controls {
 
   hold(name: string, value: unknown): void {
     if (name === "move") {
-      const { x = 0, y = 0 } = (value ?? {}) as { x?: number; y?: number };
-      if (!Number.isFinite(x) || !Number.isFinite(y))
-        throw new TypeError("move takes a finite x and y");
-      // Adding 0 turns -0, which the wire would lose, into 0.
-      this.#move = { x: x + 0, y: y + 0 };
+      const [x, y] = pairOf(name, value);
+      this.#move = { x, y };
+      return;
+    }
+    if (this.#inputs.some((input) => input[0] === name && input[1] === "aim")) {
+      if (typeof value !== "object") throw new TypeError(`"${name}" is held as an x and a y`);
+      const [x, y] = pairOf(`"${name}"`, value);
+      // An aim that has not changed stays the same list, which is how `same` tells.
+      const held = this.#holds.get(name);
+      if (typeof held === "object" && held[0] === x && held[1] === y) return;
+      this.#holds.set(name, x === 0 && y === 0 ? false : [x, y]);
       return;
     }
     this.#indexOf(name, "hold");
@@ -90,7 +105,7 @@ export class Controls {
 
   #held(): Held {
     const values = this.#inputs.map(
-      ([name, kind]) => kind === "hold" && (this.#holds.get(name) ?? false),
+      ([name, kind]) => kind !== "press" && (this.#holds.get(name) ?? false),
     );
     while (values.at(-1) === false) values.pop();
     return { ...this.#move, values };

@@ -7,6 +7,7 @@ import type { Controls } from "./controls.js";
 import type { RoomEntity } from "./entity.js";
 import { PredictModule, instantiate } from "./module.js";
 import { Predictor } from "./predictor.js";
+import { flightOf, poseInFlight } from "./projectiles.js";
 import type { Frame, Replica } from "./replica.js";
 import { LeadClock, PlaybackClock } from "./timing.js";
 import type { Clock, Pose } from "./types.js";
@@ -95,7 +96,7 @@ export class Pilot {
     const drawn = replica.character.pose();
     this.#guarded(() => {
       const module = new PredictModule(exports, (id) => replica.entityOf(id), log);
-      this.predictor = new Predictor(module, this.#welcome, replica, controls);
+      this.predictor = new Predictor(module, this.#welcome, replica, controls, (entity) => this.pose(entity));
       this.predictor.advance(this.#tick);
       this.predictor.smoothFrom(drawn, this.#leadTick(), clock.now());
     });
@@ -199,6 +200,13 @@ export class Pilot {
     if (this.predictor && entity === replica.character) {
       this.advance();
       return this.predictor?.pose(this.#leadTick(), clock.now());
+    }
+    const [flight, start] = [flightOf(entity), entity.get("transform")];
+    if (flight && start) {
+      // The player's own leave her character's hand, so they go by the same clock as it does.
+      const leads = this.#paused || flight.by === replica.character;
+      const tick = leads ? this.#leadTick() : this.#playback.tickAt(clock.now());
+      return poseInFlight(start, flight, this.#welcome, tick);
     }
     return this.#paused ? undefined : entity.track.at(this.#playback.tickAt(clock.now()));
   }

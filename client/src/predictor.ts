@@ -1,8 +1,9 @@
 /** Runs her character ahead of the room, in the room's own code, and keeps the guess honest. */
 import type { Controls } from "./controls.js";
-import { Component, RoomEntity } from "./entity.js";
+import { Component, RoomEntity, type Surroundings } from "./entity.js";
 import type { PredictModule } from "./module.js";
 import { Smoother, type Stand, blend, standOf } from "./motion.js";
+import { GuessedProjectiles, type Launch } from "./projectiles.js";
 import type { Frame, Replica } from "./replica.js";
 import type { Pose } from "./types.js";
 import type { TraitInfo, Welcome } from "./wire.js";
@@ -38,6 +39,7 @@ export class Predictor {
   readonly #character: RoomEntity;
   readonly #traits: Map<string, TraitInfo>;
   readonly #tickRate: number;
+  readonly #projectiles: GuessedProjectiles;
   readonly #smoother = new Smoother();
   /** The entities that the module holds. */
   readonly #mirrored = new Set<RoomEntity>();
@@ -45,13 +47,14 @@ export class Predictor {
   /** Her place one tick before the guess. */
   #previous: Stand | undefined;
 
-  constructor(module: PredictModule, welcome: Welcome, replica: Replica, controls: Controls) {
+  constructor(module: PredictModule, welcome: Welcome, replica: Replica, controls: Controls, draw: Surroundings["draw"]) {
     this.#module = module;
     this.#replica = replica;
     this.#controls = controls;
     this.#character = replica.character;
     this.#traits = new Map(welcome.traits.map((trait) => [trait.name, trait]));
     this.#tickRate = welcome.tickRate;
+    this.#projectiles = new GuessedProjectiles(replica, this.#traits, draw);
     this.#tick = replica.tick;
     const { scripts, development, tickRate, systems = [] } = welcome;
     // The room's kind may have a rate of its own.
@@ -66,6 +69,7 @@ export class Predictor {
   /** Gives her character back to the room's word. */
   stop(): void {
     this.#character.guesses.clear();
+    this.#projectiles.show([]);
   }
 
   #mirror(entity: RoomEntity, changed: Set<string> | null): void {
@@ -125,16 +129,18 @@ export class Predictor {
 
   #run(last: number): void {
     while (this.#tick < last) {
-      if (this.#tick === last - 1) this.#previous = this.#readGuess();
+      if (this.#tick === last - 1) this.#previous = this.#showGuess(this.#module.call("guess") as Fields);
       this.#module.call("step", ...this.#controls.at(++this.#tick));
     }
-    this.#readGuess();
+    const guess = this.#module.call("guess") as Fields;
+    this.#showGuess(guess);
+    this.#projectiles.show((guess.$launched as { launches: Launch[] } | null | undefined)?.launches ?? []);
   }
 
   /** Shows the module's guess on her character, and answers her place. */
-  #readGuess(): Stand | undefined {
+  #showGuess(guess: Fields): Stand | undefined {
     const { guesses } = this.#character;
-    for (const [name, fields] of Object.entries(this.#module.call("guess") as Fields)) {
+    for (const [name, fields] of Object.entries(guess)) {
       const trait = this.#traits.get(name);
       if (!trait) continue;
       const values = fields && trait.fields.map((field) => (fields as Fields)[field.name] ?? null);

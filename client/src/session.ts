@@ -222,9 +222,9 @@ export class Session implements Room {
 
   /** 0 for what is not there, as an entity may not be by the time that she acts on it. */
   #numberOf(entity: Entity | string | null | undefined): number {
-    return (
-      this.#replica.find(typeof entity === "string" ? entity : (entity?.id ?? ""))?.number ?? 0
-    );
+    const found = this.#replica.find(typeof entity === "string" ? entity : (entity?.id ?? ""));
+    // A projectile that the page has guessed at has a negative number.
+    return Math.max(0, found?.number ?? 0);
   }
 
   send(command: string, payload?: unknown): Promise<unknown> {

@@ -13,6 +13,7 @@ export type CargoKind = Declared<"cargo", string>;
 export type ResourceName = Declared<"resources", string>;
 export type AbilityName = Declared<"abilities", string>;
 export type HoldName = Declared<"holds", string>;
+export type AimName = Declared<"aims", string>;
 export type PressName = Declared<"presses", string>;
 export type Commands = Declared<"commands", Record<string, unknown>>;
 
@@ -101,6 +102,14 @@ export interface EngineTraits {
     readonly target?: Entity;
     readonly startTick: number;
     readonly endTick: number;
+  };
+  /** `time` is that of its launch, and `seconds` is how long `pose` moves it. */
+  projectile: {
+    readonly name: string;
+    readonly by?: Entity;
+    readonly time: number;
+    readonly velocity: readonly number[];
+    readonly seconds: number;
   };
   dead: { readonly respawnTick: number };
 }
@@ -232,8 +241,8 @@ export interface Room {
   ): () => void;
   on(topic: string, listener: (event: never) => void): () => void;
 
-  /** `move` walks along +x and -z. A held value stays until it is changed. */
-  hold(input: "move", value: { readonly x: number; readonly y: number }): void;
+  /** `move` walks, and an aim points, along +x and -z. A held value stays until it is changed. */
+  hold(input: "move" | AimName, value: { readonly x: number; readonly y: number }): void;
   hold(input: HoldName, value: boolean | number): void;
   press(input: PressName): void;
   interact(entity: Entity | string): void;

@@ -77,7 +77,7 @@ export interface Welcome {
   readonly traits: readonly TraitInfo[];
   readonly topics: readonly TopicInfo[];
   readonly words: readonly unknown[];
-  readonly inputs: readonly (readonly [name: string, kind: "hold" | "press"])[];
+  readonly inputs: readonly (readonly [name: string, kind: "hold" | "press" | "aim"])[];
   readonly scripts: Readonly<Record<string, string>>;
   readonly systems?: readonly string[];
   readonly game: { readonly name: string; readonly [key: string]: unknown };

@@ -42,7 +42,7 @@ async function asWasm(input) {
   return memory.toString("utf8", start, memory.indexOf(0, start)).split("\n");
 }
 
-for (const game of ["games/juice-yard", "tests/bench/game", "tests/client/yard"]) {
+for (const game of ["games/juice-yard", "tests/bench/game", "tests/client/yard", "tests/client/range"]) {
   test(`a minute of ${game} has the same hash in every tick`, async () => {
     const [native, wasm] = [natively(request(game, 7)), await asWasm(request(game, 7))];
     const differs = native.findIndex((line, at) => line !== wasm[at]);

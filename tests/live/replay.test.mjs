@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { cpSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
-import { eventually, joinRoom, orchard, rideOut, run, scratch, startDaemon } from "./harness.mjs";
+import { eventually, joinRoom, orchard, rideOut, root, run, scratch, startDaemon } from "./harness.mjs";
 
 const filesIn = (folder) =>
   readdirSync(folder)
@@ -155,4 +155,28 @@ test("serve refuses a folder that it cannot record into", async (t) => {
   const { code, stderr } = await run(["serve", orchard, ...flags, "--record", join(folder, "taken")]);
   assert.equal(code, 1);
   assert.match(stderr, /cannot record into .*taken/);
+});
+
+test("shots that looked back replay with the same hits", async (t) => {
+  const folder = join(scratch(t), "recordings");
+  const games = [join(root, "tests/client/range")];
+  const daemon = await startDaemon(t, { games, flags: ["--record", folder] });
+  const [ann, ben] = [await joinRoom(t, daemon, { game: "range" }), await joinRoom(t, daemon, { game: "range" })];
+  await ben.send("place", { x: 4 });
+  ben.hold("move", { x: 0.2, y: 0 });
+  let hits = 0;
+  ann.on("projectile.hit", () => hits++);
+  ann.hold("aim", { x: 1, y: 0 });
+  await eventually("a hit", async () => {
+    ann.press("throw");
+    await ann.send("read");
+    return hits > 0;
+  });
+  await Promise.all([ann.leave(), ben.leave()]);
+  assert.equal(await daemon.stop(), 0);
+  const { code, stdout, stderr } = await run(["replay", filesIn(folder)[0], "--player", ann.playerId]);
+  assert.equal(code, 0, stderr);
+  const lines = story(stdout);
+  assert.ok(lines.some(({ what, seconds }) => what === "delay" && seconds > 0));
+  assert.ok(lines.some(({ topic }) => topic === "projectile.hit"));
 });

@@ -39,6 +39,13 @@ static double coordinate(const rk_entity *entity, const rk_trait *transform, con
   return place ? place->fields[rk_trait_field(transform, axis)].number : 0;
 }
 
+static void aim_anywhere(rk_world *world, rk_entity *character, size_t input) {
+  rk_value aim = rk_list();
+  for (int axis = 0; axis < 2; axis++) rk_list_push(&aim, rk_number(2 * rk_random(world) - 1));
+  rk_input_hold(world, character, input, aim);
+  rk_release(aim);
+}
+
 /* She walks to one entity after another, and presses and holds at random on the way. */
 static void steer(play *self, size_t bot) {
   rk_world *world = self->world;
@@ -57,6 +64,8 @@ static void steer(play *self, size_t bot) {
     if (rk_random(world) > 0.05) continue;
     if (input->press)
       rk_input_press(world, character, i);
+    else if (input->aim)
+      aim_anywhere(world, character, i);
     else
       rk_input_hold(world, character, i, rk_bool(rk_random(world) < 0.5));
   }

@@ -186,9 +186,38 @@ static void there_is_no_way_into_a_pen_or_round_a_wall_that_meets_the_bounds(voi
   bare_world_close(&opened);
 }
 
+static bool overlaps(const rk_area *area, rk_spot at, double radius) {
+  return rk_distance(at, rk_area_nearest(area, at)) <= radius;
+}
+
+static void a_sweep_touches_an_area_where_small_steps_do(void **state) {
+  (void)state;
+  bare_world opened = bare_world_open(json("{'name':'field'}"));
+  rk_world *world = opened.world;
+  int touched = 0;
+  for (int trial = 0; trial < 2000; trial++) {
+    rk_spot center = somewhere(world, 2), from = somewhere(world, 6), to = somewhere(world, 6);
+    rk_spot half = trial % 3 ? (rk_spot){between(world, 0, 3), 0.5} : (rk_spot){0, 0};
+    double yaw = trial % 5 ? between(world, -4, 4) : 0, radius = trial % 2 ? 0.4 : 0;
+    if (trial % 7 == 0) to.x = from.x;
+    rk_area area = rk_area_make(center, half, trial % 3 ? 0 : 1, yaw);
+    double enter, leave;
+    bool touches = rk_area_sweep(&area, from, to, radius, &enter, &leave);
+    touched += touches;
+    for (int step = 0; step <= 100; step++) {
+      double share = step / 100.0;
+      rk_spot at = rk_spot_along(from, rk_spot_between(from, to), share);
+      assert_int_equal(overlaps(&area, at, radius), touches && share >= enter && share <= leave);
+    }
+  }
+  assert_in_range(touched, 400, 1600);
+  bare_world_close(&opened);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(yaws_and_turns_agree_with_the_c_library),
+      cmocka_unit_test(a_sweep_touches_an_area_where_small_steps_do),
       cmocka_unit_test(the_index_finds_what_a_scan_does_through_moves_and_rollbacks),
       cmocka_unit_test(a_body_at_any_speed_never_ends_inside_an_obstacle),
       cmocka_unit_test(paths_through_clutter_touch_nothing_and_are_as_long_both_ways),

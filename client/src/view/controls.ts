@@ -8,6 +8,8 @@ export interface ControlOptions {
   keys?: Partial<Record<string, string>>;
   /** The words on its button, by its name. `false` leaves it with no button and no key. */
   labels?: Partial<Record<string, string | false>>;
+  /** The input or ability that a click, the right trigger, or letting go of the aiming stick sets off. */
+  fires?: string;
   /** Whom an ability that has a range is cast at. By default, the nearest living thing that is no player. */
   target?: (ability: string) => Entity | undefined;
   /** What a press on an entity buys: `null` when it is sold out, and `undefined` for a plain press. */
@@ -36,12 +38,14 @@ const WALK_KEYS: Partial<Record<string, [number, number]>> = {
 
 /** A thumb never holds still, and each change is a message. */
 const STICK_STEPS = 20;
+const AIM_STEPS = 200;
 
 function listActions(room: Room, { keys = {}, labels = {} }: ControlOptions): Action[] {
   const { inputs = {}, abilities = {}, character, scenes = {} } = settingsOf(room);
   const lists = [character, ...Object.values(scenes).map((scene) => scene.character)].map((each) => each?.abilities);
   const hers = lists.some(Boolean) ? new Set(lists.flatMap((list) => list ?? [])) : Object.keys(abilities);
-  const named: [string, Action["type"]][] = Object.entries(inputs);
+  const named: [string, Action["type"]][] = [];
+  for (const [name, type] of Object.entries(inputs)) if (type !== "aim") named.push([name, type]);
   for (const name of hers) named.push([name, "ability"]);
   let digit = 0;
   return named.flatMap(([name, type]) => {
@@ -62,6 +66,9 @@ function isForThePage(event: KeyboardEvent): boolean {
 /** Turns the keyboard, the stick and the buttons into the room's inputs. */
 export class Controls {
   readonly actions: readonly Action[];
+  /** The name of the game's first input of the kind "aim", if it has one. */
+  readonly aimInput: string | undefined;
+  readonly #fired: Action | undefined;
   readonly #room: Room;
   readonly #options: ControlOptions;
   readonly #purchases: Purchases;
@@ -77,6 +84,8 @@ export class Controls {
     this.#room = room;
     this.#options = options;
     this.actions = listActions(room, options);
+    this.aimInput = Object.entries(settingsOf(room).inputs ?? {}).find(([, type]) => type === "aim")?.[0];
+    this.#fired = listActions(room, {}).find(({ name }) => name === options.fires);
   }
 
   /** Follows the keyboard until `signal` aborts. */
@@ -100,6 +109,25 @@ export class Controls {
   steer(x: number, y: number): void {
     this.#stick = { x: Math.round(x * STICK_STEPS) / STICK_STEPS, y: Math.round(y * STICK_STEPS) / STICK_STEPS };
     this.#sendMove();
+  }
+
+  /** Aims by a stick: x to the right and y up the screen. The aim stays until the next. */
+  aim(x: number, y: number): void {
+    const [sin, cos] = [Math.sin(this.#heading), Math.cos(this.#heading)];
+    this.aimAlong(x * cos - y * sin, -(x * sin + y * cos));
+  }
+
+  /** Aims along the ground, in the world's axes. */
+  aimAlong(x: number, z: number): void {
+    const length = Math.hypot(x, z) || 1;
+    const round = (part: number) => Math.round((part / length) * AIM_STEPS) / AIM_STEPS;
+    if (this.aimInput) this.#room.hold(this.aimInput, { x: round(x), y: round(-z) });
+  }
+
+  /** Begins or ends the action that the option `fires` names. */
+  fire(down: boolean): void {
+    if (this.#fired && down) this.begin(this.#fired);
+    else if (this.#fired) this.end(this.#fired);
   }
 
   /** Returns the prompt's words for now. A press buys at the price in them, even if that has changed since. */
@@ -145,6 +173,7 @@ export class Controls {
     this.#keysDown.clear();
     for (const action of this.#held) this.end(action);
     this.steer(0, 0);
+    this.aimAlong(0, 0);
   };
 
   readonly #keyDown = (event: KeyboardEvent): void => {

@@ -59,7 +59,7 @@ export interface GameSettings {
   name: string;
   resources?: ResourceSettings[];
   abilities?: Record<string, { range?: number; cooldownSeconds?: number }>;
-  inputs?: Record<string, "press" | "hold">;
+  inputs?: Record<string, "press" | "hold" | "aim">;
   character?: { abilities?: string[] };
   scenes?: Record<string, { bounds?: { center: number[]; size: number[] }; character?: { abilities?: string[] } }>;
   carrying?: {

@@ -31,7 +31,7 @@ interface Traits extends Omit<EngineTraits, "carrier"> {
   interact: { prompt?: string | null; range: number };
   match: { name: string };
   navCost: Footprint;
-  obstacle: Footprint;
+  obstacle: Footprint & { height?: number | null };
   walker: { speed: number };
 }
 

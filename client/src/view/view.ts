@@ -9,6 +9,7 @@ import type {
 } from "three";
 import { Vector3 } from "three";
 import type { Entity, Room } from "../index.js";
+import { Aiming } from "./aiming.js";
 import { Cargo, type DrawnGood } from "./cargo/cargo.js";
 import { Catalog, type Look } from "./cargo/catalog.js";
 import { Pictures } from "./cargo/pictures.js";
@@ -80,6 +81,7 @@ export class View {
   outdated = false;
 
   readonly #stage: Stage;
+  readonly #aiming: Aiming | undefined;
   readonly #catalog: Catalog;
   readonly #bodies: Bodies;
   readonly #batches: Batches;
@@ -118,6 +120,9 @@ export class View {
     this.#purchases = new Purchases(room, this.toast.bind(this));
     this.controls = new Controls(room, controls || {}, this.#purchases);
     if (controls) this.controls.listen(this.#lifetime.signal);
+    if (controls && this.controls.aimInput) {
+      this.#aiming = new Aiming(this.controls, this.renderer.domElement, this.#lifetime.signal);
+    }
     this.hud = parent.querySelector<Hud>("rk-hud") ?? parent.appendChild(new Hud());
     this.hud.furnish();
     this.#returns = new Returns(room, this.#lifetime.signal);
@@ -212,6 +217,7 @@ export class View {
     }
     const right = new Vector3(1, 0, 0).applyQuaternion(this.camera.quaternion);
     this.controls.heading = Math.atan2(-right.z, right.x);
+    if (own) this.#aiming?.advance(this.camera, own.object.position);
 
     this.scene.updateMatrixWorld();
     this.#batches.clear();

@@ -1,7 +1,7 @@
 import type { View } from "../view.js";
 import { type HudElement, part, StyledElement } from "./element.js";
 import { Invite, Name } from "./friends.js";
-import { Buttons, Prompt, Stick } from "./inputs.js";
+import { AimStick, Buttons, Prompt, Stick } from "./inputs.js";
 import { Label, Nameplates } from "./labels.js";
 import { Toasts } from "./messages.js";
 import { CargoCounters, Coins, ResourceBar } from "./meters.js";
@@ -14,6 +14,7 @@ const standardParts = {
   "rk-cargo-counters": "top",
   "rk-toasts": "top",
   "rk-stick": "bottom-left",
+  "rk-aim-stick": "",
   "rk-prompt": "bottom-right",
   "rk-buttons": "bottom-right",
 };
@@ -102,6 +103,7 @@ const elements = {
   "rk-status": Status,
   "rk-prompt": Prompt,
   "rk-stick": Stick,
+  "rk-aim-stick": AimStick,
   "rk-buttons": Buttons,
   "rk-label": Label,
   "rk-nameplates": Nameplates,

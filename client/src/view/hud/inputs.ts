@@ -59,7 +59,7 @@ export class Stick extends HudElement {
   readonly #base = part("div", "base", this.#knob);
   #grip: { pointerId: number; x: number; y: number } | undefined;
 
-  constructor() {
+  constructor(style = "") {
     super(`
       :host { display: block; width: 112px; height: 112px; margin: 12px; }
       .base {
@@ -68,8 +68,23 @@ export class Stick extends HudElement {
       }
       @media (pointer: coarse) { .base { opacity: 0.7; } }
       .base.held { opacity: 1; }
-      .knob { width: 50px; height: 50px; border-radius: 50%; background: #fffe; box-shadow: 0 3px 0 #0003; }`);
+      .knob { width: 50px; height: 50px; border-radius: 50%; background: #fffe; box-shadow: 0 3px 0 #0003; }
+      ${style}`);
     this.root.append(this.#base);
+  }
+
+  /** In a game with an aim, the mouse aims, and each stick takes the touches on its own half. */
+  protected takes(controls: Controls, byMouse: boolean, onLeft: boolean): boolean {
+    return !controls.aimInput || (!byMouse && onLeft);
+  }
+
+  /** Both are 0 near the middle. */
+  protected lean(controls: Controls, x: number, y: number): void {
+    controls.steer(x, y);
+  }
+
+  protected letGo(controls: Controls): void {
+    controls.steer(0, 0);
   }
 
   protected override subscribe({ renderer: { domElement: canvas }, controls }: View): (() => void)[] {
@@ -78,11 +93,12 @@ export class Stick extends HudElement {
       canvas.addEventListener(type, run, { signal: listening.signal });
     };
     const release = () => {
+      if (this.#grip) this.letGo(controls);
       this.#hold(undefined);
-      controls.steer(0, 0);
     };
     on("pointerdown", (event) => {
       if (this.#grip || event.button !== 0) return;
+      if (!this.takes(controls, event.pointerType === "mouse", event.offsetX < canvas.clientWidth / 2)) return;
       canvas.setPointerCapture(event.pointerId);
       this.#hold({ pointerId: event.pointerId, x: event.clientX, y: event.clientY });
     });
@@ -92,8 +108,8 @@ export class Stick extends HudElement {
       const reach = Math.max(Math.hypot(right, down), STICK_REACH_PIXELS);
       const [x, y] = [right / reach, down / reach];
       this.#knob.style.translate = `${String(x * STICK_REACH_PIXELS)}px ${String(y * STICK_REACH_PIXELS)}px`;
-      if (Math.hypot(x, y) < STICK_DEAD_SHARE) controls.steer(0, 0);
-      else controls.steer(x, -y);
+      if (Math.hypot(x, y) < STICK_DEAD_SHARE) this.lean(controls, 0, 0);
+      else this.lean(controls, x, -y);
     });
     on("lostpointercapture", (event) => {
       if (event.pointerId === this.#grip?.pointerId) release();
@@ -109,6 +125,35 @@ export class Stick extends HudElement {
       ? `${String(grip.x - left - width / 2)}px ${String(grip.y - top - height / 2)}px`
       : "";
     this.#knob.style.translate = "";
+  }
+}
+
+/** `<rk-aim-stick>`: the second stick, on the right. It shows only in a game that has an aim. */
+export class AimStick extends Stick {
+  #leaning = false;
+
+  constructor() {
+    super(":host { position: absolute; right: 12px; top: 34%; } :host([hidden]) { display: none; }");
+  }
+
+  protected override refresh({ controls }: View): void {
+    setShown(this, controls.aimInput !== undefined);
+  }
+
+  protected override takes(controls: Controls, byMouse: boolean, onLeft: boolean): boolean {
+    return controls.aimInput !== undefined && !byMouse && !onLeft;
+  }
+
+  protected override lean(controls: Controls, x: number, y: number): void {
+    this.#leaning = x !== 0 || y !== 0;
+    if (this.#leaning) controls.aim(x, y);
+  }
+
+  /** A thumb that goes back to the middle first calls the shot off. */
+  protected override letGo(controls: Controls): void {
+    if (this.#leaning) controls.fire(true);
+    controls.fire(false);
+    this.#leaning = false;
   }
 }
 

@@ -113,7 +113,7 @@ export class Body {
     rotation.y = MathUtils.damp(rotation.y, rotation.y + turn, TURN_PER_SECOND, seconds);
     rotation.z = MathUtils.damp(rotation.z, trait(this.entity, "dead") ? Math.PI / 2 : 0, FALL_PER_SECOND, seconds);
 
-    const speed = this.velocity.length();
+    const speed = Math.hypot(this.velocity.x, this.velocity.z);
     const carrier = trait(this.entity, "carrier");
     const socket = carrier?.placement?.socket;
     const carrying = Boolean(carrier?.items.length) && !(socket && this.findSocket(socket));

@@ -43,7 +43,10 @@ export function standInFor(entity: Entity, models: Models): Model | undefined {
       table(closed ? new Color("#8d939c") : colorFor(entity.kind), obstacle ?? { size: [1.1, 0.8] }, padRadius),
     );
   }
-  if (obstacle) return shared(["wall", obstacle], () => slab("#9aa3ad", obstacle, WALL_METRES));
+  if (obstacle) return shared(["wall", obstacle], () => slab("#9aa3ad", obstacle, obstacle.height ?? WALL_METRES));
+  if (trait(entity, "projectile")) {
+    return shared(["projectile", entity.kind], () => sculpt().box(colorFor(entity.kind), [0.14, 0.14, 0.5]));
+  }
   if (navCost) return shared(["patch", navCost], () => slab("#8a6f4d", navCost, 0.02));
   return undefined;
 }
