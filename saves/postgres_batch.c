@@ -1,14 +1,10 @@
 #include "saves/postgres_batch.h"
 
+#include "base/json_text.h"
+
 void rk_pg_put_text(rk_buffer *json, const char *before, const char *text) {
-  rk_buffer_printf(json, "%s\"", before);
-  for (; *text; text++) {
-    if ((unsigned char)*text < ' ' || *text == '"' || *text == '\\')
-      rk_buffer_printf(json, "\\u%04x", (unsigned)*text);
-    else
-      rk_buffer_append(json, text, 1);
-  }
-  rk_buffer_append(json, "\"", 1);
+  rk_buffer_printf(json, "%s", before);
+  rk_json_write_text(json, text, strlen(text));
 }
 
 void rk_pg_put_flag(rk_buffer *json, const char *name, bool set) {

@@ -11,7 +11,8 @@ test("a page that she leaves for another drops her, and the Back button resumes 
   const { tab, her, drops } = await carryInTab(t);
   await tab.visit("/healthz");
   await eventually("her drop", () => drops.length === 1);
-  assert.deepEqual([her.get("player").connected, her.get("carrier").items], [false, []]);
+  assert.equal(her.get("player").connected, false);
+  assert.notDeepEqual(her.get("carrier").items, [], "the yard holds a dropped player's stack");
 
   await tab.back();
   await eventually("her return", () => her.get("player").connected);

@@ -210,7 +210,7 @@ static void detach_before(rk_shadow *shadow, size_t at, uint32_t index,
 
 /* For an entity with any traits at all, whatever the shadow has. */
 static void follow_all(rk_shadow *shadow, const rk_entity *entity, const rk_shadow_pass *pass) {
-  bool solid = rk_get(entity, pass->catalog->obstacle);
+  bool solid = pass->catalog->obstacle && rk_get(entity, pass->catalog->obstacle);
   bool changed_only = pass->changed_only && solid == shadow->solid;
   shadow->solid = solid;
   size_t at = 0;
