@@ -12,7 +12,7 @@ $(PEER)/$(NODE_MODULES): $(PEER)/package-lock.json | $(call setup_for,bench)
 	$(Q)npm ci --prefix $(PEER) --ignore-scripts --no-audit --no-fund --loglevel=error
 	@touch $@
 
-.PHONY: bench bench-growth bench-memory bench-pauses bench-rooms
+.PHONY: bench bench-growth bench-memory bench-pauses bench-rooms bench-mail
 bench: all build/bench/floor build/bench/peer_bots $(PEER)/$(NODE_MODULES) | $(call setup_for,bench) ## Compare with Colyseus, on Node and Bun, and the floor
 	@node tests/bench/compare.mjs $(ARGS)
 
@@ -32,3 +32,7 @@ bench-pauses: all | $(call setup_for,test) ## Measure what players feel of a dep
 .PHONY: bench-hits
 bench-hits: all build/sanitize/rigs/room_rig ## Count the shots that hit a strafing player, over slow links
 	@node tests/bench/hits.mjs
+
+bench-mail: all | $(call setup_for,test) ## Measure letters and boards, on both stores
+	@node tests/bench/mail.mjs
+	@STORE=postgres node tests/bench/mail.mjs

@@ -6,7 +6,7 @@ CFLAGS ?= -O2 -g
 WERROR ?= -Werror
 
 # msgpack-c took its own name for pkg-config in release 6.
-PACKAGES = lua5.4 libuv libwebsockets sqlite3 libpq libcjson libcrypto zlib libsystemd liburing \
+PACKAGES = lua5.4 libuv libwebsockets sqlite3 libpq libcjson libcrypto libcurl zlib libsystemd liburing \
   $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
 # Asked once, on first use, so that a target which installs the packages can run without them.
 PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := \

@@ -47,8 +47,8 @@ bool rk_store_copy(const rk_store_copy_def *def, rk_error *error) {
                      "%s already holds saves. Back it up, then pass --replace to put those of %s "
                      "in their place.",
                      to->name, def->from->name);
-  copied = copied &&
-           rk_store_scan(def->from, (rk_store_filter){.expired = true}, copy_entry, &copy, error);
+  copied = copied && rk_store_scan(def->from, (rk_store_filter){.expired = true, .with_post = true},
+                                   copy_entry, &copy, error);
   rk_error ignored;
   if (!to->backend->end_fill(to, copied, copied ? error : &ignored) || !copied) return false;
   memcpy(to->guest_key, def->from->guest_key, sizeof to->guest_key);

@@ -3,6 +3,7 @@
 #include <time.h>
 
 bool rk_store_commit_writes(const rk_store_request *commit) {
+  if (rk_post_writes(&commit->post)) return true;
   if (!rk_store_passage_is_empty(&commit->passage)) return true;
   return commit->clear || rk_store_request_bytes(commit) > 0;
 }

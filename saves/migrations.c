@@ -2,7 +2,9 @@
 
 #include "base/memory.h"
 
-/* The assembler reads the file, by its path from the project's root, and ends it with a NUL. */
+/* The assembler reads the files, by their paths from the project's root, and ends them with a NUL.
+ */
+#define THEN "\"\n.incbin \""
 #define EMBED(symbol, path)                                                                        \
   __asm__(".pushsection .rodata\n.globl " #symbol "\n.hidden " #symbol "\n" #symbol                \
           ": .incbin \"" path "\"\n.byte 0\n.popsection");                                         \
@@ -10,8 +12,9 @@
 
 EMBED(rk_sqlite_001, "saves/migrations/001_sqlite.sql");
 EMBED(rk_postgres_001, "saves/migrations/001_postgres.sql");
-EMBED(rk_sqlite_002, "saves/migrations/002_sqlite.sql");
-EMBED(rk_postgres_002, "saves/migrations/002_postgres.sql");
+EMBED(rk_sqlite_002, "saves/migrations/002_sqlite.sql" THEN "saves/migrations/002_post_sqlite.sql");
+EMBED(rk_postgres_002,
+      "saves/migrations/002_postgres.sql" THEN "saves/migrations/002_post_postgres.sql");
 
 static const struct {
   const char *sqlite, *postgres;

@@ -1,4 +1,5 @@
 #include "saves/postgres.h"
+#include "saves/postgres_post.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -95,6 +96,8 @@ bool rk_postgres_scan(rk_store *base, rk_store_filter filter, rk_store_visit vis
       scan_table(store, RK_STORE_PLAYER, SCAN("NULL", "roomkeep.players"), filter, visit, context,
                  error) &&
       (!filter.expired || scan_expired(store, visit, context, error));
+  if (done && has_parts && filter.with_post && !filter.id)
+    done = rk_postgres_post_scan(store, filter, visit, context, error);
   PQclear(PQexec(store->connection, "ROLLBACK"));
   return done;
 }
@@ -102,7 +105,7 @@ bool rk_postgres_scan(rk_store *base, rk_store_filter filter, rk_store_visit vis
 bool rk_postgres_erase(rk_store *base, rk_store_filter record, bool *found, rk_error *error) {
   rk_postgres *store = (rk_postgres *)base;
   rk_postgres_query query = {.doing = "write to",
-                             .sql = "SELECT roomkeep.erase($1, $2, $3)",
+                             .sql = "SELECT roomkeep.erase_with_post($1, $2, $3)",
                              .count = 3,
                              .values = {kind_name(record.kind), record.game, record.id}};
   PGresult *row = rk_postgres_begin(store, "write to", "READ COMMITTED", error)
@@ -181,7 +184,7 @@ bool rk_postgres_begin_fill(rk_store *base, const uint8_t *guest_key, bool *had_
   rk_postgres_query query = {
       .doing = "read",
       .sql = "SELECT EXISTS (SELECT FROM roomkeep.rooms) OR EXISTS (SELECT FROM roomkeep.players)"
-             " OR EXISTS (SELECT FROM roomkeep.parts),"
+             " OR EXISTS (SELECT FROM roomkeep.parts) OR EXISTS (SELECT FROM roomkeep.letters),"
              " (SELECT count(*) FROM roomkeep.leases"
              "  WHERE host IS NOT NULL AND until_ms > roomkeep.now_ms())"};
   PGresult *row = rk_postgres_ask(store, &query, error);
@@ -195,6 +198,8 @@ bool rk_postgres_begin_fill(rk_store *base, const uint8_t *guest_key, bool *had_
   return rk_postgres_script(store, "write to",
                             "DELETE FROM roomkeep.passes; DELETE FROM roomkeep.tickets;"
                             "DELETE FROM roomkeep.expired;"
+                            "DELETE FROM roomkeep.letters; DELETE FROM roomkeep.scores;"
+                            "DELETE FROM roomkeep.notes;"
                             "DELETE FROM roomkeep.wants; DELETE FROM roomkeep.holds;"
                             "DELETE FROM roomkeep.leases; DELETE FROM roomkeep.rooms;"
                             "DELETE FROM roomkeep.parts; DELETE FROM roomkeep.players",
@@ -275,6 +280,8 @@ static bool fill_expired(rk_postgres *store, const rk_store_entry *entry, rk_err
 
 bool rk_postgres_fill(rk_store *base, const rk_store_entry *entry, rk_error *error) {
   rk_postgres *store = (rk_postgres *)base;
+  if (entry->kind >= RK_STORE_LETTER)
+    return end_copy(store, error) && rk_postgres_post_fill(store, entry, error);
   if (entry->kind == RK_STORE_EXPIRED) return fill_expired(store, entry, error);
   const char *sql =
       entry->kind == RK_STORE_ROOM ? COPY("rooms", "saved_ms") : COPY("players", "saved_ms");

@@ -5,6 +5,7 @@
 
 #include "saves/migrations.h"
 #include "saves/postgres_passage.h"
+#include "saves/postgres_post.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -25,6 +26,7 @@ static void put_commit(rk_pg_batch *batch, const rk_store_request *request) {
   rk_pg_put_flag(json, "clear", request->clear);
   rk_pg_put_flag(json, "release", request->release);
   rk_pg_put_flag(json, "writes", rk_store_commit_writes(request));
+  if (rk_post_writes(&request->post)) rk_postgres_post_write(&request->post, json, &batch->records);
   if (request->record.size) rk_pg_put_record(batch, request->record);
   rk_pg_put_flag(json, "drop_parts", request->drop_parts);
   if (request->part.size) {
@@ -60,10 +62,10 @@ static void put_leases(rk_buffer *json, const rk_store_request *request) {
 
 static void put_request(rk_pg_batch *batch, const rk_store_request *request, bool patient) {
   static const char *const ops[] = {
-      [RK_STORE_CLAIM] = "claim", [RK_STORE_ADMIT] = "admit", [RK_STORE_COMMIT] = "commit",
-      [RK_STORE_RENEW] = "renew", [RK_STORE_LIST] = "list",   [RK_STORE_PASSES] = "passes",
-      [RK_STORE_MAKE] = "make",   [RK_STORE_QUEUE] = "queue", [RK_STORE_MATCH] = "match",
-      [RK_STORE_STALE] = "stale"};
+      [RK_STORE_CLAIM] = "claim",   [RK_STORE_ADMIT] = "admit", [RK_STORE_COMMIT] = "commit",
+      [RK_STORE_RENEW] = "renew",   [RK_STORE_POST] = "post",   [RK_STORE_LIST] = "list",
+      [RK_STORE_PASSES] = "passes", [RK_STORE_MAKE] = "make",   [RK_STORE_QUEUE] = "queue",
+      [RK_STORE_MATCH] = "match",   [RK_STORE_STALE] = "stale"};
   rk_buffer *json = &batch->json;
   rk_buffer_printf(json, "{\"op\":\"%s\",\"lease_ms\":%" PRIu32 ",\"epoch\":%" PRIu64,
                    ops[request->op], request->lease_ms, request->epoch);
@@ -81,6 +83,11 @@ static void put_request(rk_pg_batch *batch, const rk_store_request *request, boo
       break;
     case RK_STORE_ADMIT: rk_pg_put_text(json, ",\"player\":", request->player); break;
     case RK_STORE_COMMIT: put_commit(batch, request); break;
+    case RK_STORE_POST:
+      rk_buffer_printf(json, ",\"host\":\"%016" PRIx64 "\"", request->host.id);
+      rk_pg_put_text(json, ",\"player\":", request->player);
+      rk_postgres_post_write(&request->post, json, &batch->records);
+      break;
     case RK_STORE_RENEW: put_leases(json, request); break;
     case RK_STORE_LIST:
       rk_buffer_printf(json, ",\"players_below\":%" PRIu32 ",\"limit\":%d", request->players_below,
@@ -165,6 +172,7 @@ static bool read_answers(const PGresult *row, rk_store_result *results, size_t c
     else if (rk_pg_member(answer, "size") && !parts_size)
       rk_buffer_append(&results[done].record, "", 1);
     if (parts_size) rk_buffer_append(&results[done].parts, bytes + own_size, parts_size);
+    rk_postgres_post_read(rk_pg_member(answer, "post"), &results[done]);
     bytes += size;
     left -= size;
     done++;

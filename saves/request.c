@@ -3,6 +3,7 @@
 #include <string.h>
 
 void rk_store_request_free(rk_store_request *request) {
+  rk_post_free(&request->post);
   rk_buffer_free(&request->record);
   rk_buffer_free(&request->part);
   for (size_t i = 0; i < request->players.count; i++)
@@ -17,6 +18,7 @@ void rk_store_request_free(rk_store_request *request) {
 }
 
 void rk_store_result_free(rk_store_result *result) {
+  rk_post_free(&result->post);
   rk_buffer_free(&result->record);
   rk_buffer_free(&result->parts);
   free(result->fenced.items);
@@ -35,6 +37,8 @@ size_t rk_store_request_bytes(const rk_store_request *request) {
   size_t bytes = request->record.size + request->part.size;
   for (size_t i = 0; i < request->players.count; i++)
     bytes += request->players.items[i].record.size;
+  for (size_t i = 0; i < request->post.letters.count; i++)
+    bytes += request->post.letters.items[i].record.size;
   return bytes;
 }
 
@@ -46,6 +50,7 @@ static rk_buffer copy_buffer(rk_buffer buffer) {
 
 rk_store_request rk_store_request_copy(const rk_store_request *request) {
   rk_store_request copy = *request;
+  copy.post = rk_post_copy(&request->post);
   copy.record = copy_buffer(request->record);
   copy.part = copy_buffer(request->part);
   memset(&copy.players, 0, sizeof copy.players);

@@ -12,6 +12,7 @@
 
 #include "saves/matching.h"
 #include "saves/passage.h"
+#include "saves/post.h"
 
 enum {
   RK_STORE_LIST_ROOMS_MAX = 1000,
@@ -79,6 +80,9 @@ typedef enum rk_store_op {
    *   DONE: `rooms`, those that are not open and were last written `age_ms` ago or more; and in
    *   `holder.id` the id to go on after, which is empty at the end. */
   RK_STORE_STALE,
+
+  /* Letters, scores and notes: does what `post.verb` says, for `game` and `player`. See post.h. */
+  RK_STORE_POST,
 } rk_store_op;
 
 /* A player in a checkpoint. Leave out one whose record is unchanged and who stays. */
@@ -123,6 +127,7 @@ typedef struct rk_store_request {
   bool eager;
   rk_match_rule rule;
   rk_placings placings;
+  rk_post post;
 } rk_store_request;
 
 typedef enum rk_store_status {
@@ -170,6 +175,7 @@ typedef struct rk_store_result {
   uint64_t bytes; /* What the store's records take up, without space that is free for reuse. */
   bool cramped;   /* It is over its `bytes_max`, or its file's disk is nearly full. */
   char *problem;  /* For AWAY and REJECTED: the cause and the remedy, for the log. May be NULL. */
+  rk_post post;
 } rk_store_result;
 
 /* Each leaves the struct zeroed. */

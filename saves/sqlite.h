@@ -36,8 +36,8 @@ typedef struct rk_sqlite {
 
 /* Runs a statement to its first row, and answers NULL if it has none. `sql` must be a literal,
  * since its address finds it again. `types` has a letter for each argument: t for text or NULL,
- * i for int64_t or uint64_t, and b for a pointer to bytes and then their size_t count. The row is
- * valid until the same statement runs again, or the transaction ends. */
+ * i for int64_t or uint64_t, d for a double, and b for a pointer to bytes and then their size_t
+ * count. The row is valid until the same statement runs again, or the transaction ends. */
 sqlite3_stmt *rk_sqlite_query(rk_sqlite *store, const char *sql, const char *types, ...);
 sqlite3_stmt *rk_sqlite_next(rk_sqlite *store, sqlite3_stmt *row);
 

@@ -1,4 +1,5 @@
 #include "saves/sqlite.h"
+#include "saves/sqlite_post.h"
 
 #include <string.h>
 
@@ -67,6 +68,8 @@ bool rk_sqlite_scan(rk_store *base, rk_store_filter filter, rk_store_visit visit
   }
   rk_buffer_free(&parts);
   if (going && has_parts && filter.expired) going = scan_expired(store, visit, context, error);
+  if (going && has_parts && filter.with_post && !filter.id)
+    going = rk_sqlite_post_scan(store, filter, visit, context, error);
   if (!going) rk_sqlite_undo(store);
   return going && rk_sqlite_end(store, "read", error);
 }
@@ -88,6 +91,7 @@ bool rk_sqlite_erase(rk_store *base, rk_store_filter record, bool *found, rk_err
                   record.kind == RK_STORE_ROOM ? "DELETE FROM rooms" ONE_ENTRY
                                                : "DELETE FROM players" ONE_ENTRY,
                   "tt", record.game, record.id);
+  rk_sqlite_post_erase(store, record);
   *found = sqlite3_total_changes(store->db) != changes_before;
   return rk_sqlite_end(store, "write to", error);
 }
@@ -130,9 +134,10 @@ bool rk_sqlite_begin_fill(rk_store *base, const uint8_t *guest_key, bool *had_re
   sqlite3_stmt *row =
       rk_sqlite_query(store,
                       "SELECT EXISTS (SELECT 1 FROM rooms) OR EXISTS (SELECT 1 FROM players)"
-                      " OR EXISTS (SELECT 1 FROM parts)",
+                      " OR EXISTS (SELECT 1 FROM parts) OR EXISTS (SELECT 1 FROM letters)",
                       "");
   *had_records = row && sqlite3_column_int(row, 0);
+  rk_sqlite_script(store, "DELETE FROM letters; DELETE FROM scores; DELETE FROM notes");
   rk_sqlite_script(store, "DELETE FROM rooms; DELETE FROM parts; DELETE FROM players;"
                           "DELETE FROM passes; DELETE FROM expired");
   rk_sqlite_query(store, "REPLACE INTO secrets VALUES ('guest', ?)", "b", guest_key,
@@ -142,6 +147,10 @@ bool rk_sqlite_begin_fill(rk_store *base, const uint8_t *guest_key, bool *had_re
 
 bool rk_sqlite_fill(rk_store *base, const rk_store_entry *entry, rk_error *error) {
   rk_sqlite *store = (rk_sqlite *)base;
+  if (entry->kind >= RK_STORE_LETTER) {
+    rk_sqlite_post_fill(store, entry);
+    return still_filling(store, error);
+  }
   if (entry->kind == RK_STORE_EXPIRED) {
     rk_sqlite_query(store, "INSERT INTO expired VALUES (?, ?, ?)", "tti", entry->game, entry->id,
                     entry->amount);

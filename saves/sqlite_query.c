@@ -47,6 +47,8 @@ sqlite3_stmt *rk_sqlite_query(rk_sqlite *store, const char *sql, const char *typ
   for (int i = 0; types[i]; i++) {
     if (types[i] == 'i') {
       note(store, sqlite3_bind_int64(statement, i + 1, va_arg(arguments, int64_t)));
+    } else if (types[i] == 'd') {
+      note(store, sqlite3_bind_double(statement, i + 1, va_arg(arguments, double)));
     } else if (types[i] == 't') {
       note(store, sqlite3_bind_text(statement, i + 1, va_arg(arguments, const char *), -1, NULL));
     } else {

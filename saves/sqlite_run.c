@@ -3,6 +3,7 @@
  * transaction with the records, so a failed write undoes both. */
 #include "saves/sqlite.h"
 #include "saves/sqlite_passage.h"
+#include "saves/sqlite_post.h"
 
 #include <sys/statvfs.h>
 #include <time.h>
@@ -106,6 +107,7 @@ static rk_store_status claim(rk_sqlite *store, const rk_store_request *request,
     return RK_STORE_HELD;
   }
   if (lease) end_lease(store, sqlite3_column_int64(lease, EPOCH_COLUMN));
+  rk_sqlite_post_greet(store, request, result);
   result->epoch = (uint64_t)++store->last_epoch;
   rk_sqlite_query(store,
                   "INSERT INTO leases (epoch, game, room, host, address, until_ms, listed, players,"
@@ -143,6 +145,7 @@ static rk_store_status admit(rk_sqlite *store, const rk_store_request *request,
     return RK_STORE_HELD;
   }
   if (other) end_lease(store, sqlite3_column_int64(other, EPOCH_COLUMN));
+  rk_sqlite_post_greet(store, request, result);
   rk_sqlite_query(store, "REPLACE INTO holds VALUES (?, ?, ?, NULL)", "tti", request->game,
                   request->player, request->epoch);
   rk_sqlite_read_passes(store, request, result);
@@ -204,7 +207,8 @@ static rk_store_status commit(rk_sqlite *store, const rk_store_request *request)
   bool first = lease && sqlite3_column_int(lease, 2);
   bool only_releases = request->release && !rk_store_commit_writes(request);
   if (repeated || (!standing && only_releases)) return RK_STORE_DONE;
-  if (!standing || !holds_each_written(store, request)) return RK_STORE_FENCED;
+  if (!standing || !holds_each_written(store, request) || !rk_sqlite_post_commit(store, request))
+    return RK_STORE_FENCED;
   write_records(store, request);
   rk_sqlite_write_passage(store, request);
   rk_sqlite_query(store,
@@ -284,6 +288,7 @@ static rk_store_status answer(rk_sqlite *store, const rk_store_request *request,
     case RK_STORE_CLAIM: return claim(store, request, result);
     case RK_STORE_ADMIT: return admit(store, request, result);
     case RK_STORE_COMMIT: return commit(store, request);
+    case RK_STORE_POST: return rk_sqlite_post(store, request, result);
     case RK_STORE_RENEW: return renew(store, request, result);
     case RK_STORE_LIST: return list(store, request, result);
     default: return rk_sqlite_answer_passage(store, request, result);
@@ -293,6 +298,7 @@ static rk_store_status answer(rk_sqlite *store, const rk_store_request *request,
 static void sweep(rk_sqlite *store) {
   if (store->lease_clock_ms - store->swept_ms < RK_STORE_SWEEP_MS) return;
   store->swept_ms = store->lease_clock_ms;
+  rk_sqlite_post_sweep(store);
   int64_t before_ms = store->lease_clock_ms - RK_STORE_RECEIPT_MS;
   rk_sqlite_query(store,
                   "DELETE FROM holds WHERE epoch IN (SELECT epoch FROM leases WHERE until_ms < ?)",

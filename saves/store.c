@@ -32,8 +32,8 @@ void rk_store_close(rk_store *store) {
 }
 
 static bool concerns_one_room(rk_store_op op) {
-  return op == RK_STORE_CLAIM || op == RK_STORE_ADMIT || op == RK_STORE_COMMIT ||
-         op == RK_STORE_MAKE || op == RK_STORE_MATCH;
+  return op == RK_STORE_POST || op == RK_STORE_CLAIM || op == RK_STORE_ADMIT ||
+         op == RK_STORE_COMMIT || op == RK_STORE_MAKE || op == RK_STORE_MATCH;
 }
 
 static void fail_all(rk_store_result *results, size_t count, rk_store_status status,

@@ -33,6 +33,10 @@ typedef enum rk_store_kind {
   RK_STORE_ROOM,
   RK_STORE_PLAYER,
   RK_STORE_EXPIRED, /* No record, but a game's total of one rk_store_loss, whose item is the id. */
+  /* See post.h. A NUL follows the bytes of each. */
+  RK_STORE_LETTER, /* Its id is its box. */
+  RK_STORE_SCORE,  /* Its id is "BOARD/PLAYER", and its bytes are the text "SCORE NAME". */
+  RK_STORE_NOTE,   /* Its `saved_ms` is when it ends. */
 } rk_store_kind;
 
 /* Lent for one call. */
@@ -51,7 +55,8 @@ typedef struct rk_store_filter {
   const char *game;
   const char *id; /* With `game` and `kind`, it names one record. */
   rk_store_kind kind;
-  bool expired; /* After the records, every total of what has expired. */
+  bool expired;   /* After the records, every total of what has expired. */
+  bool with_post; /* Without an `id`: the letters, oldest first, the scores and the notes follow. */
 } rk_store_filter;
 
 typedef bool (*rk_store_visit)(void *context, const rk_store_entry *entry, rk_error *error);

@@ -529,7 +529,8 @@ BEGIN
     CASE request->>'op'
       WHEN 'claim' THEN SELECT * INTO answer, bytes FROM roomkeep.claim(request);
       WHEN 'admit' THEN SELECT * INTO answer, bytes FROM roomkeep.admit(request);
-      WHEN 'commit' THEN answer := roomkeep.checkpoint(request, records);
+      WHEN 'commit' THEN answer := roomkeep.checkpoint_with_post(request, records);
+      WHEN 'post' THEN SELECT * INTO answer, bytes FROM roomkeep.post(request, records);
       WHEN 'renew' THEN answer := roomkeep.renew(request);
       WHEN 'list' THEN answer := roomkeep.list(request);
       WHEN 'passes' THEN answer := done;
@@ -547,12 +548,16 @@ BEGIN
     IF request->>'op' IN ('claim', 'admit', 'passes') AND answer @> done THEN
       answer := answer || roomkeep.read_passes(request);
     END IF;
+    IF request->>'op' IN ('claim', 'admit') AND answer->>'status' = 'done' THEN
+      answer := answer || jsonb_build_object('post', roomkeep.greet(request));
+    END IF;
     IF bytes IS NOT NULL THEN
       answer := answer || jsonb_build_object('size', length(bytes));
       found_records := array_append(found_records, bytes);
     END IF;
     answers := array_append(answers, answer);
   END LOOP;
+  IF given ? 'sweep_ms' THEN PERFORM roomkeep.sweep_post(); END IF;
   IF given ? 'sweep_ms' THEN
     PERFORM roomkeep.sweep((given->>'sweep_ms')::bigint);
     PERFORM roomkeep.sweep_passages((given->>'sweep_ms')::bigint);

@@ -1,5 +1,6 @@
 #include "daemon/admin.h"
 
+#include "daemon/backend/backend.h"
 #include "daemon/json_http.h"
 #include "daemon/metrics.h"
 #include "daemon/routes.h"
@@ -165,7 +166,9 @@ static void answer_inspector(rk_daemon *daemon, rk_exchange *exchange, const cha
 void rk_admin_handle(void *context, rk_exchange *exchange) {
   rk_daemon *daemon = context;
   const char *path = rk_exchange_request(exchange)->path;
-  if (rk_routes_health(daemon, exchange) || !authorise(daemon, exchange)) return;
+  if (rk_routes_health(daemon, exchange) || !authorise(daemon, exchange) ||
+      rk_backend_handle(daemon, exchange))
+    return;
   if (!strncmp(path, "/rooms/", strlen("/rooms/"))) {
     answer_room(daemon, exchange, path + strlen("/rooms"));
   } else if (!strcmp(path, "/reload")) {

@@ -16,6 +16,7 @@
 enum {
   ADMIN_CONNECTIONS_MAX = 32,
   STOP_POLL_MS = 5,
+  KNOCK_MS = 200,
   SEEING_OFF_MS = 500,
   /* See pacer.h. With few players there is little to save, and the loop stays as quick as it can.
    */
@@ -97,6 +98,7 @@ static void on_pulse(uv_timer_t *timer) {
   rk_logger_pulse(daemon->log);
   rk_sockets_pulse(daemon->sockets);
   rk_gate_pulse(daemon->gate);
+  rk_accounts_pulse(daemon->accounts);
   rk_http_pulse(daemon->players);
   if (daemon->admin) rk_http_pulse(daemon->admin);
 }
@@ -119,6 +121,7 @@ static void begin_hand_over(rk_daemon *daemon) {
   if (daemon->inherited_sockets) rk_http_stop_listening(daemon->players);
   rk_live_reload_close(daemon->live_reload);
   rk_gate_drain(daemon->gate);
+  rk_webhook_stop(daemon->webhook);
   rk_keeper_drain(daemon->keeper, rk_now_us());
 }
 
@@ -188,6 +191,11 @@ static void close_own_handle(uv_handle_t *handle, void *daemon) {
 /* Undoes as much as was started. */
 static void take_down(rk_daemon *daemon) {
   ignore_signals(daemon);
+  rk_webhook_stop(daemon->webhook);
+  rk_accounts_abandon(daemon->accounts);
+  rk_pacer_abandon(daemon->pacer);
+  rk_fetcher_destroy(daemon->fetcher);
+  rk_webhook_destroy(daemon->webhook);
   rk_lobby_routes_abandon(daemon);
   rk_http_close(daemon->players);
   rk_http_close(daemon->admin);
@@ -203,6 +211,7 @@ static void take_down(rk_daemon *daemon) {
   rk_live_reload_destroy(daemon->live_reload);
   rk_pages_destroy(daemon->pages);
   rk_gate_destroy(daemon->gate);
+  rk_accounts_destroy(daemon->accounts);
   if (daemon->keeper) rk_keeper_destroy(daemon->keeper);
   if (daemon->recorder) rk_recorder_destroy(daemon->recorder);
   if (daemon->store) rk_store_close(daemon->store);
@@ -231,6 +240,7 @@ static void start_keeper(rk_daemon *daemon, const rk_ports *ports) {
   def.lease_ms = (uint32_t)(settings->lease_seconds * 1000);
   def.empty_ms = (uint32_t)(settings->empty_seconds * 1000);
   def.rooms_max = settings->rooms_max;
+  def.knock_ms = KNOCK_MS;
   def.new_rooms_per_minute = (uint32_t)settings->new_rooms_per_minute_max;
   def.hooks = (rk_host_hooks){.context = daemon,
                               .log = on_note,
@@ -276,6 +286,27 @@ static bool start_rooms(rk_daemon *daemon, const rk_ports *ports, rk_error *erro
   return daemon->pacer != NULL;
 }
 
+static bool start_services(rk_daemon *daemon, rk_error *error) {
+  const rk_settings *settings = daemon->settings;
+  if (settings->webhook || settings->jwks) daemon->fetcher = rk_fetcher_create(&daemon->loop);
+  if (settings->webhook)
+    daemon->webhook = rk_webhook_create(&(rk_webhook_def){.loop = &daemon->loop,
+                                                          .pacer = daemon->pacer,
+                                                          .fetcher = daemon->fetcher,
+                                                          .log = daemon->log,
+                                                          .url = settings->webhook,
+                                                          .key = &settings->webhook_key});
+  daemon->accounts = rk_accounts_create(
+      &(rk_accounts_def){.settings = settings,
+                         .log = daemon->log,
+                         .keeper = daemon->keeper,
+                         .pacer = daemon->pacer,
+                         .fetcher = daemon->fetcher,
+                         .guest_key = {rk_store_guest_key(daemon->store), RK_STORE_KEY_BYTES}},
+      error);
+  return daemon->accounts != NULL;
+}
+
 static void on_crowded(void *context, rk_ip peer) {
   rk_daemon *daemon = context;
   char ip[RK_IP_TEXT_BYTES];
@@ -296,6 +327,7 @@ static bool start_network(rk_daemon *daemon, const rk_ports *ports, rk_error *er
       .sockets = daemon->sockets,
       .keeper = daemon->keeper,
       .games = daemon->games,
+      .accounts = daemon->accounts,
       .guest_key = {rk_store_guest_key(daemon->store), RK_STORE_KEY_BYTES},
       .sockets_max = ports->sockets_max,
   });
@@ -350,7 +382,11 @@ static void warn_of_settings(const rk_daemon *daemon, const rk_ports *ports) {
   const rk_settings *settings = daemon->settings;
   warn_of_short_secret(daemon->log, "--secret-file", &settings->secret);
   warn_of_short_secret(daemon->log, "--admin-token-file", &settings->admin_token);
-  if (settings->no_guests && !settings->secret.size)
+  if (settings->jwks && !(settings->issuer && settings->audience))
+    rk_say(daemon->log, RK_WARN, NULL,
+           "without both --issuer and --audience, a token that the account service gave to another "
+           "application lets its bearer in.");
+  if (settings->no_guests && !settings->secret.size && !settings->jwks)
     rk_say(daemon->log, RK_WARN, NULL, "with --no-guests and no --secret-file, no one can join.");
   if (ports->sockets_max < settings->connections_max)
     rk_say(daemon->log, RK_WARN, NULL,
@@ -382,7 +418,8 @@ static int start(rk_daemon *daemon) {
     rk_exit_with(&error);
     return RK_EXIT_USAGE;
   }
-  if (!start_rooms(daemon, &ports, &error) || !start_network(daemon, &ports, &error))
+  if (!start_rooms(daemon, &ports, &error) || !start_services(daemon, &error) ||
+      !start_network(daemon, &ports, &error))
     return rk_exit_with(&error);
   start_clocks_and_signals(daemon);
   warn_of_settings(daemon, &ports);

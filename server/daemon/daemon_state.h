@@ -2,6 +2,7 @@
  * whole process, include this file. */
 #pragma once
 
+#include "daemon/accounts.h"
 #include "daemon/gate.h"
 #include "daemon/lap_clock.h"
 #include "daemon/live_reload.h"
@@ -9,6 +10,7 @@
 #include "daemon/pacer.h"
 #include "daemon/recorder.h"
 #include "daemon/tick_meter.h"
+#include "daemon/webhook.h"
 
 typedef enum rk_daemon_phase {
   RK_SERVING,
@@ -32,6 +34,9 @@ typedef struct rk_daemon {
   rk_recorder *recorder; /* NULL without --record. */
   rk_keeper *keeper;
   rk_pacer *pacer;
+  rk_fetcher *fetcher; /* NULL unless there is a webhook or an account service. */
+  rk_webhook *webhook; /* NULL without --webhook. */
+  rk_accounts *accounts;
   rk_http *players, *admin; /* The second is NULL where there is no admin port. */
   bool inherited_sockets;
   rk_pages *pages;

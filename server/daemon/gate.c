@@ -5,6 +5,7 @@
 #include "daemon/net/tally.h"
 #include "daemon/pacer.h"
 #include "daemon/relay.h"
+#include "room/seat.h"
 #include "room/stream/stream.h"
 
 #include <math.h>
@@ -15,13 +16,18 @@
 _Static_assert((int)RK_STREAM_HEADROOM_BYTES >= (int)RK_SOCKET_HEADROOM_BYTES,
                "the stream's messages are framed where they lie");
 
-/* It waits for its hello until it has a link or a relay. */
+/* What a page may send behind its hello, while it is being identified. */
+enum { EARLY_BYTES_MAX = 256 * 1024 };
+
+/* It waits for its hello, and for who its player is, until it has a link or a relay. */
 typedef struct connection {
   rk_gate *gate;
   rk_socket *socket;
   rk_link *link;
   rk_relay *relay;
   rk_message *hello; /* Kept while a relay may yet need it. */
+  rk_inquiry *inquiry;
+  rk_buffer early; /* Messages that came meanwhile, each after its size. */
   const rk_served_game *game;
   char room[RK_NAME_BYTES_MAX + 1];
   rk_ip client;
@@ -34,6 +40,7 @@ typedef struct connection {
 struct rk_gate {
   rk_gate_def def;
   LIST_HEAD(, connection) connections;
+  connection *catching_up; /* The one whose early messages are being read, until it ends. */
   rk_unpacker unpacker;
   rk_tally joins;
   unsigned seconds;
@@ -70,6 +77,9 @@ static void finish(connection *player, const char *name, const char *words) {
     gate->stats.relayed--;
   }
   gate->stats.connections--;
+  rk_inquiry_cancel(player->inquiry);
+  rk_buffer_free(&player->early);
+  if (gate->catching_up == player) gate->catching_up = NULL;
   forget_hello(player);
   LIST_REMOVE(player, entry);
   free(player);
@@ -135,49 +145,6 @@ static void send_from_room(void *context, uint8_t *bytes, size_t size) {
   rk_socket_send_in_place(player->socket, bytes, size);
 }
 
-static rk_value issue_guest(const rk_gate *gate, rk_value *new_token) {
-  char id[RK_GUEST_ID_BYTES];
-  rk_new_guest_id(id);
-  rk_value claims = rk_map();
-  rk_map_set(&claims, "sub", rk_text(id));
-  rk_buffer token = {0};
-  rk_token_write(gate->def.guest_key, claims, &token);
-  *new_token = rk_text(rk_buffer_text(&token));
-  rk_buffer_free(&token);
-  return claims;
-}
-
-/* Many a backend reads the secret's file whole, and so signs with its line ending too. */
-static rk_token_result read_backend_token(const rk_buffer *secret, rk_value token, double now,
-                                          rk_value *claims, const char **why) {
-  static const char *const endings[] = {"", "\n", "\r\n"};
-  rk_token_result result = RK_TOKEN_FOREIGN;
-  *why = "this server has no secret to check it with";
-  for (size_t i = 0; secret->size && i < RK_COUNT(endings) && result == RK_TOKEN_FOREIGN; i++) {
-    rk_buffer key = {0};
-    rk_buffer_append(&key, secret->bytes, secret->size);
-    rk_buffer_append(&key, endings[i], strlen(endings[i]));
-    result = rk_token_read((rk_key){key.bytes, key.size}, token, now, claims, why);
-    rk_buffer_free(&key);
-  }
-  return result;
-}
-
-const char *rk_gate_identify(const rk_gate *gate, rk_value *token, rk_value *claims, bool *guest) {
-  const rk_settings *settings = gate->def.settings;
-  *guest = rk_is_nil(*token);
-  if (*guest && settings->no_guests) return "this server takes no guests";
-  if (*guest) {
-    *claims = issue_guest(gate, token);
-    return NULL;
-  }
-  const char *why;
-  double now = (double)time(NULL);
-  *guest = read_backend_token(&settings->secret, *token, now, claims, &why) == RK_TOKEN_FOREIGN;
-  if (*guest && !settings->no_guests) rk_token_read(gate->def.guest_key, *token, now, claims, &why);
-  return why;
-}
-
 static void join(connection *player, rk_value claims, bool guest) {
   static const rk_link_ops direct = {send_from_room, close_with, start_relay};
   static const rk_link_ops one_hop_made = {send_from_room, close_with};
@@ -209,6 +176,42 @@ static void join(connection *player, rk_value claims, bool guest) {
   if (link) player->link = link;
 }
 
+static void pass_on(connection *player, const uint8_t *bytes, size_t size) {
+  if (player->link)
+    rk_link_receive(player->link, bytes, size, rk_now_us());
+  else if (player->relay)
+    rk_relay_send(player->relay, bytes, size);
+}
+
+static bool has_seat(const connection *player, rk_value id) {
+  const rk_room *room = rk_keeper_find(player->gate->def.keeper, player->game->name, player->room);
+  return room && rk_seat_find(room, id);
+}
+
+static void on_identified(void *context, const rk_identity *who) {
+  connection *player = context;
+  rk_gate *gate = player->gate;
+  player->inquiry = NULL;
+  if (who->refusal) {
+    refuse(player, who->try_again ? RK_CLOSE_TRY_AGAIN : RK_CLOSE_BAD_TOKEN, who->refusal);
+    return;
+  }
+  if (who->unsure && !has_seat(player, rk_map_get(who->claims, "sub"))) {
+    refuse(player, RK_CLOSE_TRY_AGAIN, "the store is away");
+    return;
+  }
+  if (!rk_is_nil(who->new_token)) player->hello->token = rk_retain(who->new_token);
+  gate->catching_up = player;
+  join(player, who->claims, who->guest);
+  for (size_t at = 0, size = 0; gate->catching_up && at < player->early.size; at += size) {
+    memcpy(&size, player->early.bytes + at, sizeof size);
+    at += sizeof size;
+    pass_on(player, player->early.bytes + at, size);
+  }
+  if (gate->catching_up) rk_buffer_free(&player->early);
+  gate->catching_up = NULL;
+}
+
 static void greet(connection *player, const uint8_t *bytes, size_t size) {
   rk_message hello;
   rk_error error;
@@ -222,26 +225,25 @@ static void greet(connection *player, const uint8_t *bytes, size_t size) {
     refuse(player, RK_CLOSE_BAD_MESSAGE, "the first message must be a hello");
     return;
   }
-  rk_value claims = rk_nil();
-  bool guest;
-  const char *why = rk_gate_identify(player->gate, &player->hello->token, &claims, &guest);
-  if (why)
-    refuse(player, RK_CLOSE_BAD_TOKEN, why);
-  else
-    join(player, claims, guest);
-  rk_release(claims);
+  rk_inquiry *inquiry =
+      rk_accounts_identify(player->gate->def.accounts, hello.token, on_identified, player);
+  if (inquiry) player->inquiry = inquiry;
 }
 
 /* The socket. */
 
 static void on_message(void *context, const uint8_t *bytes, size_t size) {
   connection *player = context;
-  if (player->link)
-    rk_link_receive(player->link, bytes, size, rk_now_us());
-  else if (player->relay)
-    rk_relay_send(player->relay, bytes, size);
-  else
+  if (player->link || player->relay) {
+    pass_on(player, bytes, size);
+  } else if (!player->inquiry) {
     greet(player, bytes, size);
+  } else if (player->early.size + size > EARLY_BYTES_MAX) {
+    refuse(player, RK_CLOSE_TOO_FAST, "too much was sent before the welcome");
+  } else {
+    rk_buffer_append(&player->early, &size, sizeof size);
+    rk_buffer_append(&player->early, bytes, size);
+  }
 }
 
 static void on_ended(void *context, rk_ending how, const char *reason) {
@@ -264,7 +266,7 @@ static void on_ended(void *context, rk_ending how, const char *reason) {
 
 static void on_pulse(void *context) {
   connection *player = context;
-  if (!player->link && !player->relay && ++player->seconds > RK_HELLO_SECONDS)
+  if (!player->link && !player->relay && !player->inquiry && ++player->seconds > RK_HELLO_SECONDS)
     refuse(player, RK_CLOSE_BAD_MESSAGE, "no hello in time");
 }
 

@@ -2,6 +2,7 @@
  * and then a link to the keeper or a relay to another host. */
 #pragma once
 
+#include "daemon/accounts.h"
 #include "daemon/games.h"
 #include "daemon/net/socket.h"
 #include "daemon/token.h"
@@ -17,6 +18,7 @@ typedef struct rk_gate_def {
   rk_sockets *sockets;
   rk_keeper *keeper;
   const rk_games *games;
+  rk_accounts *accounts;
   rk_key guest_key;
   size_t sockets_max; /* Refusing by name takes a socket too. Past this many, HTTP refuses. */
 } rk_gate_def;
@@ -41,10 +43,6 @@ void rk_gate_pulse(rk_gate *gate);
 
 /* Takes a request for a room's WebSocket. The names are as the path gave them, unchecked. */
 void rk_gate_admit(rk_gate *gate, rk_exchange *exchange, const char *game, const char *room);
-
-/* Gives the caller the claims of a player's token, or returns why she is refused. For a nil token
- * it makes a guest, and gives the caller her token too. */
-const char *rk_gate_identify(const rk_gate *gate, rk_value *token, rk_value *claims, bool *guest);
 
 /* Spends one of the asking address's joins for this minute, and returns whether it had one. */
 bool rk_gate_spend_join(rk_gate *gate, const rk_exchange *exchange);

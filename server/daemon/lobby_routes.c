@@ -117,22 +117,45 @@ static rk_value bearer_token(const rk_http_head *request) {
   return rk_text(value + strspn(value, " "));
 }
 
+typedef struct search {
+  rk_daemon *daemon;
+  rk_exchange *exchange;
+  rk_value game, given;
+  bool is_public;
+} search;
+
 /* A public room is the same for everyone, so its request needs no player. The join checks her. */
-static void find_room(rk_daemon *daemon, rk_exchange *exchange, rk_room_ask *ask, bool is_public) {
-  rk_value token = bearer_token(rk_exchange_request(exchange)), claims = rk_nil();
-  bool had_token = !rk_is_nil(token);
-  ask->guest = true;
-  const char *why =
-      had_token || !is_public ? rk_gate_identify(daemon->gate, &token, &claims, &ask->guest) : NULL;
-  if (why && !is_public) {
-    rk_exchange_header(exchange, "WWW-Authenticate: Bearer");
-    rk_exchange_say(exchange, 401, "bad-token: %s", why);
+static void find_room(void *context, const rk_identity *who) {
+  search *asked = context;
+  bool known = !who->refusal && !who->unsure;
+  rk_room_ask ask = {asked->game.text,
+                     .kind = rk_map_get(asked->given, "kind"),
+                     .params = rk_map_get(asked->given, "params"),
+                     .player = known ? rk_map_get(who->claims, "sub") : rk_nil(),
+                     .guest = who->guest || !known,
+                     .origin = rk_ip_origin(rk_exchange_client(asked->exchange))};
+  if (who->unsure || (who->try_again && !asked->is_public)) {
+    rk_exchange_say(asked->exchange, 503, "try-again: %s",
+                    who->refusal ? who->refusal : "the store is away");
+  } else if (who->refusal && !asked->is_public) {
+    rk_exchange_header(asked->exchange, "WWW-Authenticate: Bearer");
+    rk_exchange_say(asked->exchange, 401, "bad-token: %s", who->refusal);
   } else {
-    ask->player = rk_map_get(claims, "sub");
-    ask->origin = rk_ip_origin(rk_exchange_client(exchange));
-    ask_keeper(daemon, exchange, rk_keeper_find_room, ask, had_token ? rk_nil() : token);
+    ask_keeper(asked->daemon, asked->exchange, rk_keeper_find_room, &ask, who->new_token);
   }
-  rk_release(claims);
+  rk_release(asked->game);
+  rk_release(asked->given);
+  free(asked);
+}
+
+static void identify(search asked) {
+  search *kept = rk_alloc(sizeof *kept);
+  *kept = asked;
+  rk_value token = bearer_token(rk_exchange_request(asked.exchange));
+  if (rk_is_nil(token) && asked.is_public)
+    find_room(kept, &(rk_identity){.guest = true});
+  else
+    rk_accounts_identify(asked.daemon->accounts, token, find_room, kept);
   rk_release(token);
 }
 
@@ -160,10 +183,8 @@ static void on_body(void *context, rk_exchange *exchange, const rk_buffer *body)
   const rk_game *served = rk_keeper_edition(daemon->keeper, game)->game;
   rk_value given = rk_nil();
   if (is_for_us(served, body) && !rk_read_json_body(exchange, body, fields, &given)) return;
-  rk_room_ask ask = {game, .kind = rk_map_get(given, "kind"),
-                     .params = rk_map_get(given, "params")};
   rk_error error;
-  const rk_room_kind *kind = rk_room_kind_require(served, ask.kind, &error);
+  const rk_room_kind *kind = rk_room_kind_require(served, rk_map_get(given, "kind"), &error);
   if (!kind)
     rk_exchange_say(exchange, 400, "%s", error.message);
   else if (kind->access == RK_ACCESS_SENT)
@@ -171,7 +192,8 @@ static void on_body(void *context, rk_exchange *exchange, const rk_buffer *body)
   else if (rk_keeper_unready(daemon->keeper))
     rk_exchange_say(exchange, 503, "try-again: %s", rk_keeper_unready(daemon->keeper));
   else
-    find_room(daemon, exchange, &ask, kind->access == RK_ACCESS_PUBLIC);
+    identify((search){daemon, exchange, rk_text(game), rk_retain(given),
+                      kind->access == RK_ACCESS_PUBLIC});
   rk_release(given);
 }
 

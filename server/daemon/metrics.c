@@ -149,6 +149,20 @@ static void write_passages(const rk_daemon *daemon, const rk_host_stats *stats, 
                "Rooms that this host found past their keepSeconds.");
 }
 
+static void write_post(const rk_daemon *daemon, const rk_host_stats *stats, rk_buffer *text) {
+  rk_webhook_stats webhook = rk_webhook_read_stats(daemon->webhook);
+  write_number(text, "roomkeep_letters_sent_total", stats->letters_sent,
+               "Letters that rules sent.");
+  write_number(text, "roomkeep_letters_delivered_total", stats->letters_delivered,
+               "Letters that landed in this host's rooms.");
+  write_number(text, "roomkeep_letters_failed_total", stats->letters_failed,
+               "Tries at a letter that failed, and left it waiting.");
+  write_number(text, "roomkeep_webhook_events_total", webhook.delivered,
+               "Events that the webhook took.");
+  write_number(text, "roomkeep_webhook_failures_total", webhook.failed,
+               "Tries at an event that failed, and left it waiting.");
+}
+
 static void write_rooms(const rk_daemon *daemon, rk_buffer *text) {
   rk_host_stats stats = rk_keeper_read_stats(daemon->keeper);
   write_number(text, "roomkeep_rooms", stats.rooms, "Rooms that are open on this host.");
@@ -161,6 +175,7 @@ static void write_rooms(const rk_daemon *daemon, rk_buffer *text) {
   write_number(text, "roomkeep_joins_total", stats.joins, "Players who were seated.");
   write_number(text, "roomkeep_commands_total", stats.commands, "Commands that were run.");
   write_number(text, "roomkeep_script_errors_total", stats.script_errors, "Errors in games' Lua.");
+  write_post(daemon, &stats, text);
   write_budgets(daemon, &stats, text);
   write_passages(daemon, &stats, text);
 

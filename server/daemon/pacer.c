@@ -5,21 +5,75 @@
 /* For opening rooms, in one turn of the loop. */
 enum { OPENING_SLICE_US = 8000 };
 
+/* The keeper counts its tags up from 1, and never comes near. */
+#define FIRST_OWN_TAG ((uint64_t)1 << 63)
+
+typedef struct listener {
+  rk_pacer_listener *hear;
+  void *context;
+  uint64_t until_us; /* Of a pause. */
+} listener;
+
 struct rk_pacer {
   rk_pacer_def def;
   rk_store_thread *thread;
   uv_prepare_t before_poll;
   uv_check_t after_poll;
   uv_timer_t alarm;
+  rk_id_map listeners; /* By tag. */
+  RK_ARRAY(listener) pauses;
+  RK_ARRAY(rk_store_request) own_requests; /* Not yet submitted. */
+  uint64_t asked;
   unsigned handles;
   RK_ARRAY(rk_store_result) claims; /* Answered by the store, and not yet passed on. */
 };
+
+void rk_pacer_ask(rk_pacer *pacer, rk_store_request taken_request, rk_pacer_listener *hear,
+                  void *context) {
+  listener *waiting = rk_alloc(sizeof *waiting);
+  *waiting = (listener){hear, context};
+  taken_request.tag = FIRST_OWN_TAG + pacer->asked++;
+  rk_id_map_put(&pacer->listeners, taken_request.tag, waiting);
+  RK_PUSH(pacer->own_requests, taken_request);
+}
+
+void rk_pacer_pause(rk_pacer *pacer, uint64_t ms, rk_pacer_listener *hear, void *context) {
+  RK_PUSH(pacer->pauses, (listener){hear, context, rk_now_us() + ms * RK_MS});
+}
+
+static void tell_listener(rk_pacer *pacer, uint64_t tag, rk_store_result *result) {
+  listener *waiting = rk_id_map_get(&pacer->listeners, tag);
+  if (!waiting) return;
+  rk_id_map_put(&pacer->listeners, tag, NULL);
+  waiting->hear(waiting->context, result);
+  free(waiting);
+}
+
+static void end_pauses(rk_pacer *pacer, uint64_t now_us, rk_store_status status) {
+  for (size_t i = pacer->pauses.count; i-- > 0;) {
+    listener paused = pacer->pauses.items[i];
+    if (paused.until_us > now_us) continue;
+    RK_REMOVE(pacer->pauses, i);
+    paused.hear(paused.context, &(rk_store_result){.status = status});
+  }
+}
+
+void rk_pacer_abandon(rk_pacer *pacer) {
+  if (!pacer) return;
+  end_pauses(pacer, RK_NEVER, RK_STORE_AWAY);
+  for (uint64_t i = pacer->asked; pacer->listeners.count && i-- > 0;)
+    tell_listener(pacer, FIRST_OWN_TAG + i, &(rk_store_result){.status = RK_STORE_AWAY});
+}
 
 static void on_answer(void *context, rk_store_request *request, rk_store_result *result,
                       double waited_seconds) {
   (void)request;
   (void)waited_seconds;
   rk_pacer *pacer = context;
+  if (result->tag >= FIRST_OWN_TAG) {
+    tell_listener(pacer, result->tag, result);
+    return;
+  }
   if (result->op != RK_STORE_CLAIM || result->status != RK_STORE_DONE) {
     rk_keeper_answer(pacer->def.keeper, result, rk_now_us());
     return;
@@ -48,7 +102,10 @@ static void sleep_until(uint64_t us) {
 }
 
 static bool submit_requests(rk_pacer *pacer) {
-  bool any = false;
+  bool any = pacer->own_requests.count > 0;
+  for (size_t i = 0; i < pacer->own_requests.count; i++)
+    rk_store_thread_submit(pacer->thread, &pacer->own_requests.items[i]);
+  pacer->own_requests.count = 0;
   for (rk_store_request request; rk_keeper_take_request(pacer->def.keeper, &request); any = true)
     rk_store_thread_submit(pacer->thread, &request);
   return any;
@@ -60,6 +117,8 @@ static void before_poll(uv_prepare_t *handle) {
   bool hurry = submit_requests(pacer) || pacer->claims.count;
   uv_update_time(pacer->def.loop);
   uint64_t now_us = rk_now_us(), wake_us = rk_keeper_wake_us(pacer->def.keeper);
+  for (size_t i = 0; i < pacer->pauses.count; i++)
+    if (pacer->pauses.items[i].until_us < wake_us) wake_us = pacer->pauses.items[i].until_us;
   uint64_t wait_us = wake_us > now_us && !hurry ? wake_us - now_us : 0;
   uv_timer_start(&pacer->alarm, on_alarm, wait_us / 1000 + (wait_us % 1000 != 0), 0);
 
@@ -76,6 +135,7 @@ static void after_poll(uv_check_t *handle) {
     rk_keeper_advance(pacer->def.keeper, now_us);
     pacer->def.advanced(pacer->def.context);
   }
+  end_pauses(pacer, now_us, RK_STORE_DONE);
   open_rooms(pacer);
   submit_requests(pacer);
 }
@@ -113,6 +173,11 @@ void rk_pacer_destroy(rk_pacer *pacer) {
   rk_store_thread_destroy(pacer->thread);
   for (size_t i = 0; i < pacer->claims.count; i++) rk_store_result_free(&pacer->claims.items[i]);
   free(pacer->claims.items);
+  for (size_t i = 0; i < pacer->own_requests.count; i++)
+    rk_store_request_free(&pacer->own_requests.items[i]);
+  free(pacer->own_requests.items);
+  free(pacer->pauses.items);
+  rk_id_map_free(&pacer->listeners);
   uv_close((uv_handle_t *)&pacer->before_poll, on_closed);
   uv_close((uv_handle_t *)&pacer->after_poll, on_closed);
   uv_close((uv_handle_t *)&pacer->alarm, on_closed);

@@ -26,6 +26,18 @@ static inline uint64_t rk_now_us(void) { return uv_hrtime() / 1000; }
 
 rk_pacer *rk_pacer_create(const rk_pacer_def *def, rk_error *error);
 
+/* For the daemon's own requests, of which the keeper hears nothing. `hear` is called once, later,
+ * and borrows the result. One that hears RK_STORE_AWAY must not ask again from within the call. */
+typedef void rk_pacer_listener(void *context, rk_store_result *result);
+void rk_pacer_ask(rk_pacer *pacer, rk_store_request taken_request, rk_pacer_listener *hear,
+                  void *context);
+
+/* Between two such requests: `hear` gets an empty RK_STORE_DONE after that long. */
+void rk_pacer_pause(rk_pacer *pacer, uint64_t ms, rk_pacer_listener *hear, void *context);
+
+/* Tells each of those listeners that the store is away. */
+void rk_pacer_abandon(rk_pacer *pacer);
+
 /* Requests that the store has not answered. */
 size_t rk_pacer_pending(const rk_pacer *pacer);
 

@@ -1,5 +1,7 @@
 #include "daemon/routes.h"
 
+#include "daemon/backend/board_route.h"
+#include "daemon/backend/link_route.h"
 #include "daemon/lobby_routes.h"
 
 #include <string.h>
@@ -96,6 +98,21 @@ static void answer_rooms(rk_daemon *daemon, rk_exchange *exchange, const char *p
     answer_lobby(daemon, exchange, game.text);
 }
 
+/* /boards and /link. Each costs the store some work, so each counts as a join. Returns false where
+ * it has responded. */
+static bool may_ask_store(rk_daemon *daemon, rk_exchange *exchange, const char *methods) {
+  if (!require_origin(daemon, exchange)) return false;
+  if (!strcmp(rk_exchange_request(exchange)->method, "OPTIONS")) {
+    answer_preflight(exchange, methods);
+    return false;
+  }
+  if (!rk_exchange_allows(exchange, methods)) return false;
+  if (rk_gate_spend_join(daemon->gate, exchange)) return true;
+  rk_exchange_header(exchange, "Retry-After: 60");
+  rk_exchange_say(exchange, 429, "There are too many requests from your address.");
+  return false;
+}
+
 /* Pages. */
 
 static void answer_play(rk_daemon *daemon, rk_exchange *exchange, const char *path) {
@@ -146,6 +163,10 @@ void rk_routes_handle(void *context, rk_exchange *exchange) {
   rk_segment area = rk_take_segment(&path);
   if (!strcmp(area.text, "rooms")) {
     answer_rooms(daemon, exchange, path);
+  } else if (!strcmp(area.text, "boards")) {
+    if (may_ask_store(daemon, exchange, "GET, HEAD")) rk_board_answer(daemon, exchange, path);
+  } else if (!strcmp(area.text, "link") && !*path) {
+    if (may_ask_store(daemon, exchange, "POST")) rk_link_route_answer(exchange);
   } else if (!strcmp(area.text, "dev") && daemon->live_reload) {
     answer_development(daemon, exchange, path);
   } else if (rk_exchange_allows(exchange, "GET, HEAD, OPTIONS")) {

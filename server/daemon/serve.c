@@ -3,6 +3,7 @@
 #include "daemon/daemon.h"
 #include "daemon/flags.h"
 #include "daemon/token.h"
+#include "daemon/webhook.h"
 #include "keeper/keeper.h"
 
 #include <stdio.h>
@@ -10,7 +11,7 @@
 
 /* The flags that need more checking than their table gives. */
 typedef struct given {
-  const char *listen, *admin, *advertise, *secret_file, *admin_token_file;
+  const char *listen, *admin, *advertise, *secret_file, *admin_token_file, *webhook_secret_file;
   const char *log_format, *log_level;
   rk_words proxies;
 } given;
@@ -36,6 +37,12 @@ static bool check_usage(const given *flags, rk_settings *settings, rk_error *err
       !read_endpoint("--admin", flags->admin, &settings->admin, error) ||
       !read_endpoint("--advertise", flags->advertise, &settings->advertise, error))
     return false;
+  if (settings->webhook && !rk_is_http_url(settings->webhook))
+    return rk_fail(error, "--webhook takes an http:// or https:// URL.");
+  if (!settings->webhook != !flags->webhook_secret_file)
+    return rk_fail(error, "--webhook and --webhook-secret-file go together.");
+  if (!settings->jwks && (settings->issuer || settings->audience))
+    return rk_fail(error, "--issuer and --audience need --jwks.");
   for (size_t i = 0; i < flags->proxies.count; i++)
     if (!rk_networks_add(&settings->proxies, flags->proxies.items[i]))
       return rk_fail(error,
@@ -59,12 +66,16 @@ static int serve(const given *flags, rk_settings *settings) {
   while (strcmp(log_levels[lowest], flags->log_level) != 0) lowest++;
   rk_logger *log = rk_logger_create(fileno(stderr), !strcmp(flags->log_format, "json"), lowest);
   rk_error error;
-  int exit_code = read_secret(flags->secret_file, &settings->secret, &error) &&
-                          read_secret(flags->admin_token_file, &settings->admin_token, &error)
-                      ? rk_daemon_run(settings, log)
-                      : rk_exit_with(&error);
+  int exit_code =
+      read_secret(flags->secret_file, &settings->secret, &error) &&
+              read_secret(flags->admin_token_file, &settings->admin_token, &error) &&
+              (!settings->webhook ||
+               rk_webhook_read_key(flags->webhook_secret_file, &settings->webhook_key, &error))
+          ? rk_daemon_run(settings, log)
+          : rk_exit_with(&error);
   rk_buffer_free(&settings->secret);
   rk_buffer_free(&settings->admin_token);
+  rk_buffer_free(&settings->webhook_key);
   rk_logger_destroy(log);
   return exit_code;
 }
@@ -95,7 +106,14 @@ int rk_serve(int argc, char **argv) {
        .text = &flags.admin_token_file},
       {"secret-file", "FILE", "The secret with which your backend signs tokens.",
        .text = &flags.secret_file},
-      {"no-guests", NULL, "Take only tokens signed with that secret.", .on = &settings.no_guests},
+      {"jwks", "FILE|URL", "An account service's public keys, for its tokens.",
+       .text = &settings.jwks},
+      {"issuer", "TEXT", "The iss that those tokens must have.", .text = &settings.issuer},
+      {"audience", "TEXT", "The aud that those tokens must have.", .text = &settings.audience},
+      {"webhook", "URL", "Where published events are sent.", .text = &settings.webhook},
+      {"webhook-secret-file", "FILE", "The whsec_ secret that signs them.",
+       .text = &flags.webhook_secret_file},
+      {"no-guests", NULL, "Take only accounts' tokens.", .on = &settings.no_guests},
       {"allow-origin", "ORIGIN", "Take pages only from here and this origin.",
        .words = &settings.origins},
       {"trust-proxy", "NETWORK", "Believe X-Forwarded-For from here.", .words = &flags.proxies},

@@ -14,6 +14,8 @@ typedef struct rk_settings {
 
   rk_endpoint listen, admin, advertise; /* The last two have no host unless they were given. */
   rk_buffer secret, admin_token;        /* Empty unless given. */
+  const char *jwks, *issuer, *audience, *webhook; /* NULL unless given. */
+  rk_buffer webhook_key;
   bool no_guests;
   rk_words origins;
   rk_networks proxies;

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "loader/json.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
@@ -51,18 +52,33 @@ static void append_part(rk_buffer *token, rk_value part) {
   rk_buffer_free(&json);
 }
 
-/* Nil unless the part is base64url of JSON. */
-static rk_value read_part(const char *text, size_t length) {
-  unsigned char padded[RK_WIRE_TOKEN_BYTES_MAX + 4], json[RK_WIRE_TOKEN_BYTES_MAX];
-  size_t padding = (4 - length % 4) % 4;
-  memset(padded + length, '=', padding);
-  for (size_t i = 0; i < length; i++)
-    padded[i] = (unsigned char)(text[i] == '-' ? '+' : text[i] == '_' ? '/' : text[i]);
-  int size = EVP_DecodeBlock(json, padded, (int)(length + padding)) - (int)padding;
-  rk_value value;
+bool rk_base64_read(const char *text, size_t length, rk_buffer *out) {
+  rk_buffer padded = {0};
+  size_t padding = (4 - length % 4) % 4, start = out->size;
+  memset(rk_buffer_extend(&padded, length + 4), '=', length + 4);
+  bool sound = length > 0 && padding < 3;
+  for (size_t i = 0; i < length; i++) {
+    padded.bytes[i] = (uint8_t)(text[i] == '-' ? '+' : text[i] == '_' ? '/' : text[i]);
+    sound = sound && (isalnum(padded.bytes[i]) || padded.bytes[i] == '+' || padded.bytes[i] == '/');
+  }
+  int size = sound ? EVP_DecodeBlock(rk_buffer_extend(out, length + 4), padded.bytes,
+                                     (int)(length + padding))
+                   : -1;
+  out->size = start + (size < 0 ? 0 : (size_t)size - padding);
+  rk_buffer_free(&padded);
+  return size >= 0;
+}
+
+rk_value rk_token_part(const char *text, size_t length) {
+  rk_buffer json = {0};
+  rk_value value = rk_nil();
   rk_error error;
-  return size > 0 && rk_json_read((const char *)json, (size_t)size, &value, &error) ? value
-                                                                                    : rk_nil();
+  while (length && text[length - 1] == '=') length--;
+  if (!rk_base64_read(text, length, &json) ||
+      !rk_json_read((const char *)json.bytes, json.size, &value, &error))
+    value = rk_nil();
+  rk_buffer_free(&json);
+  return value;
 }
 
 void rk_sign(rk_key key, const char *bytes, size_t size, char signature[RK_SIGNATURE_TEXT_BYTES]) {
@@ -109,9 +125,8 @@ void rk_token_write(rk_key key, rk_value claims, rk_buffer *token) {
   rk_buffer_printf(token, ".%s", signature);
 }
 
-static const char *judge(rk_value header, rk_value claims, double now_unix_seconds) {
+const char *rk_token_judge(rk_value header, rk_value claims, double now_unix_seconds) {
   rk_value expiry = rk_map_get(claims, "exp"), start = rk_map_get(claims, "nbf");
-  if (!rk_text_is(rk_map_get(header, "alg"), "HS256")) return "its alg must be HS256";
   if (rk_map_has(header, rk_literal("crit"))) return "no crit extension is supported";
   if (!rk_is_player_id(rk_map_get(claims, "sub"))) return "its sub must be text of 1 to 255 bytes";
   if ((rk_map_has(claims, rk_literal("exp")) && expiry.type != RK_NUMBER) ||
@@ -132,9 +147,11 @@ rk_token_result rk_token_read(rk_key key, rk_value token, double now_unix_second
   *why = "it is not signed with HS256 and this server's secret";
   if (!rk_is_signed(key, text, (size_t)(second - text), second + 1)) return RK_TOKEN_FOREIGN;
 
-  rk_value header = read_part(text, (size_t)(first - text));
-  *claims = read_part(first + 1, (size_t)(second - first - 1));
-  *why = judge(header, *claims, now_unix_seconds);
+  rk_value header = rk_token_part(text, (size_t)(first - text));
+  *claims = rk_token_part(first + 1, (size_t)(second - first - 1));
+  *why = rk_text_is(rk_map_get(header, "alg"), "HS256")
+             ? rk_token_judge(header, *claims, now_unix_seconds)
+             : "its alg must be HS256";
   rk_release(header);
   if (*why) rk_replace(claims, rk_nil());
   return *why ? RK_TOKEN_REFUSED : RK_TOKEN_GOOD;

@@ -1,4 +1,4 @@
-/* Players' tokens: JWTs under HS256, and no other algorithm. */
+/* Players' tokens: JWTs under HS256. jwks.h has those of an account service. */
 #pragma once
 
 #include "base/value.h"
@@ -32,6 +32,15 @@ void rk_new_guest_id(char id[RK_GUEST_ID_BYTES]);
 
 /* Appends a token that holds the map `claims`. */
 void rk_token_write(rk_key key, rk_value claims, rk_buffer *token);
+
+/* Appends the bytes of unpadded base64, in either alphabet. Returns false for any other text. */
+bool rk_base64_read(const char *text, size_t length, rk_buffer *out);
+
+/* Gives the caller a token's header or claims, or nil where that part is not base64 of JSON. */
+rk_value rk_token_part(const char *text, size_t length);
+
+/* NULL, or why a token with a good signature is refused, whatever its algorithm. */
+const char *rk_token_judge(rk_value header, rk_value claims, double now_unix_seconds);
 
 typedef enum rk_token_result {
   RK_TOKEN_GOOD,

@@ -1,6 +1,7 @@
 #include "keeper/keeper.h"
 
 #include "keeper/expiry.h"
+#include "keeper/knocks.h"
 #include "keeper/leases.h"
 #include "keeper/load.h"
 #include "keeper/lobby.h"
@@ -8,6 +9,8 @@
 #include "keeper/matchmaker.h"
 #include "keeper/placement.h"
 #include "keeper/schedule.h"
+#include "room/postbox.h"
+#include "room/room_ids.h"
 
 rk_host_def rk_keeper_defaults(void) {
   return (rk_host_def){.host.id = 1,
@@ -78,6 +81,7 @@ static void swap_rules(rk_keeper *keeper, rk_deployment *deployment, const rk_ed
     rk_room *room = keeper->rooms.items[i];
     if (rk_kept_of(room)->deployment != deployment) continue;
     rk_room_take_rules(room, edition);
+    if (keeper->host.stats.letters_failed) rk_postbox_ring(room, true);
     if (room->stream && old_catalog) rk_stream_set_catalog(room->stream, deployment->catalog);
   }
   if (old_catalog) rk_catalog_destroy(old_catalog);
@@ -115,6 +119,13 @@ void rk_keeper_serve(rk_keeper *keeper, const rk_edition *edition) {
   rk_deployment_release(keeper, before);
 }
 
+rk_room_name rk_keeper_name_room(rk_keeper *keeper, const char *game, const rk_room_kind *kind,
+                                 rk_value owner) {
+  return kind->access == RK_ACCESS_PERSONAL
+             ? rk_room_id_personal(&keeper->host, rk_text_view(game), kind->name, owner)
+             : rk_room_id_secret(&keeper->host, kind->name);
+}
+
 rk_room *rk_keeper_open(rk_keeper *keeper, const rk_edition *edition, const char *id,
                         uint64_t seed) {
   if (rk_keeper_find(keeper, rk_game_name(edition->game), id)) return NULL;
@@ -128,6 +139,7 @@ rk_room *rk_keeper_open(rk_keeper *keeper, const rk_edition *edition, const char
 void rk_keeper_advance(rk_keeper *keeper, uint64_t now_us) {
   rk_host_set_time(&keeper->host, now_us);
   rk_leases_run(keeper);
+  rk_knocks_run(keeper);
   rk_schedule_run(keeper);
   rk_matchmaker_run(keeper, false);
   rk_expiry_run(keeper);
@@ -135,8 +147,9 @@ void rk_keeper_advance(rk_keeper *keeper, uint64_t now_us) {
 }
 
 uint64_t rk_keeper_wake_us(const rk_keeper *keeper) {
-  const uint64_t times[] = {rk_leases_wake_us(keeper), rk_schedule_wake_us(keeper),
-                            rk_matchmaker_wake_us(keeper), rk_expiry_wake_us(keeper)};
+  const uint64_t times[] = {rk_knocks_wake_us(keeper), rk_leases_wake_us(keeper),
+                            rk_schedule_wake_us(keeper), rk_matchmaker_wake_us(keeper),
+                            rk_expiry_wake_us(keeper)};
   uint64_t first = RK_NEVER;
   for (size_t i = 0; i < RK_COUNT(times); i++)
     if (times[i] < first) first = times[i];

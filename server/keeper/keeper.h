@@ -17,6 +17,7 @@
 #include "room/link.h"
 #include "room/messages.h"
 #include "room/room.h"
+#include "room/room_ids.h"
 #include "room/watch.h"
 
 typedef struct rk_keeper rk_keeper;
@@ -31,6 +32,11 @@ void rk_keeper_destroy(rk_keeper *keeper);
 /* Serves a game, or replaces the one of that name. With the same `game`, open rooms take the new
  * rules at once. Otherwise they hand over, and their players resume in rooms of the new edition. */
 void rk_keeper_serve(rk_keeper *keeper, const rk_edition *edition);
+
+/* The id for a room that the backend makes: the owner's, where the kind is personal, or a new one.
+ */
+rk_room_name rk_keeper_name_room(rk_keeper *keeper, const char *game, const rk_room_kind *kind,
+                                 rk_value owner);
 
 /* Time and the store. */
 

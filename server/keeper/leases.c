@@ -1,6 +1,7 @@
 #include "keeper/leases.h"
 
 #include "keeper/expiry.h"
+#include "keeper/knocks.h"
 #include "keeper/load.h"
 #include "keeper/lobby.h"
 #include "keeper/making.h"
@@ -98,6 +99,8 @@ static void dispatch(rk_keeper *keeper, const rk_store_result *result) {
   rk_room *room = rk_id_map_get(&keeper->host.rooms_by_tag, result->tag);
   if (room) rk_id_map_put(&keeper->host.rooms_by_tag, result->tag, NULL);
   if (room && room->tag == result->tag) room->tag = 0;
+  if (result->op == RK_STORE_POST && result->tag == keeper->knock_tag)
+    rk_knocks_hear(keeper, result);
   switch (result->op) {
     case RK_STORE_RENEW:
       /* Any other is rk_room_announce's, and the next renewal says all that it did. */

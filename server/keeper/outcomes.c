@@ -9,6 +9,7 @@
 #include "room/ending.h"
 #include "room/passes.h"
 #include "room/play.h"
+#include "room/postbox.h"
 #include "room/room.h"
 #include "room/seat.h"
 #include "room/spectators.h"
@@ -178,7 +179,9 @@ static void hear_passes(rk_room *room, const rk_store_result *result) {
 void rk_room_hear_store(rk_room *room, const rk_store_result *result) {
   bool rejected = result->status == RK_STORE_REJECTED;
   room->host->stats.store_rejections += rejected;
-  if (result->op == RK_STORE_PASSES) {
+  if (result->op == RK_STORE_POST) {
+    rk_postbox_hear(room, result);
+  } else if (result->op == RK_STORE_PASSES) {
     hear_passes(room, result);
   } else if (result->op == RK_STORE_ADMIT) {
     if (result->status != RK_STORE_FENCED)

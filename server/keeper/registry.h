@@ -84,6 +84,8 @@ struct rk_keeper {
   uint64_t look_us, looks_made;
   rk_sweep_place sweep;
 
+  uint64_t knock_tag, knock_us, knocks; /* The one that is unanswered, the next, and their count. */
+
   uint64_t origins[RK_ORIGIN_SLOTS]; /* When each has its whole allowance of new rooms again. */
 };
 

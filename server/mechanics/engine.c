@@ -2,10 +2,14 @@
 
 #include "mechanics/abilities/abilities.h"
 #include "mechanics/carrying/carrying.h"
+#include "mechanics/carrying/satchels.h"
 #include "mechanics/characters/characters.h"
 #include "mechanics/characters/inputs.h"
 #include "mechanics/hits/projectiles.h"
 #include "mechanics/hits/rays.h"
+#include "mechanics/mail/boards.h"
+#include "mechanics/mail/letters.h"
+#include "mechanics/mail/outbox.h"
 #include "mechanics/navigation/walkers.h"
 #include "mechanics/reach/reach.h"
 #include "mechanics/resources/resources.h"
@@ -56,6 +60,10 @@ static const rk_mechanic *const mechanics[] = {&rk_core_mechanic,
                                                &rk_room_kinds_mechanic,
                                                &rk_doors_mechanic,
                                                &rk_queues_mechanic,
+                                               &rk_satchels_mechanic,
+                                               &rk_outbox_mechanic,
+                                               &rk_letters_mechanic,
+                                               &rk_boards_mechanic,
                                                NULL};
 
 rk_game *rk_engine_load(rk_value document, rk_value mods, rk_problems *problems) {

@@ -1,5 +1,6 @@
 #include "mechanics/save_changes.h"
 
+#include "mechanics/carrying/satchels.h"
 #include "mechanics/characters/characters.h"
 #include "schema/limits.h"
 #include "world/state.h"
@@ -64,7 +65,7 @@ static rk_value leave_out_kept(const rk_unsaved *unsaved, const rk_entity *entit
 
 static rk_value change_of(rk_world *world, rk_id id) {
   const rk_entity *entity = rk_entity_find(world, id);
-  if (!entity || (entity->personal && !rk_get(entity, &rk_player_trait)))
+  if (!entity || rk_is_strap(entity) || (entity->personal && !rk_get(entity, &rk_player_trait)))
     return rk_number((double)id);
   rk_value change = entity->personal ? rk_character_save_in_room(entity, false) : rk_map();
   rk_value saved =

@@ -5,6 +5,7 @@
  * the hand-over's as `dormant`. */
 #include "base/id_map.h"
 #include "mechanics/carrying/carrying.h"
+#include "mechanics/carrying/satchels.h"
 #include "mechanics/characters/characters.h"
 #include "mechanics/engine.h"
 #include "mechanics/scenes/scenes.h"
@@ -41,7 +42,8 @@ rk_value rk_engine_save(rk_world *world, bool hand_over) {
   rk_save_part part = hand_over ? RK_SAVE_HAND_OVER : RK_SAVE_ROOM;
   rk_value save = rk_map(), entities = rk_list();
   RK_EACH (entity, world, NULL)
-    if (!entity->personal) rk_list_push(&entities, rk_entity_save(entity, part));
+    if (!entity->personal && !rk_is_strap(entity))
+      rk_list_push(&entities, rk_entity_save(entity, part));
   rk_map_set(&save, "characters", rk_characters_save(world, hand_over));
   rk_map_set(&save, "clock", rk_clock_save(world));
   if (dormant) rk_map_set(&save, "dormant", rk_retain(dormant->fields[0]));

@@ -4,6 +4,8 @@
 #include "mechanics/characters/characters.h"
 #include "mechanics/characters/inputs.h"
 #include "mechanics/hits/history.h"
+#include "mechanics/mail/letters.h"
+#include "mechanics/mail/outbox.h"
 #include "mechanics/rooms/doors.h"
 #include "mechanics/rooms/queues.h"
 #include "world/commands.h"
@@ -50,6 +52,12 @@ bool rk_action_apply(rk_world *world, const rk_action *action, rk_value *result,
     rk_world_set_now(world, action->x);
     return true;
   }
+  if (type == RK_ACTION_POST) {
+    *result = rk_outbox_take(world);
+    return true;
+  }
+  if (type == RK_ACTION_LETTER && !action->character)
+    return rk_letter_deliver(world, NULL, action->value, error);
   if (type == RK_ACTION_DELIVER) {
     rk_world_deliver_events(world);
     return true;
@@ -88,6 +96,7 @@ bool rk_action_apply(rk_world *world, const rk_action *action, rk_value *result,
     case RK_ACTION_INTERACT:
       if (!rk_is_nil(target)) rk_character_interact(world, character, target.entity);
       return true;
+    case RK_ACTION_LETTER: return rk_letter_deliver(world, character, action->value, error);
     case RK_ACTION_CAST: rk_cast(world, character, action->name, target); return true;
     case RK_ACTION_CANCEL_CAST: rk_cast_cancel(world, character); return true;
     case RK_ACTION_DEQUEUE: rk_queue_leave(world, character); return true;

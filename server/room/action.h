@@ -25,6 +25,8 @@ typedef enum rk_action_type {
   RK_ACTION_ADMIT,   /* `game.admit` is asked about `value`. The result is its verdict. */
   RK_ACTION_MISS,    /* `name` is a player who was sent here, and has not come. */
   RK_ACTION_DEQUEUE,
+  RK_ACTION_LETTER, /* `value` is a letter to the character, or with none to the room. */
+  RK_ACTION_POST, /* Between ticks: a checkpoint empties the outbox. The result is what it held. */
   RK_ACTION_TYPES,
 } rk_action_type;
 

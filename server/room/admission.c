@@ -11,6 +11,7 @@
 #include "room/passes.h"
 #include "room/play.h"
 #include "room/player_record.h"
+#include "room/postbox.h"
 #include "room/record.h"
 #include "room/room_state.h"
 #include "room/seat.h"
@@ -33,17 +34,27 @@ bool rk_room_kick(rk_room *room, const char *player) {
   return true;
 }
 
-void rk_seat_wanted(rk_room *room, rk_value player, uint64_t as_of_tag) {
+static void let_go(rk_room *room, rk_value player, uint64_t as_of_tag, rk_close farewell,
+                   const char *words) {
   if (room->state != RK_ROOM_OPEN) return;
   rk_seat *seat = rk_seat_find(room, player);
   if (!seat) {
     /* An admission landed, and its answer was lost. Her record is as it was. */
     seat = rk_seat_add(room, player);
     seat->state = RK_SEAT_ADMITTED;
-    evict(seat, RK_CLOSE_REPLACED);
+    evict(seat, farewell);
   } else if (seat->state >= RK_SEAT_ADMITTED && seat->tag <= as_of_tag) {
-    evict(seat, RK_CLOSE_REPLACED);
+    if (words && seat->link) rk_link_close(seat->link, farewell, *words ? words : NULL);
+    evict(seat, farewell);
   }
+}
+
+void rk_seat_wanted(rk_room *room, rk_value player, uint64_t as_of_tag) {
+  let_go(room, player, as_of_tag, RK_CLOSE_REPLACED, NULL);
+}
+
+void rk_seat_oust(rk_room *room, rk_value player, const char *words, uint64_t as_of_tag) {
+  let_go(room, player, as_of_tag, RK_CLOSE_NOT_ADMITTED, words);
 }
 
 static void admit(rk_seat *seat) {
@@ -168,6 +179,17 @@ static void take_in(rk_seat *seat, const rk_store_result *result) {
     rk_link_close(seat->link, RK_CLOSE_TRY_AGAIN, "there is no space for a new player");
 }
 
+/* A seat that has lost its link leaves in the next tick, with her record as it was. */
+static void heed_post(rk_seat *seat, const rk_post *post) {
+  const rk_store_note *ban = rk_post_find_note(post, "ban/");
+  if (seat->link && seat->link->guest && rk_post_find_note(post, "ended/"))
+    rk_link_close(seat->link, RK_CLOSE_BAD_TOKEN, "this guest was erased");
+  else if (seat->link && ban)
+    rk_link_close(seat->link, RK_CLOSE_NOT_ADMITTED, *ban->text ? ban->text : NULL);
+  else if (post->found)
+    rk_postbox_ring(seat->room, true);
+}
+
 static void reject(rk_seat *seat, const char *problem) {
   seat->room->host->stats.records_refused++;
   rk_host_log(seat->room->host, seat->room, RK_NOTE_ERROR,
@@ -186,6 +208,7 @@ void rk_seat_admitted(rk_room *room, const rk_store_result *result) {
     at++;
   rk_seat *seat = room->seats.items[at];
   if (result->status == RK_STORE_DONE) {
+    heed_post(seat, &result->post);
     take_in(seat, result);
   } else if (result->status == RK_STORE_HELD) {
     seat->state = RK_SEAT_WAITING;

@@ -26,3 +26,7 @@ void rk_seats_arrive(rk_room *room);
 
 /* In a tick, after the player's last commands and inputs. */
 void rk_seat_notice_drop(rk_seat *seat);
+
+/* The same for a player who has been banned or erased. She is told `not-admitted`, with the words.
+ */
+void rk_seat_oust(rk_room *room, rk_value player, const char *words, uint64_t as_of_tag);

@@ -5,6 +5,7 @@
 #include "room/charter.h"
 #include "room/command_queue.h"
 #include "room/play.h"
+#include "room/postbox.h"
 #include "room/record.h"
 #include "room/room_state.h"
 #include "room/seat.h"
@@ -78,13 +79,13 @@ static bool fill(rk_room *room, rk_store_request *request, rk_error *error) {
   room->door.unsaved = (rk_store_passage){0};
   for (size_t i = 0; encoded && i < room->seats.count; i++)
     encoded = add_player(request, room->seats.items[i], error);
-  return encoded;
+  return encoded && (!room->world || rk_postbox_fill(room, &request->post, error));
 }
 
 static bool has_news(const rk_room *room) {
   for (size_t i = 0; i < room->seats.count; i++)
     if (room->seats.items[i]->state == RK_SEAT_LEFT) return true;
-  return room->checkpoint.forced || room->door.changed ||
+  return room->checkpoint.forced || rk_postbox_has_news(room) || room->door.changed ||
          !rk_store_passage_is_empty(&room->door.unsaved) ||
          (room->has_queues && rk_tickets_changed(room)) ||
          room->checkpoint.revision != rk_world_revision(room->world);
@@ -119,7 +120,7 @@ bool rk_checkpoint_start(rk_room *room, rk_error *error) {
   }
   checkpoint->wanted = checkpoint->forced = false;
   if (!last && !request.record.size && !request.clear && !request.players.count &&
-      rk_store_passage_is_empty(&request.passage)) {
+      !rk_post_writes(&request.post) && rk_store_passage_is_empty(&request.passage)) {
     /* The store already holds all that the waiting commands wrote. */
     pay_owed(room, UINT64_MAX);
     return true;

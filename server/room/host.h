@@ -74,6 +74,7 @@ typedef struct rk_host_def {
   uint32_t lease_ms;  /* 5,000. */
   uint32_t pause_ms;  /* 10,000: how long a room plays on with a checkpoint that has not landed. */
   uint32_t empty_ms;  /* 5,000: how long an empty room stays open. */
+  uint32_t knock_ms;  /* 0, for never: how often the store is asked about new letters and bans. */
   size_t rooms_max;   /* 10,000 open at once. */
   uint32_t new_rooms_per_minute; /* 30, for one `origin` of rk_join, and for one player. */
   /* Time moves no room: each ticks by rk_room_step alone, and stays open until it is closed. Held
@@ -105,6 +106,7 @@ typedef struct rk_host_stats {
   uint64_t store_rejections;
   uint64_t budget_overruns, rule_suspensions, rooms_overworked, newcomers_refused;
   uint64_t players_sent, matches, rooms_expired;
+  uint64_t letters_sent, letters_delivered, letters_failed;
   rk_histogram tick_lateness, checkpoint_latency;
 } rk_host_stats;
 

@@ -14,6 +14,7 @@
 #include "room/link.h"
 #include "room/passes.h"
 #include "room/play.h"
+#include "room/postbox.h"
 #include "room/room_state.h"
 #include "room/seat.h"
 #include "room/spectators.h"
@@ -69,6 +70,7 @@ void rk_room_clear(rk_room *room) {
   rk_recording_end(&room->recording, room->problem);
   free_world(room);
   rk_checkpoint_forget(room);
+  rk_postbox_free(room);
   rk_watch_free(room);
   if (room->tag) rk_id_map_put(&room->host->rooms_by_tag, room->tag, NULL);
   rk_release(room->game);
@@ -136,6 +138,7 @@ static bool open_world(rk_room *room, const rk_store_result *claimed, rk_value s
   bool opened = rk_engine_open(room->world, save, opening.seconds_away, error);
   if (opened && room->host->def.hooks.record)
     rk_recording_start(&room->recording, &opening, room->world, write_recording, room);
+  if (claimed->post.found) rk_postbox_ring(room, true);
   if (!opened) free_world(room);
   rk_value awaited =
       opened && rk_room_minds_returns(room) ? rk_characters_awaited(room->world) : rk_nil();
@@ -188,6 +191,7 @@ static void run_tick(rk_room *room) {
   rk_seats_arrive(room);
   rk_door_tend(room);
   rk_tickets_tend(room);
+  rk_postbox_deliver(room);
   rk_command_queue_run(room);
   for (size_t i = 0; i < room->seats.count; i++) {
     rk_inputs_apply(room->seats.items[i]);
@@ -197,6 +201,7 @@ static void run_tick(rk_room *room) {
   room->ticking = false;
   room->host->stats.ticks++;
   rk_recording_tick(&room->recording, room->world);
+  rk_postbox_collect(room);
   count_toward_send(room);
   rk_departures_run(room);
 

@@ -13,6 +13,7 @@
 #include "mechanics/rooms/queues.h"
 #include "room/action.h"
 #include "room/host.h"
+#include "room/postbox_state.h"
 #include "room/recording.h"
 #include "room/room_record.h"
 #include "room/sessions.h"
@@ -204,6 +205,7 @@ struct rk_room {
   RK_ARRAY(rk_link *) spectators;
   rk_door door;
   rk_checkpoint checkpoint;
+  rk_postbox postbox;
   rk_watch watch;
   rk_recording recording;
 };

@@ -1,4 +1,4 @@
-// Bots that pick, sell, donate and change rooms in the market, and a count of what its store holds.
+// Bots that pick, sell, donate, send gifts and change rooms in the market, and a count of what its store holds.
 import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
 import { connect } from "../../client/dist/index.js";
@@ -21,6 +21,7 @@ class Trader {
   #random;
   #room;
   #token;
+  #friends;
   #stopped = false;
   #running;
   id;
@@ -31,7 +32,8 @@ class Trader {
   moves = 0;
   sales = 0;
 
-  constructor(host, random) {
+  constructor(host, random, friends) {
+    this.#friends = friends;
     this.#host = host;
     this.#random = random;
     this.#running = this.#trade();
@@ -62,6 +64,9 @@ class Trader {
       assert.ok(receipt <= this.sent, "a donation ran twice");
       this.receipt = receipt;
       this.answered++;
+    } else if (roll < 0.5) {
+      const friend = this.#friends[Math.floor(this.#random() * this.#friends.length)];
+      await this.#room.send("gift", { to: friend.id ?? this.id });
     } else {
       const carrying = this.#room.character.get("carrier").items.length > 0;
       await this.#room.send("stand", { x: carrying ? -10 : 10 });
@@ -92,7 +97,8 @@ class Trader {
 /** `host` is anything with a `port`. */
 export function startTraders(t, host, count, seed = 1) {
   const random = seeded(seed);
-  const traders = Array.from({ length: count }, () => new Trader(host, random));
+  const traders = [];
+  while (traders.length < count) traders.push(new Trader(host, random, traders));
   undo(t, () => Promise.all(traders.map((trader) => trader.stop())));
   return traders;
 }
@@ -123,13 +129,13 @@ export async function countStore(store, traders) {
   const receipts = new Map(traders.map((trader) => [trader.id, trader.receipt]));
   const { games } = await read("verify", "--store", store, "--json");
   const { rooms, coins, goods } = games.market;
-  assert.deepEqual({ coins, goods }, { coins: rooms * COINS, goods: { plum: rooms * PLUMS.length } });
+  assert.deepEqual({ coins, goods }, { coins: rooms * COINS, goods: { plum: rooms * PLUMS.length, pearl: rooms * 10 } });
 
   for (const { kind, id, record } of await read("dump", "market", "--store", store)) {
     if (kind === "room") {
       const numbers = [...valuesAt("number", record)].sort((a, b) => a - b);
       assert.deepEqual(numbers, PLUMS, `the plums of ${id}`);
-    } else {
+    } else if (kind === "player") {
       const [saved = { count: 0 }] = valuesAt("receipts", record);
       assert.ok(saved.count >= (receipts.get(id) ?? 0), `an answered donation of ${id} is lost`);
       receipts.delete(id);

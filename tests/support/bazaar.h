@@ -10,6 +10,7 @@ enum { BAZAAR_FIGS = 12, BAZAAR_COINS = 1000, BAZAAR_PLAYERS_MAX = 26 };
 typedef struct bazaar {
   rk_loaded_game *loaded;
   rk_edition edition;
+  bool has_post; /* See bazaar_post.h. */
 } bazaar;
 
 /* `patch` is JSON to lay over game.json, and `rules` replaces rules.lua. Either may be NULL. */

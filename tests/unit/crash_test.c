@@ -1,6 +1,7 @@
 /* The crash simulator. With no arguments it runs its quick share. `crash_test SEED COUNT` runs that
  * many seeds from SEED, of CRASHES_PER_SEED crashes each, and prints what happened. A third
  * argument, `postgres`, runs them on a PostgreSQL server of their own. */
+#include "tests/support/bazaar_post.h"
 #include "tests/support/simulator/simulator.h"
 #include "tests/support/store_fixture.h"
 
@@ -12,20 +13,25 @@
 
 #include <cmocka.h>
 
-enum { CRASHES_PER_SEED = 50, QUICK_SEEDS = 10, QUICK_POSTGRES_SEEDS = 3 };
+enum { CRASHES_PER_SEED = 50, QUICK_SEEDS = 10, QUICK_POSTGRES_SEEDS = 4 };
 
 static bool run_seeds(sim_def def, uint64_t count, sim_totals *totals, rk_error *error) {
-  /* Two seeds in four have rooms that are always in parts. Of the others, one has parties. */
+  /* Of four seeds, one has rooms that are always in parts, one has parties, and one has satchels
+   * and letters. With POST=1 in the environment, all have those. */
+  bazaar *post = bazaar_load_with_post();
   bazaar *small = bazaar_load(NULL, NULL), *large = bazaar_load_large();
   bazaar *kinds = bazaar_load_with_kinds();
   def.crashes = CRASHES_PER_SEED;
   bool sound = true;
   for (; sound && count > 0; count--, def.seed++) {
     def.game = def.seed % 4 == 2 ? small : def.seed % 4 == 3 ? kinds : large;
+    if (def.seed % 4 == 0 || def.protocol == SIM_LETTER_DELETED_ALONE || getenv("POST"))
+      def.game = post;
     sound = sim_run(&def, totals, error);
   }
   bazaar_destroy(small);
   bazaar_destroy(large);
+  bazaar_destroy(post);
   bazaar_destroy(kinds);
   return sound;
 }
@@ -54,6 +60,7 @@ static void assert_sound(const char *postgres_url, uint64_t seeds) {
                              totals.claims_rejected,
                              totals.admissions_rejected,
                              totals.commits_rejected,
+                             totals.letters_delivered,
                              totals.parts_written,
                              totals.opened_from_parts,
                              totals.sent,
@@ -116,6 +123,11 @@ static void releasing_a_party_without_its_room_is_caught(void **state) {
   assert_caught(SIM_ROOM_UNMADE);
 }
 
+static void deleting_a_letter_outside_its_checkpoint_is_caught(void **state) {
+  (void)state;
+  assert_caught(SIM_LETTER_DELETED_ALONE);
+}
+
 static int run_long(uint64_t first, uint64_t count, bool postgres) {
   sim_totals totals = {0};
   rk_error error;
@@ -160,6 +172,8 @@ static int run_long(uint64_t first, uint64_t count, bool postgres) {
               {"rooms expired", totals.expired},
               {"durable commands answered", totals.pledges},
               {"durable commands resent", totals.resent},
+              {"letters delivered", totals.letters_delivered},
+              {"tries at a letter failed", totals.letters_failed},
               {"audits, none failed", totals.audits},
               {"simulated seconds", totals.simulated_ms / 1000}};
   for (size_t i = 0; i < RK_COUNT(rows); i++)
@@ -178,6 +192,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(a_seed_plays_the_same_every_time),
       cmocka_unit_test(saving_a_leaver_alone_is_caught),
       cmocka_unit_test(leaving_a_leaver_out_is_caught),
+      cmocka_unit_test(deleting_a_letter_outside_its_checkpoint_is_caught),
       cmocka_unit_test(ignoring_the_epoch_is_caught),
       cmocka_unit_test(releasing_a_party_without_its_room_is_caught),
       cmocka_unit_test(a_change_that_was_not_written_is_caught),

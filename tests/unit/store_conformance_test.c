@@ -372,10 +372,10 @@ static void space_that_a_restore_or_an_erase_frees_does_not_count(void **state) 
   rk_error error;
   for (int i = 0; i < 3; i++) {
     assert_true(rk_store_copy(&(rk_store_copy_def){backup, f->store, true}, &error));
-    assert_in_range(size_of(f), BYTES, BYTES * 1.1);
+    assert_in_range(size_of(f), BYTES, BYTES * 1.2);
   }
   assert_true(rk_store_erase(f->store, (rk_store_filter){"yard", "main"}, &error));
-  assert_in_range(size_of(f), 0, BYTES / 10);
+  assert_in_range(size_of(f), 0, BYTES / 5); /* An empty table or index takes a page. */
   rk_store_close(backup);
 }
 

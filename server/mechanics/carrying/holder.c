@@ -38,6 +38,29 @@ static const rk_shape recovery_fields[] = {{ITEMS(RK_FIELD_PREVIEW)},
                                            {COUNT_SHOWN},
                                            {0}};
 
+const rk_signal rk_goods_enter = {"goods enter"}, rk_goods_leave = {"goods leave"};
+
+static const rk_shape satchel_fields[] = {
+    {"items", RK_LIKE(goods_shape), .doc = "Its goods, oldest first.", .fallback = RK_LIST_INIT,
+     .flags = RK_FIELD_GUARDED},
+    {"aside", RK_LIKE(goods_shape), .fallback = RK_LIST_INIT,
+     .flags = RK_FIELD_HIDDEN | RK_FIELD_LOCAL},
+    {CAPACITY},
+    {COUNT_SHOWN},
+    {"strap", RK_SHAPE_ENTITY, .flags = RK_FIELD_HIDDEN | RK_FIELD_LOCAL | RK_FIELD_UNSAVED},
+    {0}};
+
+const rk_trait rk_satchel_trait = {"$satchel",
+                                   "The goods that go from room to room with the player.",
+                                   RK_FIELDS(satchel_fields),
+                                   .stream = RK_STREAM_OWNER,
+                                   .saved = true,
+                                   .verbs = "the cargo verbs, on satchelOf's result"};
+
+static const rk_shape strap_fields[] = {{"character", RK_SHAPE_ENTITY}, {0}};
+const rk_trait rk_strap_trait = {"$strap", RK_FIELDS(strap_fields), .stream = RK_STREAM_NONE,
+                                 .hidden = true};
+
 static void count_goods(rk_world *world, size_t field, const rk_value *goods, size_t count,
                         int sign) {
   rk_carrying_cache *cache = rk_world_cache(world, &rk_carrying_mechanic);
@@ -114,7 +137,10 @@ rk_holder *rk_recovery(rk_world *world) {
 
 rk_holder *rk_holder_of(rk_world *world, rk_entity *entity) {
   if (entity->id == 0 || rk_is_recovery_station(entity)) return rk_recovery(world);
-  return rk_own_holder(entity);
+  const rk_component *strap = rk_get(entity, &rk_strap_trait);
+  if (!strap) return rk_own_holder(entity);
+  const rk_entity *character = rk_entity_recall(world, strap->fields[0].entity);
+  return character ? rk_get(character, &rk_satchel_trait) : NULL;
 }
 
 size_t rk_holder_room(const rk_holder *holder) {
@@ -125,6 +151,7 @@ size_t rk_holder_room(const rk_holder *holder) {
 }
 
 size_t rk_holder_offered(const rk_holder *holder) {
+  if (rk_is_satchel(holder)) return rk_holder_count(holder);
   const rk_component *returning = rk_get(holder->entity, &rk_returning_trait);
   size_t count = rk_holder_count(holder),
          waiting = returning ? (size_t)returning->fields[RK_RETURNING_COUNT].number : 0;
@@ -149,13 +176,23 @@ void rk_holder_recount(rk_world *world, rk_holder *holder) {
 
 void rk_holder_put(rk_world *world, rk_holder *holder, rk_value goods) {
   if (rk_list_count(goods) == 0) return;
+  if (rk_is_satchel(holder)) rk_raise(world, &rk_goods_leave, NULL, goods);
   rk_splice(world, holder, RK_ITEMS, rk_holder_count(holder), 0, goods.items->first, goods.size);
   rk_holder_recount(world, holder);
+}
+
+static void book_in(rk_world *world, const rk_holder *satchel, const size_t *places, size_t count) {
+  rk_value goods = rk_list();
+  for (size_t i = 0; i < count; i++)
+    rk_list_push(&goods, rk_retain(rk_list_at(satchel->fields[RK_ITEMS], places[i])));
+  rk_raise(world, &rk_goods_enter, NULL, goods);
+  rk_release(goods);
 }
 
 /* One splice for the whole span, with the goods that were skipped put back in it. */
 void rk_holder_take(rk_world *world, rk_holder *holder, const size_t *places, size_t count) {
   if (count == 0) return;
+  if (rk_is_satchel(holder)) book_in(world, holder, places, count);
   bool rising = places[0] <= places[count - 1];
   size_t first = places[rising ? 0 : count - 1], last = places[rising ? count - 1 : 0];
   rk_value skipped = rk_list();
@@ -176,8 +213,11 @@ void rk_holder_return(rk_world *world, rk_holder *holder, size_t count) {
   rk_splice(world, holder, RK_ITEMS, 0, goods.size, NULL, 0);
   rk_holder_recount(world, holder);
   rk_holder_put(world, rk_recovery(world), goods);
+  if (rk_is_satchel(holder))
+    rk_raise(world, &rk_goods_enter, NULL, goods);
+  else
+    rk_detach(world, holder->entity, &rk_returning_trait);
   rk_release(goods);
-  rk_detach(world, holder->entity, &rk_returning_trait);
 }
 
 void rk_holder_receive(rk_world *world, rk_holder *holder, rk_value goods) {
@@ -228,6 +268,8 @@ static bool make_holder(rk_world *world, rk_entity *entity, const rk_trait *trai
   const rk_holder *own = rk_own_holder(entity);
   if (entity->id == 0)
     return rk_fail(error, "the world holds recovery, and is neither a carrier nor a store.");
+  if (rk_get(entity, &rk_strap_trait))
+    return rk_fail(error, "a satchel is a holder already. setCarryCapacity changes its capacity.");
   if (trait == &rk_store_trait && rk_is_recovery_station(entity))
     return rk_fail(error, "a recovery station has no store of its own.");
   bool is_other =

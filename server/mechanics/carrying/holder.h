@@ -1,8 +1,9 @@
-/* A holder keeps goods in the order they came: a carrier's stack, a store, or the world's
- * recovery. It is the component of one of three traits with the same first fields.
+/* A holder keeps goods in the order they came: a carrier's stack, a store, a player's satchel,
+ * or the world's recovery. It is the component of one of four traits with the same first fields.
  *
  * These writes leave the ledger alone. Whoever takes goods out of a holder puts them in another,
- * or tells the ledger that they were consumed, before the transaction ends. */
+ * or tells the ledger that they were consumed, before the transaction ends. A satchel is the
+ * exception: it is saved with its player, so its writes book each good out of the room or in. */
 #pragma once
 
 #include "mechanics/active/active.h"
@@ -10,7 +11,7 @@
 
 typedef rk_component rk_holder;
 
-extern const rk_trait rk_carrier_trait, rk_store_trait, rk_recovery_trait;
+extern const rk_trait rk_carrier_trait, rk_store_trait, rk_recovery_trait, rk_satchel_trait;
 
 enum {
   RK_ITEMS,
@@ -18,8 +19,16 @@ enum {
   RK_CAPACITY,
   RK_COUNT_SHOWN,          /* Of a store or recovery, whose items pages see only the first of. */
   RK_MIX = RK_COUNT_SHOWN, /* Of a carrier. */
-  RK_PLACEMENT
+  RK_PLACEMENT,
+  RK_STRAP = RK_PLACEMENT /* Of a satchel. */
 };
+
+/* A satchel's goods lie on the character, which is a carrier already. So scripts name the satchel
+ * by another entity, its strap, whose one field is the character. A strap holds no state. */
+extern const rk_trait rk_strap_trait;
+
+/* The value's goods come into the room from a satchel, or go out of it into one. */
+extern const rk_signal rk_goods_enter, rk_goods_leave;
 
 /* On a holder whose oldest goods are on their way to recovery, and out of trade. */
 extern const rk_trait rk_returning_trait;
@@ -40,13 +49,22 @@ rk_active_set *rk_active_carriers(const rk_world *world);
 /* The entity's own holder, or NULL. */
 rk_holder *rk_own_holder(const rk_entity *entity);
 
-/* The same, but the world and a recovery station give recovery. */
+/* The same, but the world and a recovery station give recovery, and a strap its satchel. */
 rk_holder *rk_holder_of(rk_world *world, rk_entity *entity);
 rk_holder *rk_recovery(rk_world *world);
 
 static inline bool rk_is_carrier(const rk_holder *holder) {
   return holder->trait == &rk_carrier_trait;
 }
+static inline bool rk_is_satchel(const rk_holder *holder) {
+  return holder->trait == &rk_satchel_trait;
+}
+
+/* The id by which scripts name the holder. */
+static inline rk_id rk_holder_id(const rk_holder *holder) {
+  return rk_is_satchel(holder) ? holder->fields[RK_STRAP].entity : holder->entity->id;
+}
+
 static inline size_t rk_holder_count(const rk_holder *holder) {
   return rk_list_count(holder->fields[RK_ITEMS]);
 }

@@ -191,12 +191,11 @@ static bool names_entity(rk_value value) {
   return value.type == RK_ENTITY;
 }
 
-bool rk_good_make(const rk_world *world, const rk_kind *kind, rk_value data, rk_value *good,
-                  rk_error *error) {
+static bool make_good(const rk_game *game, const rk_kind *kind, rk_value data, rk_value *good,
+                      rk_error *error) {
   static const rk_shape object = {.type = RK_SHAPE_TABLE};
   if (!rk_is_nil(data)) {
-    if (!rk_shape_accepts(&object, data, rk_game_vocabulary(rk_world_game(world)), "data", error))
-      return false;
+    if (!rk_shape_accepts(&object, data, rk_game_vocabulary(game), "data", error)) return false;
     if (names_entity(data))
       return rk_fail(error,
                      "a good's \"data\" is plain JSON, and holds no entity. Keep its id instead.");
@@ -207,6 +206,18 @@ bool rk_good_make(const rk_world *world, const rk_kind *kind, rk_value data, rk_
   *good = rk_retain(kind->plain_good);
   if (!rk_is_nil(data)) rk_map_set(good, "data", data.size ? rk_retain(data) : rk_map());
   return true;
+}
+
+bool rk_good_make(const rk_world *world, const rk_kind *kind, rk_value data, rk_value *good,
+                  rk_error *error) {
+  return make_good(rk_world_game(world), kind, data, good, error);
+}
+
+bool rk_good_from(const rk_game *game, rk_value given, rk_value *good, rk_error *error) {
+  rk_value name = rk_map_get(given, "cargo");
+  const rk_kind *kind = rk_kind_find(rk_game_config(game, &rk_carrying_mechanic), name);
+  return kind ? make_good(game, kind, rk_map_get(given, "data"), good, error)
+              : rk_names_fail(rk_game_vocabulary(game), "cargo kind", name.text, error);
 }
 
 rk_cargo_filter rk_filter_of(rk_value filter) {

@@ -33,6 +33,9 @@ static inline rk_value rk_good_name(rk_value good) { return rk_map_at(good, 0); 
 bool rk_good_make(const rk_world *world, const rk_kind *kind, rk_value data, rk_value *good,
                   rk_error *error);
 
+/* The same from a checked `{cargo, data}`. It also fails for a kind that the game does not have. */
+bool rk_good_from(const rk_game *game, rk_value given, rk_value *good, rk_error *error);
+
 typedef struct rk_cargo_filter {
   rk_value names, tags;
 } rk_cargo_filter;

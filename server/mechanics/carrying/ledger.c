@@ -31,8 +31,7 @@ static void add(rk_value *counts, rk_value kind, double count) {
              rk_number(rk_number_or(rk_map_find(*counts, kind), 0) + count));
 }
 
-/* Adds up a list of goods by kind. It fails for anything else, which only a save can hold. */
-static bool tally(rk_value *counts, rk_value goods) {
+bool rk_goods_tally(rk_value *counts, rk_value goods) {
   if (!rk_is_nil(goods) && !rk_is_list(goods)) return false;
   for (size_t at = 0, end = 0; at < rk_list_count(goods); at = end) {
     rk_value good = rk_list_at(goods, at), kind = rk_good_name(good);
@@ -52,7 +51,7 @@ static rk_component *ledger_of(rk_world *world) {
 
 static void record(rk_world *world, size_t field, rk_value goods) {
   rk_value counts = rk_map();
-  RK_ASSERT(tally(&counts, goods));
+  RK_ASSERT(rk_goods_tally(&counts, goods));
   for (size_t i = 0; i < rk_map_count(counts); i++) {
     rk_component *ledger = ledger_of(world);
     rk_value kind = rk_map_key_at(counts, i);
@@ -86,7 +85,7 @@ static bool balances(rk_value made, rk_value consumed, rk_value held, rk_error *
 static bool tally_saved(rk_value *held, rk_value saved) {
   for (const char *const *trait = rk_holder_trait_names; *trait; trait++)
     for (const char *const *field = rk_goods_field_names; *field; field++)
-      if (!tally(held, rk_saved_field(saved, *trait, *field))) return false;
+      if (!rk_goods_tally(held, rk_saved_field(saved, *trait, *field))) return false;
   return true;
 }
 
@@ -123,7 +122,8 @@ bool rk_carrying_verify(rk_value saved_world, rk_value entities, rk_value *held,
 
 static void tally_holder(rk_value *held, const rk_holder *holder) {
   if (holder)
-    RK_ASSERT(tally(held, holder->fields[RK_ITEMS]) && tally(held, holder->fields[RK_ASIDE]));
+    RK_ASSERT(rk_goods_tally(held, holder->fields[RK_ITEMS]) &&
+              rk_goods_tally(held, holder->fields[RK_ASIDE]));
 }
 
 static rk_value column(rk_world *world, size_t field) {

@@ -64,7 +64,7 @@ typedef struct transfer {
 } transfer;
 
 static void name_holder(rk_value *map, rk_value key, const rk_holder *holder) {
-  if (holder->entity->id) rk_map_put(map, key, rk_ref(holder->entity->id));
+  if (holder->entity->id) rk_map_put(map, key, rk_ref(rk_holder_id(holder)));
 }
 
 static rk_value ends_of(const rk_transfer_def *def) {

@@ -141,6 +141,14 @@ static bool return_cargo(rk_call *call) {
   if (!holder) return false;
   if (holder == rk_recovery(world) || rk_holder_count(holder) == 0)
     return answer(call, &(rk_cargo_result){rk_list(), RK_EMPTY});
+  /* The player might be gone by the next tick. */
+  if (rk_is_satchel(holder)) {
+    rk_cargo_result result = {rk_retain(holder->fields[RK_ITEMS])};
+    size_t before = rk_holder_count(rk_recovery(world));
+    rk_holder_return(world, holder, SIZE_MAX);
+    rk_recovery_announce(world, rk_holder_id(holder), before);
+    return answer(call, &result);
+  }
   bool is_new = !rk_get(holder->entity, &rk_returning_trait);
   rk_component *returning = rk_attach(world, holder->entity, &rk_returning_trait);
   rk_write(world, returning, RK_RETURNING_COUNT, rk_number((double)rk_holder_count(holder)));
@@ -179,7 +187,17 @@ static bool has_cargo_room(rk_call *call) {
   return true;
 }
 
+static rk_holder *named_satchel(const rk_call *call) {
+  rk_entity *entity = call->entities[0];
+  return rk_get(entity, &rk_strap_trait) ? rk_holder_of(call->world, entity) : NULL;
+}
+
 static bool add_cargo_store(rk_call *call) {
+  rk_holder *satchel = named_satchel(call);
+  rk_value capacity = rk_map_get(call->args[1], "capacity");
+  if (satchel && !rk_is_nil(capacity))
+    rk_write(call->world, satchel, RK_CAPACITY, rk_number(rk_capacity_of(capacity, 0)));
+  if (satchel) return true;
   return rk_make_store(call->world, call->entities[0], call->args[1], call->error);
 }
 static bool add_carrier(rk_call *call) {
@@ -188,6 +206,7 @@ static bool add_carrier(rk_call *call) {
 
 static bool set_carry_capacity(rk_call *call) {
   rk_holder *carrier = rk_get(call->entities[0], &rk_carrier_trait);
+  if (!carrier) carrier = named_satchel(call);
   if (!carrier)
     return rk_fail(call->error, "this \"%s\" is no carrier. Make it one with addCarrier.",
                    call->entities[0]->kind.text);
@@ -209,7 +228,10 @@ static const rk_shape cargo_result[] = {
     {0}};
 
 #define HOLDER                                                                                     \
-  { "holder", RK_SHAPE_ENTITY, "A carrier, a store, or the world for recovery.", .required = true }
+  {                                                                                                \
+    "holder", RK_SHAPE_ENTITY, "A carrier, a store, a satchel, or the world for recovery.",        \
+        .required = true                                                                           \
+  }
 #define ENTITY                                                                                     \
   { "entity", RK_SHAPE_ENTITY, .required = true }
 #define COUNT                                                                                      \

@@ -5,10 +5,11 @@
 #include "schema/limits.h"
 #include "world/state.h"
 
-static const rk_shape coins_shape = {.type = RK_SHAPE_NUMBER, .whole = true, .max = RK_WHOLE_MAX};
+const rk_shape rk_coins_shape = {.type = RK_SHAPE_NUMBER, .whole = true, .max = RK_WHOLE_MAX};
 
 static const rk_shape fields[] = {
-    {"coins", RK_LIKE(coins_shape), .fallback = RK_NUMBER_INIT(0), .flags = RK_FIELD_GUARDED}, {0}};
+    {"coins", RK_LIKE(rk_coins_shape), .fallback = RK_NUMBER_INIT(0), .flags = RK_FIELD_GUARDED},
+    {0}};
 
 static const rk_trait wallet_trait = {
     "wallet",
@@ -16,18 +17,30 @@ static const rk_trait wallet_trait = {
     RK_FIELDS(fields),
     .saved = true,
     .permanent = true,
-    .entry =
-        RK_ITEM(.type = RK_SHAPE_RECORD, .members = RK_MEMBERS({"coins", RK_LIKE(coins_shape)}))};
+    .entry = RK_ITEM(.type = RK_SHAPE_RECORD,
+                     .members = RK_MEMBERS({"coins", RK_LIKE(rk_coins_shape)}))};
 
 double rk_saved_coins(rk_value saved_entity) {
   rk_value coins = rk_saved_field(saved_entity, "wallet", "coins");
   if (rk_is_nil(coins)) return 0;
-  return rk_shape_check(&coins_shape, coins, NULL, NULL, NULL) ? coins.number : -1;
+  return rk_shape_check(&rk_coins_shape, coins, NULL, NULL, NULL) ? coins.number : -1;
 }
 
 static bool give_wallet(rk_world *world, rk_entity *character, rk_value settings, rk_error *error) {
   (void)settings, (void)error;
   rk_attach(world, character, &wallet_trait);
+  return true;
+}
+
+bool rk_wallet_change(rk_world *world, rk_entity *holder, double change, rk_error *error) {
+  const rk_component *wallet = rk_get(holder, &wallet_trait);
+  double coins = wallet ? wallet->fields[0].number : 0;
+  if (coins + change < 0)
+    return rk_fail(error, "this \"%s\" has %.0f coins, not %.0f.", holder->kind.text, coins,
+                   -change);
+  if (change > RK_WHOLE_MAX - coins)
+    return rk_fail(error, "%.0f more coins would take the wallet past 2^53 - 1.", change);
+  rk_write(world, rk_attach(world, holder, &wallet_trait), 0, rk_number(coins + change));
   return true;
 }
 
@@ -42,13 +55,8 @@ static rk_component *wallet_of(const rk_call *call) {
 }
 
 static bool add_coins(rk_call *call) {
-  rk_component *wallet = wallet_of(call);
-  if (!wallet) return false;
-  double coins = wallet->fields[0].number, added = call->args[1].number;
-  if (added > RK_WHOLE_MAX - coins)
-    return rk_fail(call->error, "%.0f more coins would take the wallet past 2^53 - 1.", added);
-  rk_write(call->world, wallet, 0, rk_number(coins + added));
-  return true;
+  return wallet_of(call) &&
+         rk_wallet_change(call->world, call->entities[0], call->args[1].number, call->error);
 }
 
 static bool spend_coins(rk_call *call) {
@@ -67,7 +75,7 @@ static bool find_wallet_holder(rk_call *call) {
 }
 
 static const rk_shape payment_params[] = {{"holder", RK_SHAPE_ENTITY, .required = true},
-                                          {"coins", RK_LIKE(coins_shape), .required = true},
+                                          {"coins", RK_LIKE(rk_coins_shape), .required = true},
                                           {0}};
 
 const rk_mechanic rk_wallet_mechanic = {

@@ -1,3 +1,4 @@
+#include "daemon/iso_time.h"
 #include "loader/json.h"
 #include "room/room_record.h"
 #include "tools/store/store_tools.h"
@@ -18,8 +19,14 @@ static bool print_entry(void *context, const rk_store_entry *entry, rk_error *er
   rk_map_set(&shown, "game", rk_text(entry->game));
   rk_map_set(&shown, "id", rk_text(entry->id));
   rk_map_set(&shown, "kind", rk_text(rk_store_kind_name(entry->kind)));
-  rk_map_set(&shown, "lastSaved", rk_store_time_text(entry->saved_ms));
-  if (rk_room_read(entry->bytes, entry->size, entry->parts, &record, error)) {
+  if (entry->kind == RK_STORE_NOTE)
+    rk_map_set(&shown, "until",
+               entry->saved_ms < RK_NOTE_FOR_EVER_MS ? rk_iso_time(entry->saved_ms) : rk_nil());
+  else if (entry->kind != RK_STORE_SCORE)
+    rk_map_set(&shown, "lastSaved", rk_iso_time(entry->saved_ms));
+  if (entry->kind > RK_STORE_LETTER) {
+    rk_map_set(&shown, "record", rk_text_sized((const char *)entry->bytes, entry->size));
+  } else if (rk_room_read(entry->bytes, entry->size, entry->parts, &record, error)) {
     rk_map_set(&shown, "record", record);
   } else {
     rk_map_set(&shown, "problem", rk_text(error->message));
@@ -57,18 +64,19 @@ int rk_tool_dump(int argc, char **argv) {
       {.name = "player", .value = "ID", .text = &player, .help = "Only this player."},
       {0},
   };
-  const rk_usage usage = {
-      .command = "dump",
-      .operands = "[GAME]",
-      .about = "Prints saved rooms and players as JSON, with exact numbers. The store may be live.",
-      .flags = flags,
-      .operands_max = 1};
+  const rk_usage usage = {.command = "dump",
+                          .operands = "[GAME]",
+                          .about = "Prints rooms, players, letters, scores and notes as JSON, with "
+                                   "exact numbers.\nThe store may be live.",
+                          .flags = flags,
+                          .operands_max = 1};
   rk_arguments arguments;
   rk_store_filter filter;
   if (!rk_flags_parse(&usage, argc, argv, &arguments)) return arguments.exit_code;
   if (!rk_store_read_filter(&usage, &arguments, room, player, &filter)) return RK_EXIT_USAGE;
 
   rk_error error;
+  filter.with_post = true;
   listing out = {.single = filter.id != NULL};
   rk_store_def def = {.location = rk_store_location(location), .access = RK_STORE_READ};
   rk_store *store = rk_store_open(&def, &error);

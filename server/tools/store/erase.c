@@ -8,7 +8,10 @@ int rk_tool_erase(int argc, char **argv) {
   const rk_flag flags[] = {
       RK_STORE_FLAG(&location),
       {.name = "room", .value = "ID", .text = &room, .help = "This room, with all its goods."},
-      {.name = "player", .value = "ID", .text = &player, .help = "This player, with her coins."},
+      {.name = "player",
+       .value = "ID",
+       .text = &player,
+       .help = "This player, with her coins, letters and scores."},
       {0},
   };
   const rk_usage usage = {

@@ -1,6 +1,7 @@
 /* One scan finds the old records and reads what each holds. The store then removes them a few at a
  * time, and spares any that has come into play or been written since. So what is printed is exactly
  * what went, and a prune that is cut short can be run again. */
+#include "daemon/iso_time.h"
 #include "daemon/token.h"
 #include "loader/json.h"
 #include "tools/store/store_tools.h"
@@ -49,6 +50,14 @@ static bool read_kept_ids(pruning *job, const char *path, rk_error *error) {
   return sound;
 }
 
+/* A guest who is linked to an account holds that account's saves. */
+static bool keep_linked(void *context, const rk_store_entry *entry, rk_error *error) {
+  (void)error;
+  if (entry->kind == RK_STORE_NOTE && !strncmp(entry->id, "link/", strlen("link/")))
+    rk_map_put(&((pruning *)context)->kept_ids, rk_text((const char *)entry->bytes), rk_bool(true));
+  return true;
+}
+
 static bool is_guest(const char *id) {
   return strlen(id) == RK_GUEST_ID_BYTES - 1 && !strncmp(id, "guest-", strlen("guest-"));
 }
@@ -86,7 +95,7 @@ static void report_record(pruning *job, const rk_store_stale *record, rk_value t
   if (!record->taken) return;
   job->taken++;
   rk_store_tally(&job->games, record->kind, record->game, totals);
-  rk_value saved = rk_store_time_text(record->saved_ms);
+  rk_value saved = rk_iso_time(record->saved_ms);
   rk_buffer line = {0};
   rk_buffer_printf(&line, "%s %s ", job->dry_run ? "would remove" : "removed",
                    rk_store_kind_name(record->kind));
@@ -111,6 +120,8 @@ static void report_totals(const pruning *job) {
 
 static bool prune(pruning *job, rk_store *store, rk_store_filter filter, rk_error *error) {
   if (!rk_store_now(store, &job->now_ms, error) ||
+      !rk_store_scan(store, (rk_store_filter){.game = "", .with_post = true}, keep_linked, job,
+                     error) ||
       !rk_store_scan(store, filter, consider, job, error))
     return false;
   bool going = true;

@@ -2,8 +2,11 @@
 
 #include "base/text.h"
 #include "loader/json.h"
+#include "mechanics/carrying/satchels.h"
 #include "mechanics/engine.h"
+#include "mechanics/mail/letters.h"
 #include "room/player_record.h"
+#include "room/record.h"
 #include "room/room_record.h"
 #include "schema/limits.h"
 
@@ -41,7 +44,8 @@ bool rk_store_read_filter(const rk_usage *usage, const rk_arguments *arguments, 
 }
 
 const char *rk_store_kind_name(rk_store_kind kind) {
-  return kind == RK_STORE_ROOM ? "room" : "player";
+  static const char *const names[] = {"room", "player", "expired", "letter", "score", "note"};
+  return names[kind];
 }
 
 void rk_store_blame(const rk_store_entry *entry, rk_error *error) {
@@ -61,10 +65,26 @@ static bool audit_player(rk_value record, rk_value *totals, rk_error *error) {
     return rk_fail(error, "its record holds no character with whole coins. Restore a backup, or "
                           "erase this one record.");
   rk_map_set(totals, "coins", rk_number(coins));
-  return true;
+  rk_value goods = rk_nil();
+  bool sound = rk_satchel_tally(character, &goods);
+  if (!rk_is_nil(goods)) rk_map_set(totals, "goods", goods);
+  return sound ||
+         rk_fail(error, "its satchel is damaged. Restore a backup, or erase this one record.");
+}
+
+/* Only a letter to a player or a room carries anything. */
+static bool audit_post(const rk_store_entry *entry, rk_value *totals, rk_error *error) {
+  rk_value record = rk_nil();
+  bool sound = entry->kind != RK_STORE_LETTER ||
+               (rk_record_decode(entry->bytes, entry->size, &record, error) &&
+                (!strcmp(entry->id, RK_BOX_BACKEND) || rk_letter_verify(record, totals, error)));
+  if (!sound) rk_store_blame(entry, error);
+  rk_release(record);
+  return sound;
 }
 
 bool rk_store_audit(const rk_store_entry *entry, rk_value *totals, rk_error *error) {
+  if (entry->kind >= RK_STORE_LETTER) return audit_post(entry, totals, error);
   rk_value record = rk_nil(), found = rk_nil();
   bool sound = rk_room_read(entry->bytes, entry->size, entry->parts, &record, error) &&
                (entry->kind == RK_STORE_ROOM ? rk_engine_verify_save(record, &found, error)
@@ -76,16 +96,6 @@ bool rk_store_audit(const rk_store_entry *entry, rk_value *totals, rk_error *err
   return sound;
 }
 
-rk_value rk_store_time_text(uint64_t ms) {
-  char seconds[40], text[48];
-  struct tm utc;
-  time_t time = (time_t)(ms / 1000);
-  if (!gmtime_r(&time, &utc) || !strftime(seconds, sizeof seconds, "%Y-%m-%dT%H:%M:%S", &utc))
-    return rk_nil();
-  (void)snprintf(text, sizeof text, "%s.%03uZ", seconds, (unsigned)(ms % 1000));
-  return rk_text(text);
-}
-
 static void add(rk_value *map, rk_value key, double amount) {
   rk_map_put(map, rk_retain(key), rk_number(rk_number_or(rk_map_find(*map, key), 0) + amount));
 }
@@ -94,6 +104,7 @@ void rk_store_tally(rk_value *games, rk_store_kind kind, const char *name, rk_va
   rk_value game = rk_retain(rk_map_get(*games, name));
   add(&game, rk_literal("rooms"), kind == RK_STORE_ROOM);
   add(&game, rk_literal("players"), kind == RK_STORE_PLAYER);
+  if (kind == RK_STORE_LETTER) add(&game, rk_literal("letters"), 1);
   add(&game, rk_literal("coins"), rk_number_or(rk_map_get(totals, "coins"), 0));
   rk_value goods = rk_retain(rk_map_get(game, "goods")), held = rk_map_get(totals, "goods");
   for (size_t i = 0; i < rk_map_count(held); i++)
@@ -121,6 +132,10 @@ void rk_write_tally(rk_buffer *out, rk_value games) {
     rk_write_count(out, rk_map_get(game, "rooms").number, "room");
     rk_buffer_printf(out, ", ");
     rk_write_count(out, rk_map_get(game, "players").number, "player");
+    if (!rk_is_nil(rk_map_get(game, "letters"))) {
+      rk_buffer_printf(out, ", ");
+      rk_write_count(out, rk_map_get(game, "letters").number, "letter");
+    }
     rk_buffer_printf(out, ", ");
     rk_write_wealth(out, game);
     rk_buffer_printf(out, "\n");
@@ -130,7 +145,7 @@ void rk_write_tally(rk_buffer *out, rk_value games) {
 typedef struct transfer {
   const rk_transfer_def *def;
   rk_store *from;
-  size_t counts[2]; /* By kind. */
+  size_t counts[RK_STORE_NOTE + 1]; /* By kind. */
   char to_name[512];
 } transfer;
 

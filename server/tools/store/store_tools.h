@@ -27,9 +27,6 @@ bool rk_store_audit(const rk_store_entry *entry, rk_value *totals, rk_error *err
 /* Puts the record's name before the message. */
 void rk_store_blame(const rk_store_entry *entry, rk_error *error);
 
-/* In ISO 8601, or nil for a time that has no such form. */
-rk_value rk_store_time_text(uint64_t ms);
-
 /* Adds one record's totals to `games`, a map by name of `{rooms, players, coins, goods}`. */
 void rk_store_tally(rk_value *games, rk_store_kind kind, const char *name, rk_value totals);
 

@@ -40,10 +40,12 @@ static bool audit_entry(void *context, const rk_store_entry *entry, rk_error *er
     return true;
   }
   rk_value totals = rk_nil();
+  if (entry->kind > RK_STORE_LETTER) return true;
   found->records++;
   if (!rk_store_audit(entry, &totals, error))
     rk_list_push(&found->problems, rk_text(error->message));
-  rk_store_tally(&found->games, entry->kind, entry->game, totals);
+  if (entry->kind != RK_STORE_LETTER || strcmp(entry->id, RK_BOX_BACKEND) != 0)
+    rk_store_tally(&found->games, entry->kind, entry->game, totals);
   rk_release(totals);
   return true;
 }
@@ -91,7 +93,8 @@ int rk_tool_verify(int argc, char **argv) {
   rk_store *store = rk_store_open(&def, &error);
   if (!store) return rk_exit_with(&error);
   audit found = {.games = rk_map(), .problems = rk_list()};
-  if (!rk_store_scan(store, (rk_store_filter){.expired = true}, audit_entry, &found, &error) ||
+  if (!rk_store_scan(store, (rk_store_filter){.expired = true, .with_post = true}, audit_entry,
+                     &found, &error) ||
       !rk_store_check(store, &error))
     rk_list_push(&found.problems, rk_text(error.message));
   rk_store_close(store);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "schema/limits.h"
+#include "tools/test/mail_api.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -261,19 +262,12 @@ static int keep_new_table(lua_State *lua) {
 }
 
 static rk_test_room *add_room(lua_State *lua, rk_suite *suite, rk_value options, const char *id) {
-  static const luaL_Reg methods[] = {{"audit", room_audit},
-                                     {"checkpoint", room_checkpoint},
-                                     {"close", room_close},
-                                     {"crash", room_crash},
-                                     {"errors", room_errors},
-                                     {"events", room_events},
-                                     {"hash", room_hash},
-                                     {"join", rk_test_join},
-                                     {"notices", room_notices},
-                                     {"step", room_step},
-                                     {"tick", room_tick},
-                                     {"warnings", room_warnings},
-                                     {0}};
+  static const luaL_Reg methods[] = {
+      {"audit", room_audit},     {"checkpoint", room_checkpoint},  {"close", room_close},
+      {"crash", room_crash},     {"errors", room_errors},          {"events", room_events},
+      {"hash", room_hash},       {"join", rk_test_join},           {"mail", rk_test_mail},
+      {"notices", room_notices}, {"published", rk_test_published}, {"step", room_step},
+      {"tick", room_tick},       {"warnings", room_warnings},      {0}};
   rk_stage_room *staged = load_room(lua, suite, options, id);
   rk_test_room *room = lua_newuserdatauv(lua, sizeof *room, 0);
   luaL_ref(lua, LUA_REGISTRYINDEX);

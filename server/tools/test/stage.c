@@ -1,4 +1,5 @@
 #include "tools/test/stage.h"
+#include "room/postbox.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -23,6 +24,7 @@ static void settle(rk_stage *stage) {
   while (rk_keeper_take_request(stage->keeper, &request)) {
     rk_store_result result = {0};
     rk_store_run(stage->store, &request, &result, 1);
+    stage->has_letters |= request.post.letters.count > 0;
     rk_store_request_free(&request);
     rk_keeper_answer(stage->keeper, &result, NOW_US);
   }
@@ -201,6 +203,7 @@ void rk_stage_tick(rk_stage_room *room) {
     rk_stage_link *link = room->stage->links.items[i];
     if (link->room == room && link->link) link->last_tick = tick;
   }
+  if (room->stage->has_letters) rk_postbox_ring(room->room, false);
   rk_room_step(room->room);
   if (room->room)
     room->stage->now = fmax(room->stage->now, rk_world_now(rk_room_world(room->room)));

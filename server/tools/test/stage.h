@@ -66,6 +66,7 @@ struct rk_stage {
   RK_ARRAY(rk_stage_room *) rooms;
   RK_ARRAY(rk_stage_link *) links;
   size_t unfollowed; /* Links that were sent on, and are not `followed`. */
+  bool has_letters;  /* One has been committed, so each room looks for its own in every tick. */
   uint64_t history;
   RK_ARRAY(rk_stage_moment) trace;
   const rk_stage_room *stateful; /* The first room whose rules changed a variable, */

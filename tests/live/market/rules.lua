@@ -1,6 +1,6 @@
 -- Trade that never runs dry, in a closed economy. Each room starts with 60 numbered plums and 5,000
 -- coins. Plums go from the tree to the shop and back; coins go to sellers, and return as donations,
--- in any room.
+-- in any room. Each room also starts with 10 pearls, which travel in satchels and letters.
 
 game.on("room.opened", function(world, event)
   if event.restored then
@@ -8,6 +8,9 @@ game.on("room.opened", function(world, event)
   end
   for number = 1, 60 do
     world:addCargo("tree", { cargo = "plum", data = { number = number } })
+  end
+  for _ = 1, 10 do
+    world:addCargo("safe", { cargo = "pearl" })
   end
 end)
 
@@ -38,4 +41,15 @@ game.command("donate", function(world, character)
   local count = character:get("receipts").count + 1
   world:set(character, "receipts", { count = count })
   return count
+end)
+
+game.command("gift", function(world, character, payload)
+  local satchel = world:satchelOf(character)
+  world:moveCargo({ from = "safe", to = satchel })
+  local cargo = world:countCargo(satchel) > 0 and { count = 1 } or nil
+  world:mail({ player = payload.to, topic = "gift", from = satchel, cargo = cargo, coins = character:get("wallet").coins // 2 })
+end)
+
+game.mail("gift", function(world, letter)
+  world:moveCargo({ from = world:satchelOf(letter.character), to = "safe", count = 1 })
 end)

@@ -26,6 +26,8 @@ typedef enum sim_protocol {
   SIM_EPOCH_IGNORED,    /* A checkpoint is written even though its room was fenced. */
   SIM_CHANGE_UNWRITTEN, /* Now and then, a room forgets what has changed since its checkpoint. */
   SIM_ROOM_UNMADE,      /* A party is released by a checkpoint that does not make its room. */
+  SIM_LETTER_DELETED_ALONE, /* A delivered letter goes at once, and its checkpoint a moment later.
+                             */
 } sim_protocol;
 
 typedef struct sim_totals {
@@ -36,6 +38,7 @@ typedef struct sim_totals {
   uint64_t joins, hops, drops, relays, pledges, resent;
   uint64_t parts_written, parts_replaced, opened_from_parts;
   uint64_t sent, arrivals, matches, expired;
+  uint64_t letters_delivered, letters_failed;
   uint64_t audits, simulated_ms;
 } sim_totals;
 

@@ -101,7 +101,9 @@ static void trade(sim *world, sim_player *player) {
   if (player->pending_count &&
       player->last_command - player->pending[0] + 1 >= RK_WIRE_COMMANDS_PENDING_MAX)
     return;
-  if (sim_has_kinds(world) && sim_one_in(world, 3)) {
+  if (world->game->has_post && sim_one_in(world, 4)) {
+    send_command(player, ++player->last_command, rk_literal("gift"), rk_nil());
+  } else if (sim_has_kinds(world) && sim_one_in(world, 3)) {
     rk_value name = choice > 2 ? rk_literal("duel")
                     : choice   ? rk_literal("raid")
                                : rk_literal("back");

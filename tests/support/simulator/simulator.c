@@ -1,5 +1,6 @@
 #include "tests/support/simulator/simulator.h"
 
+#include "tests/support/bazaar_post.h"
 #include "tests/support/simulator/players.h"
 #include "tests/support/simulator/store.h"
 #include "world/state.h"
@@ -31,6 +32,7 @@ static void start_host(sim *world, sim_host *host) {
   def.lease_ms = SIM_LEASE_MS;
   def.pause_ms = SIM_PAUSE_MS;
   def.empty_ms = SIM_EMPTY_MS;
+  def.knock_ms = world->game->has_post ? 5 * SIM_STEP_MS : 0;
   def.hooks = (rk_host_hooks){.context = world, .log = hear_log, .date = read_date};
   *host = (sim_host){.keeper = rk_keeper_create(&def, world->now_ms * 1000), .id = def.host.id};
   rk_keeper_serve(host->keeper, &world->game->edition);
@@ -43,6 +45,8 @@ static void stop_host(sim *world, sim_host *host) {
   world->totals->expired += stats.rooms_expired;
   world->totals->ticks += stats.ticks;
   world->totals->joins += stats.joins;
+  world->totals->letters_delivered += stats.letters_delivered;
+  world->totals->letters_failed += stats.letters_failed;
   sim_players_lose_host(world, host);
   rk_keeper_destroy(host->keeper);
   *host = (sim_host){.until_ms = world->now_ms + sim_below(world, 2 * SIM_LEASE_MS)};
@@ -53,7 +57,9 @@ static void audit(sim *world) {
   bazaar_count count;
   rk_error error;
   world->totals->audits++;
-  if (!bazaar_audit(world->store, &count, &error)) SIM_FAIL(world, "%s", error.message);
+  if (!(world->game->has_post ? bazaar_audit_with_post : bazaar_audit)(world->store, &count,
+                                                                       &error))
+    SIM_FAIL(world, "%s", error.message);
   for (size_t i = 0; i < SIM_PLAYERS; i++) {
     const sim_player *player = &world->players[i];
     double answered = (double)player->answered, sent = answered + (double)player->pending_count;

@@ -127,6 +127,18 @@ static void save_leavers_alone(sim *world, sim_errand *errand) {
   errand->answer_ms += ROOM_AFTER_LEAVER_MS;
 }
 
+static void delete_letters_alone(sim *world, sim_errand *errand) {
+  sim_errand alone = *errand;
+  alone.request = (rk_store_request){.op = RK_STORE_POST,
+                                     .post = {RK_POST_SETTLE, .ids = errand->request.post.ids}};
+  alone.to_answer = false;
+  RK_PUSH(world->errands, alone);
+  errand->request.post.ids = (rk_numbers){0};
+  errand->host_only = true;
+  errand->run_ms += ROOM_AFTER_LEAVER_MS;
+  errand->answer_ms += ROOM_AFTER_LEAVER_MS;
+}
+
 static void leave_leavers_out(rk_store_request *request) {
   for (size_t i = 0; i < request->players.count; i++)
     if (request->players.items[i].release) rk_buffer_free(&request->players.items[i].record);
@@ -182,6 +194,9 @@ void sim_store_collect(sim *world, sim_host *host) {
     for (size_t i = 0; world->protocol == SIM_ROOM_UNMADE && i < request.passage.new_rooms.count;
          i++)
       RK_STORE_SET(errand.request.passage.new_rooms.items[i].id, "elsewhere");
+    if (request.op == RK_STORE_COMMIT && request.post.ids.count &&
+        world->protocol == SIM_LETTER_DELETED_ALONE)
+      delete_letters_alone(world, &errand);
     if (world->protocol == SIM_LEAVER_LEFT_OUT) leave_leavers_out(&errand.request);
     RK_PUSH(world->errands, errand);
   }

@@ -80,6 +80,15 @@ function open(options) end
 ---@field sent? boolean # As if the rules had sent her.
 ---@field spectate? boolean
 
+--- What the backend sends. Give `player` or `room`.
+---@class TestLetter
+---@field player? string
+---@field room? string
+---@field topic? string
+---@field payload? any
+---@field coins? integer
+---@field cargo? Good[] # Goods to make.
+
 ---@class TestRoom
 ---@field id string
 ---@field world World
@@ -93,6 +102,8 @@ function open(options) end
 ---@field join fun(self: TestRoom, id: string, name?: string, options?: JoinOptions): TestPlayer
 ---@field notices fun(self: TestRoom, topic: string): { payload: any, to: any, tick: integer }[]
 ---@field warnings fun(self: TestRoom): string[]
+---@field mail fun(self: TestRoom, letter: TestLetter) # Sends it as the backend would.
+---@field published fun(self: TestRoom, topic: string): any[] # The payloads committed since the last call.
 ---@field hash fun(self: TestRoom): string
 ---@field audit fun(self: TestRoom) # Throws unless the ledger balances.
 

@@ -1,0 +1,382 @@
+-- Letters, scores and notes. saves/post.h says what each request does.
+
+CREATE SEQUENCE roomkeep.letter_ids;
+
+CREATE TABLE roomkeep.letters (
+  id bigint PRIMARY KEY,
+  game text COLLATE "C" NOT NULL,
+  box text COLLATE "C" NOT NULL,
+  sent_ms bigint NOT NULL,
+  due_ms bigint NOT NULL,
+  tries integer NOT NULL DEFAULT 0,
+  problem text,
+  record bytea NOT NULL
+);
+CREATE INDEX ON roomkeep.letters (game, box, id);
+CREATE INDEX ON roomkeep.letters (due_ms) WHERE box <> 'backend';
+CREATE INDEX ON roomkeep.letters (id) WHERE tries > 0 AND box <> 'backend';
+CREATE INDEX ON roomkeep.letters (due_ms, id) WHERE box = 'backend';
+CREATE INDEX ON roomkeep.letters (sent_ms) WHERE box = 'backend';
+
+CREATE TABLE roomkeep.scores (
+  game text COLLATE "C",
+  board text COLLATE "C",
+  player text COLLATE "C",
+  name text,
+  score double precision NOT NULL,
+  PRIMARY KEY (game, player, board)
+);
+CREATE INDEX ON roomkeep.scores (game, board, score, player);
+
+CREATE TABLE roomkeep.notes (
+  game text COLLATE "C",
+  id text COLLATE "C",
+  until_ms bigint NOT NULL,
+  text text NOT NULL,
+  PRIMARY KEY (game, id)
+);
+CREATE INDEX ON roomkeep.notes (until_ms);
+
+-- Logical replication leaves the sequence behind the table, as it does for epochs.
+CREATE FUNCTION roomkeep.add_letter(the_game text, the_box text, at_ms bigint, bytes bytea)
+RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  highest bigint := (SELECT max(id) FROM roomkeep.letters);
+  drawn bigint := nextval('roomkeep.letter_ids');
+BEGIN
+  IF drawn <= highest THEN
+    PERFORM pg_advisory_xact_lock(hashtextextended('roomkeep.letter_ids', 0));
+    drawn := nextval('roomkeep.letter_ids');
+    IF drawn <= highest THEN drawn := setval('roomkeep.letter_ids', highest + 1000000); END IF;
+  END IF;
+  INSERT INTO roomkeep.letters (id, game, box, sent_ms, due_ms, record)
+    VALUES (drawn, the_game, the_box, at_ms, at_ms, bytes);
+END $$;
+
+CREATE FUNCTION roomkeep.ids(post jsonb) RETURNS bigint[] LANGUAGE sql IMMUTABLE AS $$
+  SELECT ARRAY(SELECT jsonb_array_elements_text(post->'ids')::bigint)
+$$;
+
+CREATE FUNCTION roomkeep.write_post(the_game text, post jsonb, records bytea) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  at_ms bigint := roomkeep.now_ms();
+  the_ids bigint[] := roomkeep.ids(post);
+  item jsonb;
+BEGIN
+  DELETE FROM roomkeep.letters WHERE id = ANY (the_ids);
+  FOR item IN SELECT jsonb_array_elements(post->'stuck') LOOP
+    UPDATE roomkeep.letters SET tries = (item->>'tries')::integer, problem = item->>'problem',
+      due_ms = at_ms + (item->>'wait_ms')::bigint WHERE id = (item->>'id')::bigint;
+  END LOOP;
+  FOR item IN SELECT jsonb_array_elements(post->'letters') LOOP
+    PERFORM roomkeep.add_letter(the_game, item->>'box', at_ms, roomkeep.cut(records, item));
+  END LOOP;
+  FOR item IN SELECT jsonb_array_elements(post->'scores') LOOP
+    INSERT INTO roomkeep.scores AS s
+      VALUES (the_game, item->>'board', item->>'player', item->>'name', (item->>'score')::float8)
+      ON CONFLICT (game, player, board) DO UPDATE SET name = coalesce(excluded.name, s.name),
+        score = CASE item->>'keep' WHEN 'max' THEN greatest(s.score, excluded.score)
+                                   WHEN 'min' THEN least(s.score, excluded.score)
+                                   WHEN 'sum' THEN s.score + excluded.score
+                                   ELSE excluded.score END;
+  END LOOP;
+END $$;
+
+-- A checkpoint, with any post that it carries. A repeat, or one that is fenced, writes none of it.
+CREATE FUNCTION roomkeep.checkpoint_with_post(request jsonb, records bytea) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+  the_ids bigint[];
+  answer jsonb;
+BEGIN
+  IF NOT request ? 'post' THEN RETURN roomkeep.checkpoint(request, records); END IF;
+  PERFORM FROM roomkeep.leases
+    WHERE epoch = (request->>'epoch')::bigint AND host IS NOT NULL AND game = request->>'game'
+      AND room = request->>'room' AND NOT (done_epoch = epoch AND done_seq >= (request->>'seq')::bigint)
+    FOR UPDATE;
+  IF NOT FOUND THEN RETURN roomkeep.checkpoint(request, records); END IF;
+  the_ids := roomkeep.ids(request->'post');
+  IF cardinality(ARRAY(SELECT id FROM roomkeep.letters WHERE id = ANY (the_ids) FOR UPDATE))
+      <> cardinality(the_ids) THEN
+    RETURN '{"status": "fenced"}';
+  END IF;
+  answer := roomkeep.checkpoint(request, records);
+  IF answer->>'status' = 'done' THEN
+    PERFORM roomkeep.write_post(request->>'game', request->'post', records);
+  END IF;
+  RETURN answer;
+END $$;
+
+CREATE FUNCTION roomkeep.find_notes(the_game text, the_ids text[]) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+  at_ms bigint := roomkeep.now_ms();
+BEGIN
+  RETURN (SELECT jsonb_agg(jsonb_build_object('id', id, 'text', text, 'for_ms', until_ms - at_ms))
+            FROM roomkeep.notes WHERE game = the_game AND id = ANY (the_ids) AND until_ms > at_ms);
+END $$;
+
+-- What a claim or an admission adds to its answer.
+CREATE FUNCTION roomkeep.greet(request jsonb) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+  the_game text := request->>'game';
+  the_player text := request->>'player';
+  the_box text := coalesce('player/' || the_player, 'room/' || (request->>'room'));
+BEGIN
+  RETURN jsonb_build_object(
+    'found', EXISTS (SELECT FROM roomkeep.letters WHERE game = the_game AND box = the_box),
+    'notes', roomkeep.find_notes(the_game, ARRAY['ban/' || the_player, 'ended/' || the_player]));
+END $$;
+
+-- The subqueries fix which table drives each search.
+CREATE FUNCTION roomkeep.knock(request jsonb) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+  at_ms bigint := roomkeep.now_ms();
+  the_host text := request->>'host';
+  post jsonb := request->'post';
+  epochs bigint[];
+BEGIN
+  IF post ? 'all' THEN
+    epochs := ARRAY(
+      SELECT epoch FROM roomkeep.leases e WHERE host = the_host AND (
+        (SELECT true FROM roomkeep.letters
+           WHERE game = e.game AND box = 'room/' || e.room AND due_ms + 0 <= at_ms LIMIT 1) OR
+        (SELECT true FROM roomkeep.holds h WHERE h.epoch = e.epoch AND
+          (SELECT true FROM roomkeep.letters
+             WHERE game = h.game AND box = 'player/' || h.player AND due_ms + 0 <= at_ms LIMIT 1)
+          LIMIT 1)));
+  ELSE
+    epochs := ARRAY(
+      SELECT DISTINCT CASE WHEN box LIKE 'room/%'
+          THEN (SELECT epoch FROM roomkeep.leases WHERE game = l.game AND room = substr(box, 6))
+          ELSE (SELECT epoch FROM roomkeep.holds WHERE game = l.game AND player = substr(box, 8)) END
+        FROM roomkeep.letters l
+        WHERE box <> 'backend' AND due_ms BETWEEN at_ms - (post->>'recent_ms')::bigint AND at_ms);
+    epochs := ARRAY(SELECT epoch FROM roomkeep.leases WHERE epoch = ANY (epochs) AND host = the_host);
+  END IF;
+  RETURN jsonb_build_object('epochs', epochs, 'notes', (
+    SELECT jsonb_agg(jsonb_build_object('id', id, 'text', text, 'epoch', epoch))
+      FROM (SELECT id, text, (SELECT epoch FROM roomkeep.holds h JOIN roomkeep.leases USING (epoch)
+                                WHERE h.game = n.game AND player = substr(n.id, 6) AND host = the_host)
+              FROM roomkeep.notes n
+              WHERE until_ms BETWEEN at_ms AND at_ms + (post->>'oust_ms')::bigint
+                AND id LIKE 'oust/%') ousted
+      WHERE epoch IS NOT NULL));
+END $$;
+
+CREATE FUNCTION roomkeep.collect(the_game text, post jsonb) RETURNS bigint[]
+LANGUAGE plpgsql AS $$
+DECLARE
+  at_ms bigint := roomkeep.now_ms();
+  skipped bigint[] := roomkeep.ids(post);
+  chosen bigint[] := '{}';
+  the_box text;
+BEGIN
+  FOR the_box IN SELECT jsonb_array_elements_text(post->'boxes') LOOP
+    IF post ? 'all' THEN
+      UPDATE roomkeep.letters SET due_ms = at_ms WHERE id = ANY (ARRAY(
+        SELECT id FROM roomkeep.letters WHERE game = the_game AND box = the_box AND due_ms + 0 > at_ms
+          FOR UPDATE SKIP LOCKED));
+    END IF;
+    chosen := chosen || ARRAY(
+      SELECT id FROM roomkeep.letters
+        WHERE game = the_game AND box = the_box AND (due_ms + 0 <= at_ms OR tries = 0)
+          AND id <> ALL (skipped)
+        ORDER BY game, box, id LIMIT (post->>'limit')::integer - cardinality(chosen));
+  END LOOP;
+  RETURN chosen;
+END $$;
+
+CREATE FUNCTION roomkeep.send(the_game text, post jsonb, records bytea) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+  the_ids bigint[] := roomkeep.ids(post);
+  first_note text := post->'notes'->0->>'id';
+  stored jsonb;
+  item jsonb;
+BEGIN
+  IF post ? 'once' THEN
+    -- Two hosts that are given one key take turns, and the second sees the first's note.
+    PERFORM pg_advisory_xact_lock(hashtextextended('note/' || the_game || '/' || first_note, 0));
+    stored := roomkeep.find_notes(the_game, ARRAY[first_note]);
+    IF stored IS NOT NULL THEN RETURN jsonb_build_object('held', true, 'notes', stored); END IF;
+  END IF;
+  IF cardinality(ARRAY(SELECT id FROM roomkeep.letters WHERE id = ANY (the_ids) AND tries > 0
+                         FOR UPDATE)) <> cardinality(the_ids) THEN
+    RETURN '{"held": true}';
+  END IF;
+  FOR item IN SELECT jsonb_array_elements(post->'letters') WHERE cardinality(the_ids) = 0 LOOP
+    PERFORM FROM roomkeep.letters WHERE game = the_game AND box = item->>'box'
+      OFFSET (post->>'box_max')::integer - 1 LIMIT 1;
+    IF FOUND THEN RETURN '{"held": true, "full": true}'; END IF;
+  END LOOP;
+  PERFORM roomkeep.write_post(the_game, post, records);
+  FOR item IN SELECT jsonb_array_elements(post->'notes') LOOP
+    IF (item->>'for_ms')::bigint = 0 THEN
+      DELETE FROM roomkeep.notes WHERE game = the_game AND id = item->>'id';
+    ELSE
+      INSERT INTO roomkeep.notes
+        VALUES (the_game, item->>'id', roomkeep.now_ms() + (item->>'for_ms')::bigint, item->>'text')
+        ON CONFLICT (game, id) DO UPDATE SET until_ms = excluded.until_ms, text = excluded.text;
+    END IF;
+  END LOOP;
+  RETURN '{}';
+END $$;
+
+-- A score travels as text, in which every digit is kept whatever the session's settings.
+CREATE FUNCTION roomkeep.describe_score(s roomkeep.scores) RETURNS jsonb
+LANGUAGE sql SET extra_float_digits = 3 AS $$
+  SELECT jsonb_build_object('board', s.board, 'player', s.player, 'name', s.name,
+                            'score', s.score::text)
+$$;
+
+CREATE FUNCTION roomkeep.rank(request jsonb) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+  the_game text := request->>'game';
+  the_board text := request->'post'->>'board';
+  most integer := request->'post'->>'limit';
+  own roomkeep.scores;
+  better bigint;
+  top jsonb[];
+BEGIN
+  SELECT * INTO own FROM roomkeep.scores
+    WHERE game = the_game AND player = request->>'player' AND board = the_board;
+  IF request->'post' ? 'low' THEN
+    top := ARRAY(SELECT roomkeep.describe_score(s) FROM roomkeep.scores s
+                   WHERE game = the_game AND board = the_board ORDER BY score, player LIMIT most);
+    better := (SELECT count(*) FROM roomkeep.scores
+                 WHERE game = the_game AND board = the_board AND score < own.score);
+  ELSE
+    top := ARRAY(SELECT roomkeep.describe_score(s) FROM roomkeep.scores s
+                   WHERE game = the_game AND board = the_board
+                   ORDER BY score DESC, player DESC LIMIT most);
+    better := (SELECT count(*) FROM roomkeep.scores
+                 WHERE game = the_game AND board = the_board AND score > own.score);
+  END IF;
+  IF own.score IS NOT NULL THEN
+    top := array_append(top, roomkeep.describe_score(own) || jsonb_build_object('rank', better + 1));
+  END IF;
+  RETURN jsonb_build_object('scores', top);
+END $$;
+
+-- As roomkeep.erase, with the letters that wait for the room or the player, and her scores.
+CREATE FUNCTION roomkeep.erase_with_post(kind text, the_game text, the_id text) RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+  had_any boolean := roomkeep.erase(kind, the_game, the_id);
+BEGIN
+  IF had_any IS NULL THEN RETURN NULL; END IF;
+  DELETE FROM roomkeep.letters WHERE game = the_game AND box = kind || '/' || the_id;
+  had_any := had_any OR FOUND;
+  DELETE FROM roomkeep.scores WHERE kind = 'player' AND game = the_game AND player = the_id;
+  RETURN had_any OR FOUND;
+END $$;
+
+CREATE FUNCTION roomkeep.link(account text, post jsonb) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+  guest text := post->>'guest';
+  games text[] := ARRAY(SELECT jsonb_array_elements_text(post->'boxes'));
+  the_game text;
+  stored jsonb;
+BEGIN
+  -- Links are few, so they all take turns.
+  PERFORM pg_advisory_xact_lock(hashtextextended('roomkeep.link', 0));
+  stored := roomkeep.find_notes('', ARRAY['link/' || account, 'ended/' || guest]);
+  FOREACH the_game IN ARRAY games LOOP
+    stored := coalesce(stored, roomkeep.find_notes(the_game, ARRAY['ended/' || guest]));
+  END LOOP;
+  IF stored IS NOT NULL THEN RETURN jsonb_build_object('held', true, 'notes', stored); END IF;
+  -- The search skips from game to game in the players' index.
+  IF EXISTS (SELECT FROM roomkeep.holds WHERE player = account) OR EXISTS (
+    WITH RECURSIVE saved (name) AS (
+      SELECT min(game) FROM roomkeep.players UNION ALL
+      SELECT (SELECT min(game) FROM roomkeep.players WHERE game > name) FROM saved
+        WHERE name IS NOT NULL)
+    SELECT FROM saved WHERE (SELECT true FROM roomkeep.players WHERE game = name AND id = account))
+  THEN
+    RETURN '{"held": true, "found": true}';
+  END IF;
+  INSERT INTO roomkeep.notes
+    VALUES ('', 'link/' || account, 1::bigint << 50, guest), ('', 'ended/' || guest, 1::bigint << 50, '');
+  UPDATE roomkeep.letters SET box = 'player/' || guest
+    WHERE game = ANY (games) AND box = 'player/' || account;
+  RETURN '{}';
+END $$;
+
+-- `bytes` is the player's record, where one is asked for, and then each letter's.
+CREATE FUNCTION roomkeep.post(request jsonb, records bytea, OUT answer jsonb, OUT bytes bytea)
+LANGUAGE plpgsql AS $$
+DECLARE
+  the_game text := request->>'game';
+  the_player text := request->>'player';
+  post jsonb := request->'post';
+  most integer := post->>'limit';
+  the_box text := post->'boxes'->>0;
+  at_ms bigint := roomkeep.now_ms();
+  found_post jsonb := '{}';
+  chosen bigint[];
+  letters jsonb;
+  letter_bytes bytea;
+BEGIN
+  CASE post->>'verb'
+    WHEN 'knock' THEN found_post := roomkeep.knock(request);
+    WHEN 'collect' THEN chosen := roomkeep.collect(the_game, post);
+    WHEN 'take_events' THEN
+      chosen := ARRAY(SELECT id FROM roomkeep.letters WHERE box = 'backend' AND due_ms <= at_ms
+                        ORDER BY due_ms, id LIMIT most FOR UPDATE SKIP LOCKED);
+      UPDATE roomkeep.letters SET due_ms = at_ms + (post->>'hold_ms')::bigint WHERE id = ANY (chosen);
+    WHEN 'settle' THEN PERFORM roomkeep.write_post(the_game, post, records);
+    WHEN 'send' THEN
+      found_post := roomkeep.send(the_game, post, records);
+      IF request ? 'passage' AND NOT found_post ? 'held' THEN
+        PERFORM roomkeep.write_passage(request, records);
+      END IF;
+    WHEN 'read' THEN
+      IF post ? 'ids' THEN
+        chosen := roomkeep.ids(post);
+      ELSIF the_box IS NULL THEN
+        chosen := ARRAY(SELECT id FROM roomkeep.letters WHERE tries > 0 AND box <> 'backend'
+                          ORDER BY id LIMIT most);
+      END IF;
+    WHEN 'rank' THEN found_post := roomkeep.rank(request);
+    WHEN 'look_up' THEN
+      the_box := 'player/' || the_player;
+      SELECT record INTO bytes FROM roomkeep.players WHERE game = the_game AND id = the_player;
+      found_post := jsonb_build_object(
+        'notes', roomkeep.find_notes(the_game, ARRAY['ban/' || the_player]),
+        'scores', ARRAY(SELECT roomkeep.describe_score(s) FROM roomkeep.scores s
+                          WHERE game = the_game AND player = the_player ORDER BY board));
+    WHEN 'erase' THEN
+      IF roomkeep.erase_with_post('player', the_game, the_player) IS NULL THEN
+        found_post := '{"held": true}';
+      END IF;
+    WHEN 'recall' THEN
+      found_post := jsonb_build_object(
+        'notes', roomkeep.find_notes('', ARRAY(SELECT jsonb_array_elements(post->'notes')->>'id')));
+    WHEN 'link' THEN found_post := roomkeep.link(the_player, post);
+  END CASE;
+  IF chosen IS NULL AND the_box IS NOT NULL THEN
+    chosen := ARRAY(SELECT id FROM roomkeep.letters WHERE game = the_game AND box = the_box
+                      ORDER BY id LIMIT most);
+  END IF;
+  SELECT jsonb_agg(jsonb_build_object('id', id, 'game', game, 'box', box, 'problem', problem,
+                                      'sent_ms', sent_ms, 'tries', tries, 'size', length(record))
+                   ORDER BY id), string_agg(record, '' ORDER BY id)
+    INTO letters, letter_bytes FROM roomkeep.letters WHERE id = ANY (chosen);
+  IF letters IS NOT NULL THEN bytes := coalesce(bytes, '') || letter_bytes; END IF;
+  answer := jsonb_build_object('status', CASE WHEN found_post ? 'held' THEN 'held' ELSE 'done' END,
+                               'post', found_post || jsonb_build_object('letters', letters));
+END $$;
+
+-- An event is kept for RK_POST_KEEP_DAYS.
+CREATE FUNCTION roomkeep.sweep_post() RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  at_ms bigint := roomkeep.now_ms();
+BEGIN
+  DELETE FROM roomkeep.notes WHERE ctid = ANY (ARRAY(
+    SELECT ctid FROM roomkeep.notes WHERE until_ms < at_ms LIMIT 100000 FOR UPDATE SKIP LOCKED));
+  DELETE FROM roomkeep.letters WHERE id = ANY (ARRAY(
+    SELECT id FROM roomkeep.letters WHERE box = 'backend' AND sent_ms < at_ms - 30 * 86400000::bigint
+      LIMIT 100000 FOR UPDATE SKIP LOCKED));
+END $$;

@@ -1,0 +1,127 @@
+/* The part of a request, and of a result, that concerns what crosses a room's wall.
+ *
+ * A letter lies in a box: "player/ID", "room/ID", or "backend" for a published event. It is added
+ * by the commit that holds its sending, and removed by the one that holds its delivery. So in every
+ * committed state it is in exactly one place.
+ *
+ * A note is a small record that ends by itself: "key/KEY" for a request that the backend has made,
+ * "ban/PLAYER", "ended/GUEST" for a token that works no more, and "link/ACCOUNT". For a few seconds
+ * after a ban, "oust/PLAYER" tells the player's host of it. Notes of the game "" hold for all. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/memory.h"
+
+#define RK_BOX_PLAYER "player/"
+#define RK_BOX_ROOM "room/"
+#define RK_BOX_BACKEND "backend"
+#define RK_NOTE_FOR_EVER_MS ((uint64_t)1 << 50)
+
+enum {
+  RK_MAILBOX_LETTERS_MAX = 10000, /* Past it, the backend's letters are turned away. */
+  RK_POST_RECENT_MS = 2000,       /* See RK_POST_KNOCK. */
+  RK_POST_OUST_MS = 15000,
+  RK_POST_KEEP_DAYS = 30, /* For an idempotency key, and for an event that no webhook has taken. */
+};
+
+/* What an RK_STORE_POST does. Each is DONE unless it says otherwise. */
+typedef enum rk_post_verb {
+  /* Gives `epochs`: this host's rooms for which, or for whose players, a letter came due lately.
+   * With `all` it is slower, and finds those of any age. Also gives `notes`: each "oust/" of a
+   * player whom this host holds, with her room's epoch. */
+  RK_POST_KNOCK,
+
+  /* Gives `letters`: the oldest that are due in `boxes`, but for those in `ids`. With `all`, the
+   * ones that wait for another try become due first. */
+  RK_POST_COLLECT,
+
+  /* Gives `letters`: events of any game that are due. No one else gets them for `hold_ms`. */
+  RK_POST_TAKE_EVENTS,
+
+  /* Removes `ids` where they are still there, and sets `stuck` waiting. */
+  RK_POST_SETTLE,
+
+  /* Adds `letters`, sets `notes` and writes the request's `passage`, all or nothing. `ids` must be
+   * stuck, and are removed. The first note, with `once`, must be new. Otherwise it is HELD, with
+   * that note as stored in `notes`, or with `full` where a box is, or with neither where a letter
+   * of `ids` is not stuck. */
+  RK_POST_SEND,
+
+  /* Gives `letters`: that of `ids`, or those in `boxes`, or with neither the stuck ones of any
+   * game. */
+  RK_POST_READ,
+
+  /* Gives `scores`: the best `limit` of `board`, and then, where she has one, `player`'s own. */
+  RK_POST_RANK,
+
+  /* Gives `player`'s `record`, `letters`, `scores` and `notes`. */
+  RK_POST_LOOK_UP,
+
+  /* Removes `player`'s record, letters and scores. It is HELD while a live room has her. */
+  RK_POST_ERASE,
+
+  /* Gives `notes`: those of `notes` that are stored for all games. */
+  RK_POST_RECALL,
+
+  /* Links the account `player` to the guest in `guest`, ends the guest's token, and readdresses the
+   * account's letters in the games named by `boxes`. It is HELD with `found` where the account is
+   * in play or has a record, or else with the `notes` that stand in the way. */
+  RK_POST_LINK,
+} rk_post_verb;
+
+/* Each of these owns its texts and bytes. */
+typedef struct rk_letter {
+  uint64_t id; /* Later letters have higher ones. */
+  char *game, *box;
+  char *problem;    /* Why its last try failed, or NULL. */
+  uint64_t sent_ms; /* Since 1970. */
+  uint32_t tries;   /* Those that failed. */
+  uint32_t wait_ms; /* In `stuck`: until its next try. */
+  rk_buffer record;
+} rk_letter;
+
+typedef struct rk_score {
+  char *board, *player, *name;
+  char *keep; /* How it meets the stored one: "max", "min", "sum" or "last". */
+  double score;
+  uint64_t rank; /* One more than the count of better scores. */
+} rk_score;
+
+typedef struct rk_store_note {
+  char *id, *text;
+  uint64_t for_ms; /* From now. 0 removes it. */
+  uint64_t epoch;
+} rk_store_note;
+
+typedef RK_ARRAY(rk_letter) rk_letters;
+typedef RK_ARRAY(uint64_t) rk_numbers;
+
+/* A commit reads `letters`, `scores`, `ids` and `stuck`. It is FENCED unless each letter of `ids`,
+ * which it has delivered, is still there. A claim and an admission give `found`, for whether
+ * letters wait, and an admission also gives the player's "ban/" and "ended/" `notes`. */
+typedef struct rk_post {
+  rk_post_verb verb;
+  bool all, once, low, full, found;
+  uint32_t limit, hold_ms;
+  char *board, *guest;
+  RK_ARRAY(char *) boxes;
+  rk_numbers ids, epochs;
+  rk_letters letters, stuck;
+  RK_ARRAY(rk_score) scores;
+  RK_ARRAY(rk_store_note) notes;
+} rk_post;
+
+void rk_letter_free(rk_letter *letter);
+
+/* Leaves it zeroed. */
+void rk_post_free(rk_post *post);
+rk_post rk_post_copy(const rk_post *post);
+
+/* Whether a commit that holds it has anything to write. */
+bool rk_post_writes(const rk_post *post);
+
+/* Returns the two texts joined, for the caller to free. */
+char *rk_post_name(const char *prefix, const char *id);
+
+/* The note whose id starts with `prefix`, or NULL. */
+const rk_store_note *rk_post_find_note(const rk_post *post, const char *prefix);

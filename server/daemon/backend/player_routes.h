@@ -1,0 +1,12 @@
+/* The admin port's routes for one player, on whichever host she plays, or none. Each takes an
+ * errand that has her game and her id. */
+#pragma once
+
+#include "daemon/backend/errand.h"
+
+void rk_player_show(rk_errand *errand);
+void rk_player_erase(rk_errand *errand);
+
+/* Once the body has been read. */
+void rk_player_ban(rk_errand *errand);
+void rk_player_lift_ban(rk_errand *errand);
