@@ -2,6 +2,8 @@
 
 #include "base/json_text.h"
 
+#include <string.h>
+
 void rk_pg_put_text(rk_buffer *json, const char *before, const char *text) {
   rk_buffer_printf(json, "%s", before);
   rk_json_write_text(json, text, strlen(text));
