@@ -47,7 +47,8 @@ game.command("gift", function(world, character, payload)
   local satchel = world:satchelOf(character)
   world:moveCargo({ from = "safe", to = satchel })
   local cargo = world:countCargo(satchel) > 0 and { count = 1 } or nil
-  world:mail({ player = payload.to, topic = "gift", from = satchel, cargo = cargo, coins = character:get("wallet").coins // 2 })
+  local coins = character:get("wallet").coins // 2
+  world:mail({ player = payload.to, topic = "gift", from = satchel, cargo = cargo, coins = coins })
 end)
 
 game.mail("gift", function(world, letter)

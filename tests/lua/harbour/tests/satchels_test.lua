@@ -74,9 +74,9 @@ test("a game without satchels, or without the kind, keeps the goods for one that
   local room, world, satchel = visit()
   world:addCargo(satchel, kit.load("cod eel"))
   room:close()
-  room, world, satchel = visit({ id = "bare" })
-  expect(satchel, nil)
-  room:close()
+  local bare, _, none = visit({ id = "bare" })
+  expect(none, nil)
+  bare:close()
   local fewer = setting()
   fewer.carrying = { kinds = { { name = "cod" } } }
   room, world, satchel = visit({ game = fewer, id = "lean" })
@@ -84,6 +84,7 @@ test("a game without satchels, or without the kind, keeps the goods for one that
   room:close()
   room, world, satchel = visit()
   expect(kit.held(world, satchel), "cod eel")
+  room:close()
 end)
 
 test("destroying a satchel's entity loses nothing", function()
