@@ -2,7 +2,7 @@
 
 CREATE SEQUENCE roomkeep.letter_ids;
 
-CREATE TABLE roomkeep.letters (
+CREATE TABLE IF NOT EXISTS roomkeep.letters (
   id bigint PRIMARY KEY,
   game text COLLATE "C" NOT NULL,
   box text COLLATE "C" NOT NULL,
@@ -18,7 +18,7 @@ CREATE INDEX ON roomkeep.letters (id) WHERE tries > 0 AND box <> 'backend';
 CREATE INDEX ON roomkeep.letters (due_ms, id) WHERE box = 'backend';
 CREATE INDEX ON roomkeep.letters (sent_ms) WHERE box = 'backend';
 
-CREATE TABLE roomkeep.scores (
+CREATE TABLE IF NOT EXISTS roomkeep.scores (
   game text COLLATE "C",
   board text COLLATE "C",
   player text COLLATE "C",
@@ -28,7 +28,7 @@ CREATE TABLE roomkeep.scores (
 );
 CREATE INDEX ON roomkeep.scores (game, board, score, player);
 
-CREATE TABLE roomkeep.notes (
+CREATE TABLE IF NOT EXISTS roomkeep.notes (
   game text COLLATE "C",
   id text COLLATE "C",
   until_ms bigint NOT NULL,

@@ -102,10 +102,12 @@ END $$;
 
 -- Kinds of room, and what takes players from one room to another: see saves/passage.h.
 
-ALTER TABLE roomkeep.leases ADD room_kind text NOT NULL DEFAULT '', ADD params text,
-  ADD hidden boolean NOT NULL DEFAULT false;
+ALTER TABLE roomkeep.leases
+  ADD IF NOT EXISTS room_kind text NOT NULL DEFAULT '',
+  ADD IF NOT EXISTS params text,
+  ADD IF NOT EXISTS hidden boolean NOT NULL DEFAULT false;
 
-CREATE TABLE roomkeep.passes (
+CREATE TABLE IF NOT EXISTS roomkeep.passes (
   game text COLLATE "C",
   room text COLLATE "C",
   player text COLLATE "C",
@@ -118,7 +120,7 @@ CREATE TABLE roomkeep.passes (
 CREATE INDEX ON roomkeep.passes (game, player);
 CREATE INDEX ON roomkeep.passes (until_ms) WHERE state = 0;
 
-CREATE TABLE roomkeep.tickets (
+CREATE TABLE IF NOT EXISTS roomkeep.tickets (
   id bigint PRIMARY KEY,
   epoch bigint NOT NULL,
   game text COLLATE "C" NOT NULL,
@@ -132,7 +134,7 @@ CREATE INDEX ON roomkeep.tickets (epoch);
 CREATE INDEX ON roomkeep.tickets (game, queue, since_ms);
 
 -- The totals of what went with rooms that expired.
-CREATE TABLE roomkeep.expired (
+CREATE TABLE IF NOT EXISTS roomkeep.expired (
   game text COLLATE "C",
   item text COLLATE "C",
   amount bigint NOT NULL,

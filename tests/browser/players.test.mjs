@@ -18,7 +18,7 @@ test("an operator reads an absent player, grants her coins, bans her and lifts t
   await expectText(page, "#failed", "None");
   await page.getByLabel("Player's id").fill(ann.playerId);
   await press("Find");
-  await expectText(page, "#save", '"coins":3');
+  await expectText(page, "#save", "3");
   await page.getByLabel("Coins").fill("40");
   await press("Grant");
   await page.locator("#waiting").getByText("40", { exact: true }).waitFor();

@@ -6,8 +6,8 @@ import { test } from "node:test";
 import { eventually, fillHands, joinRoom, root, run, startDaemon } from "./harness.mjs";
 import { startPostgres } from "./postgres.mjs";
 
-const format1 = `CREATE SCHEMA roomkeep;
-  ${readFileSync(join(root, "saves/migrations/001_postgres.sql"), "utf8")}`;
+const migration = (name) => readFileSync(join(root, `saves/migrations/${name}.sql`), "utf8");
+const format1 = `CREATE SCHEMA roomkeep; ${migration("001_postgres")}`;
 
 async function sellFive(player) {
   const { coins } = await player.send("count");
@@ -29,9 +29,9 @@ test("a published store migrates, moves, and draws no epoch twice", async (t) =>
   await target.until("SELECT DISTINCT srsubstate FROM pg_subscription_rel", "r");
 
   const before = await startDaemon(t, { store: source.url });
-  // The migration has added a table, which the subscriber needs too.
-  await target.query(`CREATE TABLE roomkeep.parts (game text COLLATE "C", id text COLLATE "C",
-    number integer, record bytea NOT NULL, PRIMARY KEY (game, id, number))`);
+  // The migration has added tables and columns, which the subscriber needs too.
+  const format2 = migration("002_postgres") + migration("002_post_postgres");
+  await target.query(format2.match(/^(CREATE TABLE .*?^\)[^;]*;|ALTER TABLE roomkeep.leases.*?;)/gms).join("\n"));
   await target.query("ALTER SUBSCRIPTION move REFRESH PUBLICATION");
   await target.until("SELECT DISTINCT srsubstate FROM pg_subscription_rel", "r");
   const seller = await joinRoom(t, before);
