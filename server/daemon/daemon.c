@@ -85,9 +85,10 @@ static uint64_t patience_us(void *context) {
   if (now.count < BUSY_CONNECTIONS || now.messages_received == before.messages_received ||
       now.pieces_received != before.pieces_received || daemon->phase >= RK_HANDING_OVER)
     return 0;
-  /* What is relayed, and what is fetched, waits for no tick of ours. */
-  bool urgent =
-      rk_gate_read_stats(daemon->gate)->relayed || rk_http_quiet_ms(daemon->players) < HTTP_LULL_MS;
+  /* What is relayed, and what is asked over HTTP, waits for no tick of ours. */
+  bool urgent = rk_gate_read_stats(daemon->gate)->relayed ||
+                rk_http_quiet_ms(daemon->players) < HTTP_LULL_MS ||
+                (daemon->admin && rk_http_quiet_ms(daemon->admin) < HTTP_LULL_MS);
   return urgent ? SHORT_PATIENCE_US : PATIENCE_US;
 }
 
