@@ -1,8 +1,10 @@
--- Two to four heroes gather in the lobby, fight wolves in the pit until the boss comes, and spend
--- the bounty on gear. The world is never saved: only each hero's coins, gear and wins are.
+-- Heroes wait in a lobby's gates for a match of two to four, which has a room of its own. There they
+-- fight wolves until the boss comes, and then return to spend the bounty on gear. No room outlasts
+-- its players: only each hero's coins, gear and wins do.
 
 require("arena.combat")
 require("arena.beasts")
+require("arena.lobby")
 require("arena.rounds")
 require("arena.gear")
 

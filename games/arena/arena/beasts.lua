@@ -62,7 +62,7 @@ end
 game.on("walk.arrived", lookAgain)
 game.on("walk.blocked", lookAgain)
 
--- A wolf that died just before the round ended must not come back in the lobby.
+-- A wolf that died just before the round ended must not come back.
 game.hook("spawn.entity", function(world, payload)
   if payload.kind == "wolf" and world:get("round").phase ~= "fighting" then return { cancel = true } end
 end)

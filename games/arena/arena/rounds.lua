@@ -1,37 +1,29 @@
--- A round is the world's `round` trait. Its phases:
---   gathering -> starting (all stand in the gate) -> fighting -> won or lost -> gathering
+-- A match's room plays one round, which is the world's `round` trait. Its phases:
+--   gathering -> starting (no hero is still on her way) -> fighting -> won or lost -> over
 
 local beasts = require("arena.beasts")
 
-local HEROES_MIN = 2
 local COUNTDOWN_SECONDS = 3
 local LIVES_PER_HERO = 2
-local HOMECOMING_SECONDS = 5 -- Longer than a wolf's respawn, so that none is left over for the next round.
+local HOMECOMING_SECONDS = 5 -- Longer than a respawn, so that no hero goes home dead.
 
---- Those whose pages are connected, and how many of them stand in the gate.
+--- Notes that a hero has come, or that her seat is kept no longer. The last such news starts the countdown.
 ---@param world World
----@return Entity[] heroes
----@return integer ready
-local function muster(world)
-  local heroes, ready = {}, 0
-  for hero in world:each("hero") do
-    if hero:get("player").connected then
-      heroes[#heroes + 1] = hero
-      if hero:has("ready") then ready = ready + 1 end
+---@param player string
+---@param arrived boolean
+local function callRoll(world, player, arrived)
+  local round = world:get("round")
+  if round.came[player] then return end
+  round.came[player] = arrived
+  world:set(world, "round", { came = round.came, lives = round.lives + (arrived and LIVES_PER_HERO or 0) })
+  if round.phase ~= "gathering" then return end
+  for _, team in ipairs(world.room.teams or {}) do
+    for _, id in ipairs(team) do
+      if round.came[id] == nil then return end
     end
   end
-  return heroes, ready
-end
-
---- A scene has one spawn point. This stands the heroes side by side on it.
----@param world World
----@param scene SceneName
-local function travel(world, scene)
-  world:enterScene(scene)
-  local heroes = muster(world)
-  for index, hero in ipairs(heroes) do
-    world:set(hero, "transform", { x = 1.4 * (index - (#heroes + 1) / 2) })
-  end
+  world:set(world, "round", { phase = "starting", startsAt = world.time + COUNTDOWN_SECONDS })
+  world:after(COUNTDOWN_SECONDS, "arena.fight", {})
 end
 
 ---@param world World
@@ -43,39 +35,30 @@ local function finish(world, phase)
 end
 
 game.on("room.opened", function(world)
-  if not world:get("round") then world:set(world, "round", {}) end
+  if world.room.kind == "match" and not world:get("round") then world:set(world, "round", {}) end
 end)
 
 game.on("player.joined", function(world, event)
-  world:set(event.character, "transform", { x = 3 * world:random() - 1.5 })
+  local round, hero = world:get("round"), event.character
+  if not round then return end
+  -- She comes too late, or her own lobby was full and turned her back.
+  if round.phase == "over" then return world:sendToRoom(hero, { kind = "lobby" }) end
+  local player = hero:get("player").id
+  local team = (world.room.teams or {})[1] or {}
+  for place, id in ipairs(team) do
+    if id == player then world:set(hero, "transform", { x = 1.4 * (place - (#team + 1) / 2) }) end
+  end
+  callRoll(world, player, true)
 end)
 
-game.on("zone.entered", function(world, event)
-  if event.zone == "gate" and event.entity:has("hero") then world:set(event.entity, "ready", {}) end
+game.on("player.missed", function(world, event)
+  if world:get("round") then callRoll(world, event.player, false) end
 end)
 
-game.on("zone.left", function(world, event)
-  if event.zone == "gate" and event.entity.alive then world:remove(event.entity, "ready") end
+game.timer("arena.fight", function(world)
+  world:set(world, "round", { phase = "fighting" })
+  beasts.releaseWolves(world, world:get("round").lives // LIVES_PER_HERO + 1)
 end)
-
-game.system({
-  name = "arena.gather",
-  everySeconds = 0.1,
-  run = function(world)
-    local round = world:get("round")
-    if round.phase ~= "gathering" and round.phase ~= "starting" then return end
-    local heroes, ready = muster(world)
-    if ready < math.max(#heroes, HEROES_MIN) then
-      world:set(world, "round", { phase = "gathering" })
-    elseif round.phase == "gathering" then
-      world:set(world, "round", { phase = "starting", startsAt = world.time + COUNTDOWN_SECONDS })
-    elseif world.time >= round.startsAt then
-      world:set(world, "round", { phase = "fighting", kills = 0, lives = LIVES_PER_HERO * #heroes })
-      travel(world, "pit")
-      beasts.releaseWolves(world, #heroes + 1)
-    end
-  end,
-})
 
 ---@param world World
 ---@param beast Entity
@@ -95,7 +78,7 @@ end
 
 game.on("entity.died", function(world, event)
   local round = world:get("round")
-  if round.phase ~= "fighting" then return end
+  if not round or round.phase ~= "fighting" then return end
   if event.entity:has("beast") then
     beastDied(world, event.entity)
   elseif event.entity:has("hero") then
@@ -104,7 +87,11 @@ game.on("entity.died", function(world, event)
   end
 end)
 
+-- Each hero returns to the lobby that she came from, where her friends may be.
 game.timer("arena.homecoming", function(world)
-  world:set(world, "round", { phase = "gathering" })
-  travel(world, "lobby")
+  world:set(world, "round", { phase = "over" })
+  for hero in world:each("hero") do
+    local lobby = hero:get("hero").lobby
+    world:sendToRoom(hero, lobby ~= "" and { id = lobby } or { kind = "lobby" })
+  end
 end)

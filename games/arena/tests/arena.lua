@@ -4,20 +4,27 @@ function arena.place(world, entity, x, z) world:set(entity, "transform", { x = x
 
 --- Opens the lobby with one hero, within a strike of the dummy.
 function arena.lobby()
-  local room = open()
+  local room = open({ id = "lobby-1" })
   local ann = room:join("ann")
   arena.place(room.world, ann.character, 1, 0)
   return room, room.world, ann
 end
 
---- Takes two heroes through the gate.
+--- Stands players in the gate of a queue, by default the one for two.
+function arena.wait(players, queue)
+  local lobby = players[1].room
+  local gate = lobby.world:find("gate-" .. (queue or "two")):get("transform")
+  for _, player in ipairs(players) do arena.place(lobby.world, player.character, gate.x, gate.z) end
+  lobby:step(0.5)
+end
+
+--- Takes two heroes through the gate, to where the wolves have just come out.
 function arena.pit()
-  local room, world, ann = arena.lobby()
-  local bob = room:join("bob")
-  arena.place(world, ann.character, -1, -5)
-  arena.place(world, bob.character, 1, -5)
-  room:step(3.4)
-  return room, world, ann, bob
+  local lobby, _, ann = arena.lobby()
+  local bob = lobby:join("bob")
+  arena.wait({ ann, bob })
+  ann.room:step(3.2)
+  return ann.room, ann.room.world, ann, bob
 end
 
 function arena.beasts(world, kind)

@@ -1,21 +1,20 @@
 -- Bots play at random. Wherever they stop, the round must end, and the gate must start another.
 local arena = require("tests.arena")
 
-local FAST = { game = { room = { tickRate = 20 } } }
+local FAST = { room = { tickRate = 20 } }
 local ABILITIES = { "firebolt", "mend", "whirlwind" }
 
-local function phase(room) return room.world:get("round").phase end
-
---- Stands everyone in the gate, which in the pit is among the wolves, until the round is in that phase.
-local function waitFor(room, bots, wanted)
+--- Stands everyone among the wolves, until they are sent back to the lobby.
+local function waitForTheEnd(match, bots)
   for _ = 1, 240 do
-    if phase(room) == wanted then return end
+    if bots[1].room ~= match and bots[2].room ~= match then return end
     for _, bot in ipairs(bots) do
-      if not bot.character:has("dead") then arena.place(room.world, bot.character, 0, -5) end
+      bot:hold("move", { x = 0, y = 0 })
+      if not bot.character:has("dead") then arena.place(match.world, bot.character, 0, -5) end
     end
-    room:step(1)
+    match:step(1)
   end
-  error(("the round stays %s, and is never %s"):format(phase(room), wanted))
+  error("the round stays " .. match.world:get("round").phase)
 end
 
 local function playAtRandom(room, bots)
@@ -39,13 +38,18 @@ local function playAtRandom(room, bots)
 end
 
 test("no random play leaves a round that never ends, or a gate that never opens", function()
-  local room = open(FAST)
-  local bots = { room:join("ann"), room:join("bob") }
+  local lobby = open({ id = "lobby-1", game = FAST })
+  local bots = { lobby:join("ann"), lobby:join("bob") }
   for _ = 1, 4 do
-    waitFor(room, bots, "fighting")
-    for _ = 1, 120 do playAtRandom(room, bots) end
-    for _, bot in ipairs(bots) do bot:hold("move", { x = 0, y = 0 }) end
-    waitFor(room, bots, "gathering")
+    arena.wait(bots)
+    local match = bots[1].room
+    expect(match.world.room.kind, "match")
+    for _ = 1, 120 do
+      local phase = match.world:get("round").phase
+      if phase == "won" or phase == "lost" then break end
+      playAtRandom(match, bots)
+    end
+    waitForTheEnd(match, bots)
+    expect({ bots[1].room.id, bots[2].room.id }, { "lobby-1", "lobby-1" })
   end
-  waitFor(room, bots, "fighting")
 end)

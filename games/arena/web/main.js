@@ -16,6 +16,7 @@ function gearOffer(rack, room) {
 }
 
 const view = await play({
+  kind: "lobby",
   models,
   ground: false,
   camera: { offset: [0, 14, 11] },
@@ -34,29 +35,28 @@ const grounds = { lobby: view.copyModel("lobby"), pit: view.copyModel("pit") };
 view.scene.add(grounds.lobby, grounds.pit);
 
 /** @type {HTMLElement[]} */
-let priceTags = [];
+let signs = [];
 
-function showPrices() {
-  for (const tag of priceTags) tag.remove();
+function hangSigns() {
+  for (const tag of signs) tag.remove();
   const owned = room.character.get("hero")?.gear ?? {};
-  priceTags = [...room.entities.values()].flatMap((rack) => {
-    const gear = rack.get("gear");
-    return gear
-      ? hangOver(view, rack, "tag", `${gear.label}\n${owned[gear.name] ? "Yours" : `${gear.price} coins`}`)
-      : [];
+  signs = [...room.entities.values()].flatMap((entity) => {
+    const gear = entity.get("gear");
+    const words = gear ? `${gear.label}\n${owned[gear.name] ? "Yours" : `${gear.price} coins`}` : entity.get("gate")?.label;
+    return words ? hangOver(view, entity, "tag", words) : [];
   });
 }
 
 watch(
   room,
-  () => ({ inPit: room.world.get("scene")?.name === "pit", gear: room.character.get("hero")?.gear }),
+  () => ({ inPit: room.kind === "match", character: room.character.id, id: room.id, gear: room.character.get("hero")?.gear }),
   ({ inPit }) => {
     grounds.pit.visible = inPit;
     grounds.lobby.visible = !inPit;
     view.scene.background.set(inPit ? "#1b1622" : "#22364a");
     view.sun.color.set(inPit ? "#ffc48f" : "#fff1d6");
     for (const each of document.querySelectorAll("rk-name, rk-invite")) each.toggleAttribute("hidden", inPit);
-    showPrices();
+    hangSigns();
   },
 );
 
@@ -64,21 +64,29 @@ function describeRound() {
   const round = room.world.get("round");
   const heroes = [...room.entities.values()].filter((entity) => entity.get("player")?.connected);
   switch (round?.phase) {
+    case "gathering":
+      return `Heroes are on their way: ${heroes.length} / ${room.teams?.flat().length}`;
     case "starting":
-      return `Into the pit in ${Math.max(1, Math.ceil(round.startsAt - room.tick / room.tickRate))}`;
+      return `The wolves come in ${Math.max(1, Math.ceil(round.startsAt - view.tick / room.tickRate))}`;
     case "fighting":
       return `${round.kills < round.killsForBoss ? `Wolves ${round.kills} / ${round.killsForBoss}` : "Slay the alpha"} · Lives ${round.lives}`;
     case "won":
       return "The alpha is slain!";
     case "lost":
       return "The pack wins";
+    case "over":
+      return "Back to the lobby";
     default:
-      if (heroes.length < 2) return "The pit needs two. Invite a friend, or open a second tab.";
-      return `Gather in the gate: ${heroes.filter((hero) => hero.has("ready")).length} / ${heroes.length}`;
+      if (!room.queue) return "Stand in a gate to find a match";
+      return heroes.length < 2 ? "Invite a friend, or open a second tab" : "Step out of the gate to stop waiting";
   }
 }
 
 const banner = /** @type {HTMLElement} */ (document.getElementById("round"));
-watch(room, describeRound, (text) => (banner.textContent = text));
+// On each frame, since a room in which nothing moves sends no updates to count down by.
+view.onFrame(() => {
+  const text = describeRound();
+  if (banner.textContent !== text) banner.textContent = text;
+});
 
 room.on("arena.bought", (/** @type {{ name: string }} */ { name }) => view.toast(`You take the ${name}`));
