@@ -145,6 +145,15 @@ async function checkHooks(t, page, daemon) {
     await expectRedrawn(() => call("despawn", "mule"), gone);
   });
 
+  await t.test("useQueue counts the seconds of a wait in a room where nothing moves", async () => {
+    const waited = () => window.drawn.queue.at(-1);
+    await page.evaluate(() => (window.drawn = { queue: [] }));
+    await call("enqueue", me, "duel");
+    await expectOn(page, waited, true);
+    await call("dequeue", me);
+    await expectOn(page, waited, false);
+  });
+
   await t.test("useConnection follows a restart, a close and a refusal, and rejoins as the same player", async () => {
     const button = (name) => page.getByRole("button", { name, exact: true });
     await daemon.stop();

@@ -1,5 +1,6 @@
 import { createContext, createElement, type ReactNode, useContext, useEffect, useLayoutEffect, useState } from "react";
-import type { CargoKind, Entity, Good, ResourceName, Topics, Traits } from "../index.js";
+import type { CargoKind, Entity, Good, QueueWait, ResourceName, Topics, Traits } from "../index.js";
+import { watchQueue } from "../view/queue.js";
 import { findKind, readCargoCounts, readResource, type ResourceAmount } from "../view/reads.js";
 import { trait } from "../view/traits.js";
 import { PictureContext, useRoom } from "./context.js";
@@ -78,6 +79,14 @@ export function useCargoImage(kind: CargoKind): string | undefined {
     return () => void (wanted = false);
   }, [render, kind, image]);
   return image ?? (rendered?.kind === kind ? rendered.url : undefined);
+}
+
+/** The player's wait for a match, in whole seconds. Undefined while she is in no queue. */
+export function useQueue(): QueueWait | undefined {
+  const room = useRoom();
+  const [wait, setWait] = useState<QueueWait>();
+  useLayoutEffect(() => watchQueue(room, setWait), [room]);
+  return wait;
 }
 
 /** Calls the newest `listener` for each event of the topic, while the component is mounted. */

@@ -10,6 +10,7 @@ export {
   useEntities,
   useEntity,
   useEvent,
+  useQueue,
   useResource,
   useTrait,
 } from "./hooks.js";

@@ -1,7 +1,7 @@
 /** From a page at /play/GAME/ into a room: which room, and as whom. */
 import { isRoomId } from "../address.js";
-import { connect, type ConnectOptions, quickJoin, type Room, RoomError } from "../index.js";
-import { Guest } from "./guest.js";
+import { connect, type ConnectOptions, enter, quickJoin, type Room, type RoomChoice, RoomError } from "../index.js";
+import { Guest, type Opener } from "./guest.js";
 import { recall, remember } from "./storage.js";
 
 export interface JoinOptions extends ConnectOptions {
@@ -9,6 +9,9 @@ export interface JoinOptions extends ConnectOptions {
   gameUrl?: string;
   /** By default the tab's last room, the page's `?room=`, "main", or when that is full any room with a seat. */
   room?: string;
+  /** With this or `params`, the server finds or makes such a room, in place of "main". */
+  kind?: RoomChoice["kind"];
+  params?: RoomChoice["params"];
   /** Lists of words. A new guest's name is one word from each, at random. */
   guestNames?: readonly (readonly string[])[];
 }
@@ -52,7 +55,8 @@ const anyOf = (words: readonly string[]) => words[Math.floor(Math.random() * wor
 
 export class Door {
   readonly #invitation = readInvitation();
-  /** A tab keeps its last room for each invitation, so that a reload after a move or an overflow returns there. */
+  readonly #choice: RoomChoice | undefined;
+  /** A tab keeps its last room for each invitation and choice, so a reload after a move or an overflow returns there. */
   readonly #lastRoomKey: string;
 
   private constructor(
@@ -60,7 +64,10 @@ export class Door {
     readonly guest: Guest | undefined,
     readonly options: JoinOptions,
   ) {
-    this.#lastRoomKey = `roomkeep.room.${this.#invitation ?? ""}:${gameUrl}`;
+    const { kind, params } = options;
+    this.#choice = kind === undefined && params === undefined ? undefined : ({ kind, params } as RoomChoice);
+    const choice = this.#choice ? JSON.stringify(this.#choice) : "";
+    this.#lastRoomKey = `roomkeep.room.${this.#invitation ?? ""}${choice}:${gameUrl}`;
   }
 
   static async find(options: JoinOptions): Promise<Door> {
@@ -85,14 +92,18 @@ export class Door {
     });
   }
 
-  /** Enters any room with a free seat. */
+  /** Enters a room of the page's kind, or else any room with a free seat. */
   async enterAnother(): Promise<Room> {
-    return this.#connect(await quickJoin(this.gameUrl));
+    const choice = this.#choice;
+    if (choice) return this.#join((options) => enter(this.gameUrl, { ...options, ...choice }));
+    const url = await quickJoin(this.gameUrl);
+    return this.#join((options) => connect(url, options));
   }
 
   async #enterFirst(): Promise<Room> {
     const invitation = this.#invitation;
     if (invitation !== undefined && !isRoomId(invitation)) throw new BrokenLinkError("the link names no room");
+    if (invitation === undefined && this.#choice) return this.enterAnother();
     return this.#enterRoom(invitation ?? "main").catch((error: unknown) => {
       if (invitation === undefined && isRefusal(error, "room-full")) return this.enterAnother();
       throw error;
@@ -100,19 +111,25 @@ export class Door {
   }
 
   #enterRoom(id: string): Promise<Room> {
-    return this.#connect(`${this.gameUrl}/${encodeURIComponent(id)}`);
+    return this.#join((options) => connect(`${this.gameUrl}/${encodeURIComponent(id)}`, options));
   }
 
-  async #connect(url: string): Promise<Room> {
+  async #join(open: Opener): Promise<Room> {
     const { guest, options } = this;
-    const room = await (guest?.connect(url, options, options.guestNames?.map(anyOf).join(" ")) ?? connect(url, options));
+    const room = await (guest?.connect(open, options, options.guestNames?.map(anyOf).join(" ")) ?? open(options));
     const invited = this.#invitation !== undefined && guest?.isNew === true && options.name === undefined;
     arrivals.set(room, { invited, extraGuest: Boolean(guest?.number) });
-    const noteRoom = () => {
-      remember("sessionStorage", this.#lastRoomKey, room.id);
+    const note = (id: string) => {
+      remember("sessionStorage", this.#lastRoomKey, id);
     };
-    noteRoom();
-    room.on("status", noteRoom);
+    note(room.id);
+    // A seat is kept for the player from the moment that she is sent, so a reload on the way must lead there.
+    room.on("room.move", (move) => {
+      note(move.room);
+    });
+    room.on("status", (status) => {
+      if (status === "connected") note(room.id);
+    });
     return room;
   }
 }

@@ -1,6 +1,9 @@
 /** Which guest a tab plays as. Each open tab has its own, so two tabs are two players. */
-import { connect, type ConnectOptions, type Room, RoomError } from "../index.js";
+import { type ConnectOptions, type Room, RoomError } from "../index.js";
 import { recall, remember } from "./storage.js";
+
+/** Joins a room with these options, which say who the player is. */
+export type Opener = (options: ConnectOptions) => Promise<Room>;
 
 const GUESTS_PER_BROWSER = 16;
 /** After a reload, the page that went may hold its lock for a moment more. */
@@ -65,10 +68,10 @@ export class Guest {
   }
 
   /** `firstName` is for a new guest only. One who has played has her name in her save. */
-  async connect(url: string, options: ConnectOptions, firstName: string | undefined): Promise<Room> {
+  async connect(open: Opener, options: ConnectOptions, firstName: string | undefined): Promise<Room> {
     this.#inUse = true;
     try {
-      const room = await this.#connect(url, options, firstName);
+      const room = await this.#connect(open, options, firstName);
       room.on("status", (status) => (this.#inUse = status !== "closed"));
       return room;
     } catch (error) {
@@ -77,12 +80,12 @@ export class Guest {
     }
   }
 
-  async #connect(url: string, options: ConnectOptions, firstName: string | undefined): Promise<Room> {
+  async #connect(open: Opener, options: ConnectOptions, firstName: string | undefined): Promise<Room> {
     const key = tokenKey(this.gameUrl, this.number);
     const token = recall("localStorage", key);
     const connectAs = (token: string | undefined) => {
       this.isNew = token === undefined;
-      return connect(url, { ...options, token, name: options.name ?? (this.isNew ? firstName : undefined) });
+      return open({ ...options, token, name: options.name ?? (this.isNew ? firstName : undefined) });
     };
     const room = await connectAs(token).catch((error: unknown) => {
       // The token was another store's, as when a developer has deleted hers.

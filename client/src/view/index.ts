@@ -24,6 +24,7 @@ export * from "./cargo/layout.js";
 export * from "./cargo/motion.js";
 
 export { HudElement } from "./hud/element.js";
+export { watchQueue } from "./queue.js";
 export { describeRefusal, type Refusal } from "./refusals.js";
 export {
   findCargoDestinations,

@@ -21,6 +21,7 @@ const reads = {
   muleCounts: () => hooks.useCargoCounts(useEntity("mule")),
   carriers: () => hooks.useEntities((entity) => entity.has("carrier")).length,
   images: () => [hooks.useCargoImage("ore"), hooks.useCargoImage("bottle")?.split(";")[0]],
+  queue: () => hooks.useQueue()?.seconds >= 2,
   welcome: () => hooks.useEvent("welcome", () => window.welcomes++),
   event: () => hooks.useEvent("bell", (event) => window.heard.push(event)),
 };

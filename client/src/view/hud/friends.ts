@@ -25,6 +25,10 @@ const formStyles = `
   .problem { font-size: 0.85em; font-weight: 500; }
   .problem:empty { display: none; }`;
 
+function describeFailure(error: unknown): string {
+  return error instanceof RoomError && error.code === "refused" ? error.message : "The room did not answer. Try again.";
+}
+
 function choice(label: string, run: () => void): HTMLButtonElement {
   const button = Object.assign(part("button", "choice", label), { type: "button" as const });
   button.addEventListener("click", run);
@@ -96,22 +100,25 @@ export class Name extends HudElement {
       if (reply === false) setText(this.#problem, "Try another name.");
       else this.#close();
     } catch (error) {
-      const refused = error instanceof RoomError && error.code === "refused";
-      setText(this.#problem, refused ? error.message : "The room did not answer. Try again.");
+      setText(this.#problem, describeFailure(error));
     }
   }
 }
 
-/** `<rk-invite>`: a button that offers the link to her room, through the device's share sheet or the clipboard. */
+/**
+ * `<rk-invite command="invite">`: a button that offers the link to her room, through the device's share sheet or the
+ * clipboard. With `command` it sends that first, for rules that must open the door.
+ */
 export class Invite extends HudElement {
   readonly #button = part("button", "button", "Invite a friend");
   readonly #field = Object.assign(part("input", "field"), { readOnly: true });
   readonly #problem = Object.assign(part("span", "problem"), { role: "status" });
-  #room: Room | undefined;
+  readonly #dialog = part("dialog", "card panel");
+  #view: View | undefined;
 
   constructor() {
     super(formStyles);
-    const dialog = part("dialog", "card panel");
+    const dialog = this.#dialog;
     const share = choice("share" in navigator ? "Share link" : "Copy link", () => void this.#share());
     const back = choice("Back to the game", () => {
       dialog.close();
@@ -119,14 +126,7 @@ export class Invite extends HudElement {
     const label = part("label", "label", "Send this link to a friend", this.#field);
     dialog.append(part("form", "form", label, this.#problem, part("div", "choices", share, back)));
     share.autofocus = true;
-    this.#button.addEventListener("click", () => {
-      if (!this.#room) return;
-      // The focus must not come back to the button, where Space would open the dialog again.
-      this.#button.blur();
-      this.#field.value = inviteLink(this.#room);
-      setText(this.#problem, "");
-      dialog.showModal();
-    });
+    this.#button.addEventListener("click", () => void this.#open());
     dialog.addEventListener("submit", (event) => {
       event.preventDefault();
     });
@@ -134,10 +134,27 @@ export class Invite extends HudElement {
     this.root.append(this.#button, dialog);
   }
 
-  protected override subscribe({ room }: View): (() => void)[] {
-    this.#room = room;
+  protected override subscribe(view: View): (() => void)[] {
+    this.#view = view;
     setShown(this.#button, true);
-    return [];
+    // The link is that of the room which she has left.
+    return [view.room.on("room.entered", this.#dialog.close.bind(this.#dialog, undefined))];
+  }
+
+  async #open(): Promise<void> {
+    const [view, command] = [this.#view, this.getAttribute("command")];
+    if (!view) return;
+    // The focus must not come back to the button, where Space would open the dialog again.
+    this.#button.blur();
+    try {
+      if (command) await view.room.send(command, {});
+    } catch (error) {
+      view.toast(describeFailure(error));
+      return;
+    }
+    this.#field.value = inviteLink(view.room);
+    setText(this.#problem, "");
+    this.#dialog.showModal();
   }
 
   async #share(): Promise<void> {

@@ -5,12 +5,14 @@ import { AimStick, Buttons, Prompt, Stick } from "./inputs.js";
 import { Label, Nameplates } from "./labels.js";
 import { Toasts } from "./messages.js";
 import { CargoCounters, Coins, ResourceBar } from "./meters.js";
+import { Queue } from "./queue.js";
 import { Notice, Status } from "./status.js";
 
 /** What every HUD gets, by slot, unless the page has placed one itself. */
 const standardParts = {
   "rk-nameplates": "",
   "rk-status": "",
+  "rk-queue": "top",
   "rk-cargo-counters": "top",
   "rk-toasts": "top",
   "rk-stick": "bottom-left",
@@ -101,6 +103,7 @@ const elements = {
   "rk-coins": Coins,
   "rk-toasts": Toasts,
   "rk-status": Status,
+  "rk-queue": Queue,
   "rk-prompt": Prompt,
   "rk-stick": Stick,
   "rk-aim-stick": AimStick,

@@ -106,10 +106,11 @@ export class Notice extends StyledElement {
   }
 }
 
-/** `<rk-status>`: a lost connection, a paused room, a new version, and in development the mistakes in its models. */
+/** `<rk-status>`: a lost connection, a move, a paused room, a new version, and in development the mistakes in its models. */
 export class Status extends HudElement {
   readonly #notice = new Notice();
   #lostAtMs = 0;
+  #moving = false;
 
   constructor() {
     super("");
@@ -125,8 +126,15 @@ export class Status extends HudElement {
       room.on("status", (status) => {
         this.#lostAtMs = performance.now();
         if (status !== "connected") return;
-        if (room.id === id && room.character.id !== characterId) view.toast("You were away, and are back at the start");
+        const moved = this.#moving || room.id !== id;
+        this.#moving = false;
+        if (!moved && room.character.id !== characterId) view.toast("You were away, and are back at the start");
         [id, characterId] = [room.id, room.character.id];
+      }),
+      room.on("room.move", () => (this.#moving = true)),
+      room.on("room.moveRefused", ({ code, detail }) => {
+        const words = code === "room-full" ? "That room is full." : "You cannot enter that room.";
+        view.toast(code === "not-admitted" && detail ? `${words} ${detail}` : words);
       }),
     ];
   }
@@ -142,7 +150,7 @@ export class Status extends HudElement {
       const long = performance.now() - this.#lostAtMs > LONG_WAIT_MS && room.waitCause !== "try-again";
       // No reload is offered: with no server, it would swap a page that keeps trying for the browser's error.
       const detail = long && navigator.onLine ? "The server does not answer. This page will keep trying." : undefined;
-      return { words: "Reconnecting…", detail: detail ?? describeWait(room.waitCause) };
+      return { words: this.#moving ? "On your way…" : "Reconnecting…", detail: detail ?? describeWait(room.waitCause) };
     }
     if (room.paused) return { words: "Paused until the server can save again." };
     if (!view.outdated) return {};
