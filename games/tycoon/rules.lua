@@ -1,6 +1,7 @@
 -- A burger diner. Food goes from the cookers to the counter, customers pay into the till, and the
--- coins buy more cookers, workers and upgrades.
+-- coins buy more cookers, workers and upgrades. Each player has a diner of her own.
 
+require("diner.door")
 require("diner.kitchen")
 require("diner.customers")
 require("diner.workers")

@@ -1,10 +1,12 @@
 import { play, readCargoDisplayName, watch } from "../../roomkeep/view.js";
+import { showDoor } from "./door.js";
 import { hireOffer, nextStep, upgradeOffer } from "./hints.js";
 import { models } from "./models.js";
 
 /** @import { Entity } from "../../roomkeep/index.js" */
 
 const view = await play({
+  kind: "diner",
   models,
   ground: false,
   camera: { offset: [0, 13, 11] },
@@ -94,8 +96,13 @@ room.on("diner.collected", (/** @type {{ coins: number }} */ { coins }) => view.
 room.on("diner.unlocked", (/** @type {{ label: string }} */ { label }) => view.toast(`${label} is open`));
 room.on("diner.hired", () => view.toast("A worker starts her shift"));
 
-const awayCoins = room.world.get("diner")?.awayCoins;
-if (awayCoins) view.toast(`Your workers put ${awayCoins} coins in the till`);
+function tellAwayCoins() {
+  const coins = room.world.get("diner")?.awayCoins;
+  if (coins) view.toast(`The workers put ${coins} coins in the till`);
+}
+tellAwayCoins();
+room.on("room.entered", tellAwayCoins);
+showDoor(view);
 
 view.onFrame(() => {
   for (const body of view.bodies) {
