@@ -173,10 +173,14 @@ export function expectDrawn(page, holder, models) {
   return expectOn(page, read, models, holder);
 }
 
-/** Walks her to a point with the kit's stick. It steers inside the page, so that lag cannot make it overshoot. */
+/**
+ * Walks her to a point with the kit's stick, or until she is sent to another room. It steers inside the page, so that
+ * lag cannot make it overshoot.
+ */
 export async function walkTo(page, x, z) {
   const steer = ([goalX, goalZ]) => {
     const { room, controls } = window.view;
+    const { id } = room;
     window.arrived = false;
     const stop = room.on("update", () => {
       const here = room.character.get("transform");
@@ -185,7 +189,7 @@ export async function walkTo(page, x, z) {
         ?.find(([x, z]) => Math.hypot(x - here.x, z - here.z) > 0.1) ?? [goalX, goalZ];
       const left = Math.hypot(goalX - here.x, goalZ - here.z);
       const pace = Math.min(1, left + 0.1) / Math.hypot(nextX - here.x, nextZ - here.z);
-      window.arrived = left < 0.15;
+      window.arrived = left < 0.15 || room.id !== id;
       if (window.arrived) stop();
       controls.steer(...(window.arrived ? [0, 0] : [(nextX - here.x) * pace, (here.z - nextZ) * pace]));
     });

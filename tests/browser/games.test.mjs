@@ -18,20 +18,21 @@ import {
 const coins = () => window.view.room.character.get("wallet").coins;
 const cheat = (page, what) => page.evaluate((what) => window.view.room.send("cheat", { what }), what);
 
-async function meet(t, name, retune) {
+async function meet(t, name, retune, search = "") {
   const cheat = `if payload.what == "drop" then world:returnCargo(character) else world:addCoins(character, payload.what) end`;
   const daemon = await startDaemon(t, { games: [copyGame(t, name, { retune, cheat })], flags: ["--dev"] });
   const pages = [];
-  for (const device of [desktop, phone]) pages.push(await openPage(t, `${daemon.url}/play/${name}/`, device));
+  for (const device of [desktop, phone]) pages.push(await openPage(t, `${daemon.url}/play/${name}/${search}`, device));
   await Promise.all(pages.map(ready));
   return { daemon, pages };
 }
 
-test("in the diner one player serves, and the other collects and buys a tray", async (t) => {
-  const { daemon, pages } = await meet(t, "tycoon", (game) => {
+test("in a shared diner one player serves, and the other collects and buys a tray", async (t) => {
+  const retune = (game) => {
     game.traits.cooker.fields.seconds = 0.25;
     game.traits.catalogue.fields.tray = [5];
-  });
+  };
+  const { daemon, pages } = await meet(t, "tycoon", retune, "?room=main");
   const [ann, bob] = pages;
   await Promise.all([walkTo(ann, -3, -3.9), walkTo(bob, 1.4, 2.8)]);
   await expectOn(ann, () => window.view.room.character.get("carrier").items.length, 4);
@@ -64,7 +65,7 @@ test("in the arena two heroes strike the dummy, pass the gate and burn a wolf", 
     game.resources.find(({ name }) => name === "rage").regen = 0;
   });
   const [ann, bob] = pages;
-  await expectText(bob, "rk-hud", "Gather in the gate: 0 / 2");
+  await expectText(bob, "rk-hud", "Stand in a gate to find a match");
   await bob.setViewportSize({ width: 760, height: 320 });
   for (const control of await bob.locator("rk-stick, rk-buttons").all()) {
     const { y, height } = await control.boundingBox();
@@ -80,8 +81,7 @@ test("in the arena two heroes strike the dummy, pass the gate and burn a wolf", 
   await ann.getByRole("button", { name: "Buy the boots" }).waitFor({ state: "hidden" });
   await expectOn(ann, () => window.toasts, ["You take the boots"]);
 
-  await walkTo(ann, 1, -4.5);
-  await walkTo(bob, -1, -4.5);
+  await Promise.all([walkTo(ann, 1, -4.5), walkTo(bob, -1, -4.5)]);
   await expectText(bob, "rk-hud", "Wolves 0 / 6 · Lives 4");
   await expectOn(bob, () => [...window.view.room.entities.values()].some((each) => each.has("casting")), true);
   await bob.getByRole("button", { name: "Firebolt" }).tap();
