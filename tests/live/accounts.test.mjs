@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { generateKeyPairSync, sign } from "node:crypto";
 import { join } from "node:path";
 import test from "node:test";
@@ -103,7 +104,13 @@ async function linking(t, shared) {
   assert.equal(account.playerId, guest.playerId);
   await call(other, "POST", "/players/post/ann/mail", { coins: 100 });
   await owns(account, 111);
+  if (shared) return;
+
+  await host.stop();
+  execFileSync("sqlite3", [host.store, "UPDATE players SET saved_ms = 1"]);
+  const { stdout } = await run(["prune", "--guest-days", "1", "--store", host.store]);
+  assert.deepEqual([stdout.includes(second.playerId), stdout.includes(guest.playerId)], [true, false]);
 }
 
-test("a linked account plays as its guest, on SQLite", (t) => linking(t, false));
+test("a linked account plays as its guest, whom prune spares, on SQLite", (t) => linking(t, false));
 test("a linked account plays as its guest, on PostgreSQL", (t) => linking(t, true));
