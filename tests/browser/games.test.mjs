@@ -89,3 +89,41 @@ test("in the arena two heroes strike the dummy, pass the gate and burn a wolf", 
   await expectText(ann, "rk-coins", "5");
   assert.doesNotMatch(daemon.log, /\.lua:/);
 });
+
+test("in the arena a click and a second thumb shoot, and a key and a button jump", async (t) => {
+  const { pages } = await meet(t, "arena", (game) => {
+    const { health, obstacle } = game.scenes.lobby.spawns.find(({ id }) => id === "dummy").components;
+    health.regen = 0;
+    obstacle.radius = 1.2; // A slow page stops its walk a little off the mark.
+  });
+  const [ann, bob] = pages;
+  const dummyHealth = () => window.view.room.find("dummy").get("health").current;
+  const [x, y] = await ann.evaluate(() => {
+    const { camera, size } = window.view;
+    window.view.draw();
+    const at = window.view.bodyOf("dummy").object.position.clone().setY(0.9).project(camera);
+    return [((1 + at.x) * size.x) / 2, ((1 - at.y) * size.y) / 2];
+  });
+  await ann.mouse.click(x, y);
+  await expectOn(bob, dummyHealth, 990);
+
+  await walkTo(bob, 0, 2);
+  await bob.evaluate(() => window.view.draw());
+  const { width, height } = bob.viewportSize();
+  const screen = await bob.context().newCDPSession(bob);
+  const touch = (type, ...touchPoints) => screen.send("Input.dispatchTouchEvent", { type, touchPoints });
+  await touch("touchStart", { x: 0.8 * width, y: 0.45 * height });
+  await touch("touchMove", { x: 0.8 * width, y: 0.45 * height - 60 });
+  await touch("touchEnd");
+  await expectOn(ann, dummyHealth, 980);
+
+  for (const page of pages) {
+    await page.evaluate(() => {
+      const { room } = window.view;
+      room.on("update", () => (window.jumped ||= room.character.get("transform").y > 0));
+    });
+  }
+  await ann.keyboard.press("KeyF");
+  await bob.getByRole("button", { name: "Jump" }).tap();
+  for (const page of pages) await expectOn(page, () => window.jumped, true);
+});

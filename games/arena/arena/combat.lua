@@ -1,10 +1,11 @@
--- What strikes and casts do once the engine has released them and taken their cost.
+-- What strikes, arrows and casts do once the engine has released them and taken their cost.
 
 local nearby = require("arena.nearby")
 
 local STRIKE_REACH = 2.2
 local WHIRLWIND_REACH = 3.5
 local MEND_REACH, MEND_HEALTH = 5, 35
+local ARROW_KNOCK_SPEED, WHIRLWIND_KNOCK_SPEED, SLAM_KNOCK_SPEED = 5, 10, 12
 local RAGE_PER_STRIKE, RAGE_PER_WOUND = 15, 8
 
 --- Every blow goes through here, so armour and rage apply to all of them.
@@ -20,6 +21,26 @@ local function hit(world, attacker, victim, amount)
   world:dealDamage(victim, { amount = amount, source = attacker })
   world:notify("arena.hit", { victim = victim.id, amount = amount })
 end
+
+--- Throws a body straight away from the attacker. The dummy is no body, and stays on its post.
+---@param world World
+---@param attacker Entity
+---@param victim Entity
+---@param speed number
+local function knockBack(world, attacker, victim, speed)
+  local from, to = attacker:get("transform"), victim:get("transform")
+  local x, z = to.x - from.x, to.z - from.z
+  local distance = math.sqrt(x * x + z * z)
+  if distance == 0 or not victim:has("velocity") then return end
+  world:push(victim, { speed * x / distance, speed / 3, speed * z / distance })
+end
+
+game.on("projectile.hit", function(world, event)
+  local archer, foe = event.by, event.entity
+  if not (archer and archer.alive and foe and foe.alive and foe:has("health")) then return end
+  knockBack(world, archer, foe, ARROW_KNOCK_SPEED)
+  hit(world, archer, foe, world:readStat(archer, "power"))
+end)
 
 game.system({
   name = "arena.land",
@@ -52,6 +73,7 @@ end
 
 function effects.whirlwind(world, caster)
   for _, foe in ipairs(nearby.foes(world, caster, WHIRLWIND_REACH)) do
+    knockBack(world, caster, foe, WHIRLWIND_KNOCK_SPEED)
     hit(world, caster, foe, 4 * world:readStat(caster, "power"))
   end
 end
@@ -66,6 +88,7 @@ end
 function effects.slam(world, caster)
   local beast = caster:get("beast")
   for _, hero in ipairs(nearby.heroes(world, caster, beast.reach)) do
+    knockBack(world, caster, hero, SLAM_KNOCK_SPEED)
     hit(world, caster, hero, beast.damage)
   end
 end

@@ -24,7 +24,11 @@ const view = await play({
     ["Bold", "Grim", "Swift", "Wild", "Stout", "Keen"],
     ["Ash", "Flint", "Raven", "Thorn", "Ember", "Frost", "Oak", "Wren"],
   ],
-  controls: { keys: { strike: "Space", sprint: "ShiftLeft" }, offer: gearOffer },
+  controls: {
+    keys: { strike: "Space", sprint: "ShiftLeft", jump: "KeyF", dash: "KeyQ", bow: "KeyR" },
+    fires: "bow",
+    offer: gearOffer,
+  },
   modelOf: (entity) => entity.get("gear")?.name,
 });
 const { room } = view;
