@@ -188,9 +188,9 @@ bool rk_postgres_post_fill(rk_postgres *store, const rk_store_entry *entry, rk_e
   static const char *const statements[] = {
       [RK_STORE_LETTER] = "SELECT roomkeep.add_letter($1, $2, $3, $4)",
       [RK_STORE_SCORE] =
-          "INSERT INTO roomkeep.scores SELECT $1, split_part($2, '/', 1),"
-          " substr($2, strpos($2, '/') + 1), nullif(substr($4, strpos($4, ' ') + 1), ''),"
-          " split_part($4, ' ', 1)::float8 WHERE $3::int8 = 0",
+          ("INSERT INTO roomkeep.scores SELECT $1, split_part($2, '/', 1),"
+           " substr($2, strpos($2, '/') + 1), nullif(substr($4, strpos($4, ' ') + 1), ''),"
+           " split_part($4, ' ', 1)::float8 WHERE $3::int8 = 0"),
       [RK_STORE_NOTE] = "INSERT INTO roomkeep.notes VALUES ($1, $2, $3, $4)"};
   char ms[24];
   (void)snprintf(ms, sizeof ms, "%" PRIu64, entry->saved_ms);

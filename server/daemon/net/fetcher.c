@@ -167,7 +167,10 @@ void rk_fetch(rk_fetcher *fetcher, const rk_fetch_def *def) {
 
 void rk_fetcher_destroy(rk_fetcher *fetcher) {
   if (!fetcher) return;
-  while (!LIST_EMPTY(&fetcher->transfers)) free_transfer(fetcher, LIST_FIRST(&fetcher->transfers));
+  for (transfer *each = LIST_FIRST(&fetcher->transfers), *next; each; each = next) {
+    next = LIST_NEXT(each, entry);
+    free_transfer(fetcher, each);
+  }
   curl_multi_cleanup(fetcher->multi);
   while (!LIST_EMPTY(&fetcher->watchers)) unwatch(LIST_FIRST(&fetcher->watchers));
   uv_close((uv_handle_t *)&fetcher->timer, free_data);
