@@ -47,7 +47,10 @@ function hangSigns() {
   signs = [...room.entities.values()].flatMap((entity) => {
     const gear = entity.get("gear");
     const words = gear ? `${gear.label}\n${owned[gear.name] ? "Yours" : `${gear.price} coins`}` : entity.get("gate")?.label;
-    return words ? hangOver(view, entity, "tag", words) : [];
+    if (!words) return [];
+    const sign = hangOver(view, entity, "tag", words);
+    if (!gear) sign.setAttribute("height", "0"); // The top of a gate is off the screen.
+    return sign;
   });
 }
 
