@@ -2,19 +2,20 @@ local diner = require("tests.diner")
 
 local DAY = 24 * 60 * 60
 local ANNS = { id = "diner-ann", owner = "ann" }
+local UNINVITED = "not-admitted: Ask the diner's owner for an invitation."
 
 local function refusal(room, id) return select(2, pcall(room.join, room, id)) end
 
 test("a diner takes a friend only by its owner's invitation, which lasts a day", function()
   local room, _, ann = diner.play(nil, ANNS)
-  expect(refusal(room, "bob"), "not-admitted: Ask the diner's owner for an invitation.")
+  expect(refusal(room, "bob"), UNINVITED)
   ann:send("invite")
   expect({ room:join("bob"):send("invite") }, { nil, "Only the owner can invite" })
   room:close()
   room = open({ id = ANNS.id, secondsAway = DAY - 60 })
   room:join("bob")
   room:close()
-  expect(refusal(open({ id = ANNS.id, secondsAway = 120 }), "bob"), "not-admitted: Ask the diner's owner for an invitation.")
+  expect(refusal(open({ id = ANNS.id, secondsAway = 120 }), "bob"), UNINVITED)
 end)
 
 test("visitors cannot take the owner's seat", function()
@@ -34,7 +35,7 @@ test("a locked door sends each visitor to her own diner, with her coins", functi
   expect({ bob:send("lock") }, { nil, "Only the owner can lock the door" })
   ann:send("lock")
   expect({ ann.room == room, bob.room.world.room.owner, diner.coins(bob.character) }, { true, "bob", 7 })
-  expect(refusal(room, "bob"), "not-admitted: Ask the diner's owner for an invitation.")
+  expect(refusal(room, "bob"), UNINVITED)
 end)
 
 test("a player goes between her own diner and the shared one that she played in", function()
