@@ -185,7 +185,9 @@ static void copy_name(rk_value *saved, rk_value name) {
 }
 
 rk_value rk_character_save_in_room(const rk_entity *character, bool hand_over) {
-  const rk_value *player = rk_get(character, &rk_player_trait)->fields;
+  const rk_component *identity = rk_get(character, &rk_player_trait);
+  RK_ASSERT(identity);
+  const rk_value *player = identity->fields;
   rk_value saved = rk_map(),
            entity = rk_entity_save(character, hand_over ? RK_SAVE_HAND_OVER : RK_SAVE_ROOM);
   if (!rk_is_nil(player[RK_PLAYER_NAME])) copy_name(&entity, player[RK_PLAYER_NAME]);

@@ -43,7 +43,9 @@ static bool score(rk_call *call) {
   if (!rk_check_character(call->entities[1], call->error)) return false;
   RK_ASSERT(rk_board_find(rk_world_game(call->world), call->args[0].text, rk_world_now(call->world),
                           &board));
-  const rk_value *player = rk_get(call->entities[1], &rk_player_trait)->fields;
+  const rk_component *identity = rk_get(call->entities[1], &rk_player_trait);
+  RK_ASSERT(identity);
+  const rk_value *player = identity->fields;
   rk_value entry = rk_map(), item = rk_map();
   rk_map_set(&entry, "board", rk_text(board.key));
   rk_map_set(&entry, "keep", rk_retain(board.keep));
