@@ -123,7 +123,7 @@ test("rooms that flood the log do not hide that the store is away", async (t) =>
   daemon.limitFileSize(1);
   await players[0].send("go", {});
   await eventually("the store's line", () => /the store is away/.test(daemon.log));
-  assert.match(daemon.log, /the room logs too much/);
+  await eventually("a room being told of its own flood", () => /the room logs too much/.test(daemon.log));
 });
 
 test("a log that nobody reads holds nothing up, and keeps the host's own lines", async (t) => {

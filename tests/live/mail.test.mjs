@@ -175,7 +175,11 @@ async function suite(t, shared) {
     assert.deepEqual([...new Set(dumped.map(({ kind }) => kind))], ["room", "player", "letter", "score", "note"]);
     const copy = join(scratch(t), "copy.db");
     await read("backup", "--store", host.store, copy);
-    await read("restore", copy, "--store", host.store, "--replace");
+    await eventually("the leases of the host that was killed running out", async () => {
+      const { code, stderr } = await run(["restore", copy, "--store", host.store, "--replace"]);
+      if (code !== 0) assert.match(stderr, /a host has rooms open/);
+      return code === 0;
+    });
     assert.deepEqual(await read("dump", "--store", host.store), dumped);
     await read("erase", "post", "--player", "absent", "--store", host.store);
     assert.equal((await totals(host.store)).letters, 1);
