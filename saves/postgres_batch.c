@@ -1,12 +1,16 @@
 #include "saves/postgres_batch.h"
 
-#include "base/json_text.h"
-
-#include <string.h>
-
+/* Not rk_json_write_text, which mends bad UTF-8: two ids could then become one. The database
+ * rejects such bytes instead. */
 void rk_pg_put_text(rk_buffer *json, const char *before, const char *text) {
-  rk_buffer_printf(json, "%s", before);
-  rk_json_write_text(json, text, strlen(text));
+  rk_buffer_printf(json, "%s\"", before);
+  for (; *text; text++) {
+    if ((unsigned char)*text < ' ' || *text == '"' || *text == '\\')
+      rk_buffer_printf(json, "\\u%04x", (unsigned)*text);
+    else
+      rk_buffer_append(json, text, 1);
+  }
+  rk_buffer_append(json, "\"", 1);
 }
 
 void rk_pg_put_flag(rk_buffer *json, const char *name, bool set) {
