@@ -17,9 +17,12 @@ typedef RK_ARRAY(member) members;
 static members gather(rk_world *world) {
   members all = {0};
   RK_EACH (character, world, &rk_queued_trait) {
-    const rk_value *wait = rk_get(character, &rk_queued_trait)->fields;
+    const rk_component *queued = rk_get(character, &rk_queued_trait);
+    const rk_component *player = rk_get(character, &rk_player_trait);
+    RK_ASSERT(queued && player);
+    const rk_value *wait = queued->fields;
     RK_PUSH(all, (member){(rk_id)wait[RK_QUEUED_TICKET].number, character->id, wait,
-                          rk_get(character, &rk_player_trait)->fields[RK_PLAYER_ID]});
+                          player->fields[RK_PLAYER_ID]});
   }
   if (all.count) qsort(all.items, all.count, sizeof *all.items, rk_compare_ids);
   return all;
