@@ -27,7 +27,8 @@ typedef struct clocked {
   uint64_t slowness;
 } clocked;
 
-static clocked clock_state;
+/* The hooks' context is the rig's, so this has nowhere else to live. */
+static clocked clock_state; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
 
 static void hear_ticking(void *context, const rk_room *room) {
   const rig *test = context;
