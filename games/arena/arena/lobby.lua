@@ -17,7 +17,8 @@ game.on("zone.entered", function(world, event)
   local hero = event.entity
   if world.room.kind == "match" or not GATES[event.zone] or not hero:has("hero") then return end
   local wait = hero:get("queued")
-  if not wait or wait.queue ~= event.zone then world:enqueue(hero, event.zone) end
+  local queue = event.zone --[[@as "two"|"three"|"four"]]
+  if not wait or wait.queue ~= queue then world:enqueue(hero, queue) end
 end)
 
 game.on("zone.left", function(world, event)

@@ -3,7 +3,7 @@ local nearby = {}
 ---@param world World
 ---@param entity Entity
 ---@param radius number
----@param filter Targets
+---@param filter NearFilter
 ---@return Entity[] living Nearest first.
 local function living(world, entity, radius, filter)
   local found = {}
