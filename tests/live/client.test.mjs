@@ -14,6 +14,7 @@ import {
   WebSocket,
   eventually,
   joinRoom,
+  playFor,
   rideOut,
   root,
   scratch,
@@ -105,6 +106,7 @@ describe("the client library", { concurrency: true }, () => {
     await eventually("her walk", () => seen.get("velocity").z > 0);
 
     hidden = true;
+    await playFor(ben, 2); // Her last input may be stamped a second ahead, and holds for half of one.
     await eventually("her stopping", () => seen.get("velocity").z === 0);
     const stood = seen.get("transform");
     // The daemon is the slower of the two ends to give up a silent link, and this one began later.
